@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.25)
+project(tilewright VERSION 0.1.0 LANGUAGES C CXX)
+
+option(TILEWRIGHT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+# The interpreter's floats are the definition of every result, so the compiler may not fuse them.
+add_compile_options(-Wall -Wextra -ffp-contract=off -fno-semantic-interposition)
+
+find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
+find_package(LLVM 22.1 CONFIG REQUIRED HINTS /usr/lib/llvm-22)
+
+include(cmake/layers.cmake)
+
+if(TILEWRIGHT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "program/program.h"
+#include "schedule/directive.h"
+#include "tilewright/target.h"
+
+namespace tilewright::core {
+
+/// How one call of a program is compiled.
+struct Compilation {
+    /// The user's, or the autoscheduler's.
+    Directives directives;
+    std::string schedule_tree;
+    /// The loop IR after the last pass.
+    std::string loops;
+    /// From the program to machine code, the search for a schedule included.
+    double seconds = 0;
+};
+
+/// A program that is ready to run in this process. Code is generated on first use, and again for
+/// buffers with other strides or, where the schedule is automatic and there are no estimates, of a
+/// very different size. All methods may be called from several threads at once.
+class Executable {
+public:
+    /// `program` is validated. Without directives it is scheduled automatically. Refuses an
+    /// unbounded access, an invalid schedule, and a target that this machine cannot run.
+    Executable(const Program& program, Directives directives, const Target& target);
+    ~Executable();
+    Executable(const Executable&) = delete;
+    Executable& operator=(const Executable&) = delete;
+
+    /// Fills the output. An error leaves it untouched, unless memory ran out on the way.
+    void run(const Arguments& arguments) const;
+    /// Fills the output with the reference interpreter's result for this target.
+    void interpret(const Arguments& arguments) const;
+
+    /// Generates the code that `run` would use. Without arguments, it is for dense buffers of the
+    /// estimated size.
+    Compilation compile(const Arguments* arguments = nullptr) const;
+    std::string assembly(const Arguments* arguments = nullptr) const;
+
+private:
+    class State;
+    std::unique_ptr<State> state_;
+};
+
+/// Every stage in a serial, scalar loop nest of its own, apart from those that can only be inlined.
+/// This is the baseline for speed-ups.
+Directives naive_schedule(const Program& program);
+
+}  // namespace tilewright::core

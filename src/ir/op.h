@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+
+namespace tilewright::core {
+
+/// What an expression node does. Operands have the node's own type unless a comment says otherwise.
+/// Every operation is total: none traps, and none is undefined.
+enum class Op : uint8_t {
+    Const,     ///< `bits`.
+    Var,       ///< `name`: an axis of the enclosing stage, a parameter, a loop variable or a let.
+    InputMin,  ///< The i32 minimum of dimension `bits` of the input `name`.
+    InputExtent,  ///< Its extent.
+    Call,         ///< An element of the input or stage `name`; the operands are its coordinates.
+
+    Cast,         ///< Integers wrap; floats saturate to integers, NaN giving 0; to bool is `!= 0`.
+    Reinterpret,  ///< The same bits as another type of the same width.
+
+    Add,
+    Sub,
+    Mul,
+    Div,  ///< Euclidean on integers; x / 0 is 0.
+    Mod,  ///< Integers only. Never negative; x % 0 is 0.
+    Min,  ///< `a < b ? a : b`, so a NaN on either side gives `b`.
+    Max,  ///< `a > b ? a : b`.
+    Neg,  ///< Floats only: flips the sign bit.
+    Abs,  ///< Of a float, or of a signed integer, giving the unsigned type of that width.
+
+    Eq,  ///< Comparisons take two operands of one type and give bool.
+    Ne,
+    Lt,
+    Le,
+
+    And,  ///< Bitwise, and so logical on bool. Both sides are always evaluated.
+    Or,
+    Xor,
+    Not,
+    /// The amount has the width of the value and either signedness. A negative amount shifts the
+    /// other way; one past the width shifts everything out.
+    Shl,
+    Shr,
+
+    Select,  ///< A bool, then two values. Both values count as read.
+    Likely,  ///< Its operand. Marks the side of a select that holds away from borders.
+
+    Fma,  ///< `a * b + c` on floats, rounded once.
+    Sqrt,
+    Floor,
+    Ceil,
+    Round,  ///< To nearest, ties to even.
+    Trunc,
+    Math,  ///< The function `name`, such as exp. Becomes a polynomial before anything runs.
+
+    // The rest appear only in loop IR.
+
+    Load,       ///< Consecutive elements of `name`, from a scalar index on.
+    Gather,     ///< Elements of `name` at a scalar index plus a vector of offsets.
+    Address,    ///< The address of the buffer `name` in bytes, as an index.
+    Broadcast,  ///< A scalar in every lane.
+    Lanes,      ///< The constant vector `lanes`.
+    Shuffle,    ///< The elements `lanes` of its operands laid end to end.
+};
+
+}  // namespace tilewright::core

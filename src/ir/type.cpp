@@ -1,0 +1,17 @@
+#include "tilewright/type.h"
+
+#include <fmt/core.h>
+
+namespace tilewright {
+
+std::string Type::to_string() const {
+    std::string name = "index";
+    if (is_bool()) {
+        name = "bool";
+    } else if (code_ != Index) {
+        name = fmt::format("{}{}", "iuf"[code_], bits_);
+    }
+    return is_vector() ? fmt::format("{}x{}", name, lanes_) : name;
+}
+
+}  // namespace tilewright

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "program/program.h"
+
+namespace tilewright::core {
+
+/// The rewrites that may change a float result. They follow from the target alone.
+struct FloatRewrites {
+    /// `a * b + c` becomes one fused multiply-add.
+    bool contract = false;
+    /// `a / constant` becomes `a * (1 / constant)`, where that reciprocal is a normal number.
+    bool reciprocals = false;
+};
+
+/// The program that the interpreter and every schedule run: unused stages are dropped, `Math` nodes
+/// become polynomials, and floats are rewritten. Each stage is rewritten on its own, so that
+/// inlining cannot change a result.
+Program rewrite_algorithm(const Program& program, FloatRewrites rewrites);
+
+}  // namespace tilewright::core

@@ -1,0 +1,40 @@
+// The language's typing rules, which every front end shares. Mixed types promote as in Halide.
+// These functions insert the casts and refuse what has no meaning; they simplify nothing.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "ir/expr.h"
+#include "tilewright/error.h"
+
+namespace tilewright::core {
+
+/// An operand as the user wrote it.
+struct Typed {
+    Expr expr;
+    /// A bare number, as in `pixel + 1`. An integer takes the other operand's type, and must fit
+    /// it.
+    bool is_literal = false;
+};
+
+/// `sign` is one of + - * / % & | ^ << >> && || == != < <= > >=.
+Expr binary_operator(std::string_view sign, const Typed& a, const Typed& b,
+                     const SourceLocation& where);
+/// `sign` is one of - ! ~.
+Expr unary_operator(std::string_view sign, const Typed& a, const SourceLocation& where);
+
+/// A cast of a constant is the converted constant, and a cast to the same type is nothing.
+Expr convert(Type type, const Expr& value, const SourceLocation& where);
+
+/// Whether `name` is a built-in function: min, max, clamp, select, abs, likely, sqrt, exp and so
+/// on.
+bool is_builtin(std::string_view name);
+Expr call_builtin(std::string_view name, std::span<const Typed> args, const SourceLocation& where);
+
+/// Reads an input or stage of this type and rank. Coordinates are integers, converted to i32 where
+/// that loses nothing.
+Expr read_array(Symbol name, Type type, int rank, std::span<const Typed> coordinates,
+                const SourceLocation& where);
+
+}  // namespace tilewright::core

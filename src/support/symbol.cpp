@@ -1,0 +1,30 @@
+#include "support/symbol.h"
+
+#include <mutex>
+#include <unordered_map>
+
+namespace tilewright::core {
+
+Symbol::Symbol(std::string_view text) {
+    // Most expression nodes have no name, and should not pay for the lock.
+    static const auto* const nameless = new std::pair<const std::string, uint64_t>();
+    if (text.empty()) {
+        entry_ = nameless;
+        return;
+    }
+    // Never destroyed: a user's static objects may hold symbols until the very end.
+    static auto* const table = new std::unordered_map<std::string, uint64_t>();
+    static std::mutex mutex;
+    const std::scoped_lock lock(mutex);
+    entry_ = &*table->try_emplace(std::string(text), std::hash<std::string_view>()(text)).first;
+}
+
+Symbol NameSupply::fresh(std::string_view hint) {
+    Symbol name(hint);
+    for (int number = 2; !taken_.insert(name).second; ++number) {
+        name = Symbol(fmt::format("{}_{}", hint, number));
+    }
+    return name;
+}
+
+}  // namespace tilewright::core

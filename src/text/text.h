@@ -1,0 +1,25 @@
+// The `.tw` form of a program and its schedule. What is printed parses back to the same thing.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "program/program.h"
+#include "schedule/directive.h"
+
+namespace tilewright::core {
+
+struct Source {
+    Program program;
+    Directives directives;
+};
+
+/// Gives a validated program. `file` names the text in locations and errors.
+Source parse_text(std::string_view text, const std::string& file);
+Source parse_file(const std::string& path);
+
+std::string print_text(const Program& program, const Directives& directives);
+/// The lines that follow `schedule`, one for each stage.
+std::string print_directives(const Directives& directives);
+
+}  // namespace tilewright::core
