@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
 project(tilewright VERSION 0.1.0 LANGUAGES C CXX)
 
-option(TILEWRIGHT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TILEWRIGHT_CLI "Build the tilewright command and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(TILEWRIGHT_TESTS "Build the tests and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -19,7 +20,24 @@ find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 find_package(LLVM 22.1 CONFIG REQUIRED HINTS /usr/lib/llvm-22)
 
+include(GNUInstallDirs)
 include(cmake/layers.cmake)
+include(cmake/library.cmake)
+
+if(TILEWRIGHT_CLI)
+  block()
+    set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+    file(GLOB lists CONFIGURE_DEPENDS src/cli/CMakeLists.txt* examples/CMakeLists.txt*)
+    if(EXISTS "${PROJECT_SOURCE_DIR}/src/cli/CMakeLists.txt")
+      add_subdirectory(src/cli)
+    endif()
+    if(EXISTS "${PROJECT_SOURCE_DIR}/examples/CMakeLists.txt")
+      add_subdirectory(examples)
+    endif()
+  endblock()
+endif()
+
+include(cmake/install.cmake)
 
 if(TILEWRIGHT_TESTS)
   enable_testing()

@@ -1,0 +1,19 @@
+# The library that users link: all the layers, with LLVM and fmt kept private.
+add_library(tilewright SHARED)
+add_library(tilewright::tilewright ALIAS tilewright)
+
+get_directory_property(layers TILEWRIGHT_LAYERS)
+foreach(layer IN LISTS layers)
+  target_sources(tilewright PRIVATE $<TARGET_OBJECTS:${layer}>)
+endforeach()
+
+target_link_libraries(tilewright PRIVATE LLVM fmt::fmt Threads::Threads)
+target_include_directories(tilewright INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_features(tilewright INTERFACE cxx_std_17)
+set_target_properties(tilewright PROPERTIES
+  LINKER_LANGUAGE CXX
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+  INSTALL_RPATH_USE_LINK_PATH ON)
