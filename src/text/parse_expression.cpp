@@ -1,0 +1,149 @@
+#include "support/error.h"
+#include "text/spelling.h"
+#include "text/syntax.h"
+
+namespace tilewright::core {
+namespace {
+
+class ExpressionParser {
+public:
+    explicit ExpressionParser(Lexer& lexer) : lexer_(lexer) {}
+
+    Syntax parse() && {
+        binary();
+        return std::move(steps_);
+    }
+
+private:
+    /// Operands joined by operators that bind at least this tightly.
+    void binary(int weakest = 1) {
+        operand();
+        int previous = 0;
+        for (;;) {
+            const int precedence = meaning_of(precedences, lexer_.peek().text).value_or(0);
+            if (precedence < weakest) return;
+            const Token sign = lexer_.take();
+            if (precedence == previous && is_comparison(precedence)) {
+                fail(lexer_.where(sign),
+                     "comparisons do not chain\n  write `a < b && b < c`, or add brackets");
+            }
+            binary(precedence + 1);
+            steps_.push_back({Step::binary, sign, 2});
+            previous = precedence;
+        }
+    }
+
+    void operand() {
+        const Token next = lexer_.peek();
+        if (nesting_++ > max_nesting) {
+            fail(lexer_.where(next),
+                 "the expression is nested more than {} deep\n  name its inner parts with `let`",
+                 max_nesting);
+        }
+        if (next.is("-") || next.is("!") || next.is("~")) {
+            lexer_.take();
+            const bool may_be_sign = next.is("-") && lexer_.peek().kind != Token::sign;
+            operand();
+            steps_.push_back({may_be_sign ? Step::minus : Step::unary, next, 1});
+        } else if (next.is("(")) {
+            bracket();
+        } else if (next.kind == Token::number) {
+            steps_.push_back({Step::number, lexer_.take()});
+        } else if (at_let()) {
+            lets();
+        } else {
+            named(lexer_.expect_name("an expression"));
+        }
+        --nesting_;
+    }
+
+    void bracket() {
+        const Token open = lexer_.take();
+        binary();
+        if (lexer_.accept(")")) return;
+        lexer_.unexpected("`)`",
+                          fmt::format("the `(` at {}:{} is still open", open.line, open.column));
+    }
+
+    /// Only a keyword is followed by a name; `in` may also end a value that is called `let`.
+    bool at_let() {
+        if (!lexer_.peek().is("let")) return false;
+        const Token& second = lexer_.peek_second();
+        return second.is_name() && !second.starts_line && !second.is("in");
+    }
+
+    /// A run of lets is read by a loop, and so may be of any length.
+    void lets() {
+        std::vector<Token> names;
+        while (at_let()) {
+            lexer_.take();
+            names.push_back(lexer_.take());
+            lexer_.expect("=");
+            binary();
+            lexer_.expect("in");
+            steps_.push_back({Step::bind, names.back(), 1});
+        }
+        binary();
+        for (const Token& name : names) steps_.push_back({Step::unbind, name, 1});
+    }
+
+    void named(const Token& name) {
+        if (lexer_.accept(".")) {
+            steps_.push_back({Step::array, name});
+            const Token method = lexer_.expect_name("a shape, such as extent(0)");
+            const int count = arguments();
+            steps_.push_back({Step::shape, method, count + 1});
+        } else if (lexer_.peek().is("(")) {
+            call(name);
+        } else if (lexer_.peek().is("[")) {
+            lexer_.unexpected(
+                "`(`", fmt::format("read an array with round brackets: {}(x, y)", name.text));
+        } else {
+            steps_.push_back({Step::name, name});
+        }
+    }
+
+    void call(const Token& name) {
+        const size_t first = steps_.size();
+        bool starts_with_name = false;
+        int count = 0;
+        lexer_.list("(", ")", [&] {
+            binary();
+            if (count++ == 0)
+                starts_with_name = steps_.size() == first + 1 && steps_[first].kind == Step::name;
+        });
+        if (!lexer_.peek().is("(")) {
+            steps_.push_back({Step::call, name, count});
+            return;
+        }
+        if (!starts_with_name) {
+            lexer_.unexpected("an operator",
+                              "a second `(` follows only a boundary condition on the name of an "
+                              "input or stage, as in repeat_edge(photo)(x, y)");
+        }
+        steps_[first].kind = Step::array;
+        const int coordinates = arguments();
+        steps_.push_back({Step::boundary, name, count + coordinates, coordinates});
+    }
+
+    int arguments() {
+        int count = 0;
+        lexer_.list("(", ")", [&] {
+            binary();
+            ++count;
+        });
+        return count;
+    }
+
+    Lexer& lexer_;
+    Syntax steps_;
+    int nesting_ = 0;
+};
+
+}  // namespace
+
+Syntax parse_expression(Lexer& lexer) {
+    return ExpressionParser(lexer).parse();
+}
+
+}  // namespace tilewright::core

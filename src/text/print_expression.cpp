@@ -1,0 +1,207 @@
+#include "text/print_expression.h"
+
+#include <fmt/format.h>
+
+#include "ir/walk.h"
+#include "program/typing.h"
+#include "support/error.h"
+#include "text/number.h"
+#include "text/spelling.h"
+#include "text/syntax.h"
+
+namespace tilewright::core {
+namespace {
+
+/// A part this tall gets a name. A level nests at most twice, as in `-(`, so the text stays within
+/// the parser's limit, and printing needs little stack.
+constexpr int max_height = 64;
+static_assert(2 * max_height < max_nesting);
+
+/// An operation on leaves, such as `x - 1`, reads better repeated than named.
+constexpr int repeated_depth = 2;
+
+constexpr Word<Op> signs[] = {
+    {"+", Op::Add}, {"-", Op::Sub}, {"*", Op::Mul},  {"/", Op::Div},  {"%", Op::Mod},
+    {"==", Op::Eq}, {"!=", Op::Ne}, {"<", Op::Lt},   {"<=", Op::Le},  {"&", Op::And},
+    {"|", Op::Or},  {"^", Op::Xor}, {"<<", Op::Shl}, {">>", Op::Shr},
+};
+
+constexpr Word<Op> functions[] = {
+    {"min", Op::Min},       {"max", Op::Max},     {"abs", Op::Abs},     {"select", Op::Select},
+    {"likely", Op::Likely}, {"fma", Op::Fma},     {"sqrt", Op::Sqrt},   {"floor", Op::Floor},
+    {"ceil", Op::Ceil},     {"round", Op::Round}, {"trunc", Op::Trunc},
+};
+
+/// How an operator or a built-in function is written.
+struct Form {
+    enum Kind : uint8_t { infix, prefix, function };
+
+    Kind kind;
+    std::string_view word;
+    std::vector<Expr> operands;
+};
+
+/// What the parser makes of a constant that is written without its type, if it can be so written.
+std::optional<Typed> as_literal(const Expr& e) {
+    if (!is_const(e) || e->type.is_bool()) return std::nullopt;
+    if (e->type.is_float()) {
+        const Scalar single =
+            e->type == Float(32) ? e->value() : Scalar::of_float(Float(32), e->value().as_double());
+        if (spell(single) != spell(e->value())) return std::nullopt;
+        return Typed{constant(single), true};
+    }
+    const Wide value = e->value().as_int();
+    const Number number{.negative = value < 0,
+                        .magnitude = static_cast<uint64_t>(value < 0 ? -value : value)};
+    return Typed{constant(bare_value(number, {})), true};
+}
+
+bool gives(const Form& form, std::span<const Typed> operands, const Expr& e) {
+    try {
+        if (form.kind == Form::infix)
+            return binary_operator(form.word, operands[0], operands[1], {}) == e;
+        if (form.kind == Form::prefix) return unary_operator(form.word, operands[0], {}) == e;
+        return call_builtin(form.word, operands, {}) == e;
+    } catch (const CompileError&) {
+        return false;
+    }
+}
+
+/// The operands of `e`, with as many of them literals as the typing rules turn back into `e`.
+std::vector<Typed> with_literals(const Form& form, const Expr& e) {
+    std::vector<Typed> operands;
+    for (const Expr& operand : form.operands)
+        operands.push_back(as_literal(operand).value_or(Typed{operand}));
+    for (size_t i = 0; i < operands.size(); ++i) {
+        if (!operands[i].is_literal) continue;
+        if (gives(form, operands, e)) break;
+        operands[i] = {form.operands[i]};
+    }
+    return operands;
+}
+
+class Printer {
+public:
+    std::vector<std::string> print(const Expr& root) {
+        std::vector<std::string> lines;
+        NameSupply supply;
+        for_each_node(root, [&](const Expr& e) { supply.reserve(e->name); });
+        for (const Expr& part : parts_to_name(root)) {
+            const Symbol name = supply.fresh(fmt::format("t{}", lines.size() + 1));
+            lines.push_back(fmt::format("let {} = {} in", name, alone(part)));
+            names_.emplace(part, name);
+        }
+        lines.push_back(alone(root));
+        return lines;
+    }
+
+private:
+    /// Operands come first.
+    static std::vector<Expr> parts_to_name(const Expr& root) {
+        std::vector<Expr> order;
+        std::unordered_map<Expr, int> uses;
+        for_each_node(root, [&](const Expr& e) {
+            order.push_back(e);
+            for (const Expr& arg : e->args) ++uses[arg];
+        });
+        std::vector<Expr> parts;
+        std::unordered_map<Expr, int> heights;
+        for (const Expr& e : order) {
+            int height = 1;
+            for (const Expr& arg : e->args) height = std::max(height, heights[arg] + 1);
+            if (e != root && (height >= max_height || (uses[e] > 1 && e->depth > repeated_depth))) {
+                parts.push_back(e);
+                height = 1;
+            }
+            heights[e] = height;
+        }
+        return parts;
+    }
+
+    Form form_of(const Expr& e) const {
+        const bool is_logical = e->type.is_bool();
+        if (e->op == Op::Math) return {Form::function, e->name.str(), e->args};
+        if (e->op == Op::Neg) return {Form::prefix, "-", e->args};
+        if (e->op == Op::Not) return {Form::prefix, is_logical ? "!" : "~", e->args};
+        if (e->op == Op::And && is_logical) return {Form::infix, "&&", e->args};
+        if (e->op == Op::Or && is_logical) return {Form::infix, "||", e->args};
+        if (e->op == Op::Sub && as_int(e[0]) == 0 && !is_const(e[1])) {
+            Form negation{Form::prefix, "-", {e[1]}};
+            if (gives(negation, {{Typed{e[1]}}}, e)) return negation;
+        }
+        if (e->op == Op::Max && e[0]->op == Op::Min && !names_.contains(e[0])) {
+            return {Form::function, "clamp", {e[0][0], e[1], e[0][1]}};
+        }
+        for (const auto& [word, op] : signs) {
+            if (op == e->op) return {Form::infix, word, e->args};
+        }
+        for (const auto& [word, op] : functions) {
+            if (op == e->op) return {Form::function, word, e->args};
+        }
+        bug("`.tw` has no form for an operation of loop IR");
+    }
+
+    /// Where nothing gives a literal another type.
+    std::string alone(const Expr& e) const {
+        const std::optional<Typed> literal = as_literal(e);
+        return literal && literal->expr == e ? spell(e->value()) : text(e, 0);
+    }
+
+    /// In brackets if it binds less tightly than `weakest`.
+    std::string text(const Expr& e, int weakest) const {
+        if (const auto found = names_.find(e); found != names_.end()) return found->second.str();
+        const std::string type = e->type.to_string();
+        switch (e->op) {
+        case Op::Const:
+            return e->type.is_bool() ? spell(e->value())
+                                     : fmt::format("{}({})", type, spell(e->value()));
+        case Op::Var: return spell(e->name);
+        case Op::InputMin: return fmt::format("{}.min({})", spell(e->name), e->bits);
+        case Op::InputExtent: return fmt::format("{}.extent({})", spell(e->name), e->bits);
+        case Op::Cast: return fmt::format("{}({})", type, text(e[0], 0));
+        case Op::Reinterpret: return fmt::format("reinterpret({}, {})", type, alone(e[0]));
+        case Op::Call: return read(e);
+        default: return operation(e, weakest);
+        }
+    }
+
+    std::string read(const Expr& e) const {
+        std::vector<std::string> coordinates;
+        for (const Expr& arg : e->args) coordinates.push_back(alone(arg));
+        return fmt::format("{}({})", spell(e->name), fmt::join(coordinates, ", "));
+    }
+
+    std::string operation(const Expr& e, int weakest) const {
+        const Form form = form_of(e);
+        const std::vector<Typed> typed = with_literals(form, e);
+        const auto operand = [&](size_t i, int binding) {
+            return typed[i].is_literal ? spell(form.operands[i]->value())
+                                       : text(form.operands[i], binding);
+        };
+        if (form.kind == Form::prefix) {
+            // Without the brackets, a minus would become part of the number.
+            if (typed[0].is_literal) return fmt::format("{}({})", form.word, operand(0, 0));
+            return fmt::format("{}{}", form.word, operand(0, unary_precedence));
+        }
+        if (form.kind == Form::infix) {
+            const int precedence = *meaning_of(precedences, form.word);
+            const std::string left = operand(0, precedence + (is_comparison(precedence) ? 1 : 0));
+            const std::string whole =
+                fmt::format("{} {} {}", left, form.word, operand(1, precedence + 1));
+            return precedence < weakest ? '(' + whole + ')' : whole;
+        }
+        std::vector<std::string> args(typed.size());
+        for (size_t i = 0; i < args.size(); ++i) args[i] = operand(i, 0);
+        return fmt::format("{}({})", form.word, fmt::join(args, ", "));
+    }
+
+    std::unordered_map<Expr, Symbol> names_;
+};
+
+}  // namespace
+
+std::vector<std::string> print_expression(const Expr& e) {
+    return Printer().print(e);
+}
+
+}  // namespace tilewright::core

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <vector>
+
+#include "text/lexer.h"
+
+namespace tilewright::core {
+
+/// Of brackets, unary operators and lets within one another. The parser recurses only into these.
+constexpr int max_nesting = 256;
+
+/// One step of a stack machine. It takes `count` values, and leaves one unless a comment says not.
+struct Step {
+    enum Kind : uint8_t {
+        number,
+        name,
+        array,  ///< The name that a boundary condition or a shape applies to.
+        minus,  ///< A `-` that becomes the sign of a number, if a number follows it.
+        unary,
+        binary,
+        call,      ///< `token(values...)`
+        boundary,  ///< `token(array, values...)(coordinates...)`
+        shape,     ///< `array.token(values...)`
+        bind,      ///< `let token = value in`. Leaves nothing.
+        unbind,    ///< Ends that let, after its body.
+    };
+
+    Kind kind = number;
+    Token token;
+    int count = 0;
+    /// How many of a `boundary`'s values are coordinates.
+    int coordinates = 0;
+};
+
+/// An expression before its names are known, operands first. Being flat, it takes no stack to walk.
+using Syntax = std::vector<Step>;
+
+Syntax parse_expression(Lexer& lexer);
+
+}  // namespace tilewright::core
