@@ -28,3 +28,24 @@ tilewright_tests(lower tw_lower tw_text)
 tilewright_tests(runtime tw_runtime)
 tilewright_tests(driver tw_frontend_api)
 tilewright_tests(frontend/api tw_frontend_api)
+
+add_test(NAME Layout.IncludesFollowTheLayers
+  COMMAND "${CMAKE_COMMAND}" -P "${CMAKE_CURRENT_SOURCE_DIR}/layout.cmake")
+
+set(public "${PROJECT_SOURCE_DIR}/include")
+set(compile_alone -fsyntax-only -pedantic-errors -Wall -Wextra -Werror -I "${public}")
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE "${public}" "${public}/*.h")
+foreach(header IN LISTS headers)
+  add_test(NAME Layout.CompilesAloneAsCxx17/${header}
+    COMMAND "${CMAKE_CXX_COMPILER}" ${compile_alone} -std=c++17 -include ${header} -x c++ /dev/null)
+endforeach()
+add_test(NAME Layout.CompilesAloneAsC99/tilewright/runtime.h
+  COMMAND "${CMAKE_C_COMPILER}" ${compile_alone} -std=c99 -include tilewright/runtime.h -x c /dev/null)
+
+set(consumer "${CMAKE_CURRENT_SOURCE_DIR}/package")
+add_test(NAME Package.InstalledCopyBuildsAndRunsAConsumer
+  COMMAND "${CMAKE_COMMAND}" "-DBUILD=${PROJECT_BINARY_DIR}" -DWITH_CLI=${TILEWRIGHT_CLI}
+    "-DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/installed" -P "${consumer}/install_and_run.cmake")
+add_test(NAME Package.ConfiguresAsASubdirectory
+  COMMAND "${CMAKE_COMMAND}" --fresh -S "${consumer}" -B subdirectory -DCMAKE_CXX_COMPILER=g++
+    "-DCHECKOUT=${PROJECT_SOURCE_DIR}")
