@@ -1,0 +1,285 @@
+// The runtime is linked into users' objects, so it needs only libc: no libstdc++, no exceptions.
+//
+// A running loop sits in one of a fixed set of slots, where idle threads find and join it. Its
+// owner claims iterations too and waits only for those that others have begun, so a loop finishes
+// even when nobody helps. No state has a destructor, which lets workers sleep through `exit`.
+#include <pthread.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <bit>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <new>
+
+#include "runtime/event.h"
+#include "tilewright/runtime.h"
+
+namespace tilewright::runtime {
+namespace {
+
+constexpr int max_threads = CPU_SETSIZE;
+constexpr size_t min_stack_bytes = size_t{8} << 20;
+/// A loop is claimed in about this many pieces per thread, or one iteration at a time if it is
+/// shorter. The last piece then unbalances the threads by under 2%.
+constexpr int64_t claims_per_thread = 64;
+
+/// What an outermost loop may use. The loops inside it share this.
+struct Team {
+    cpu_set_t cpus;
+    int threads;
+};
+
+/// Where a thread stands among nested loops.
+struct Nesting {
+    const Team* team = nullptr;
+    int depth = 0;
+};
+
+struct alignas(64) Loop {
+    /// Set in `state` while threads may join. The lower bits count the helpers inside.
+    static constexpr uint32_t joinable = 1U << 31;
+
+    std::atomic<uint32_t> state = 0;
+    std::atomic<int> status = 0;
+    std::atomic<uint64_t> next = 0;
+    // Atomic because threads look at these two before they join.
+    std::atomic<const Team*> team = nullptr;
+    std::atomic<int> depth = 0;
+
+    uint32_t chunk = 0;
+    tw_task task = nullptr;
+    void* closure = nullptr;
+    int64_t min = 0;
+    uint64_t extent = 0;
+};
+
+struct Pool {
+    Loop loops[64];
+    /// One bit for each of `loops`: those with an owner, and those with iterations to claim.
+    alignas(64) std::atomic<uint64_t> owned = 0;
+    alignas(64) std::atomic<uint64_t> open = 0;
+
+    /// How many workers the latest team wants. The others stay out of the way.
+    alignas(64) std::atomic<int> wanted = 0;
+    std::atomic<int> started = 0;
+    std::atomic<int> ranked = 0;
+    pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
+
+    Event for_workers;
+    Event for_spare_workers;
+    Event for_owners;
+};
+
+constinit Pool pool;
+constinit thread_local Nesting nesting;
+
+/// TILEWRIGHT_NUM_THREADS, or 0 where it is unset or invalid.
+int requested_threads() {
+    const char* text = std::getenv("TILEWRIGHT_NUM_THREADS");
+    if (text == nullptr || *text == '\0') return 0;
+    char* end = nullptr;
+    const long count = std::strtol(text, &end, 10);
+    if (end[std::strspn(end, " \t\r\n")] == '\0' && count >= 1 && count <= max_threads) {
+        return static_cast<int>(count);
+    }
+    static constinit std::atomic<bool> warned = false;
+    if (!warned.exchange(true)) {
+        std::fprintf(stderr,
+                     "tilewright: warning: ignoring TILEWRIGHT_NUM_THREADS=%s\n"
+                     "  set it to a whole number from 1 to %d\n",
+                     text, max_threads);
+    }
+    return 0;
+}
+
+Team current_team() {
+    Team team{};
+    // This fails only on a machine with more CPUs than the set can name.
+    if (sched_getaffinity(0, sizeof team.cpus, &team.cpus) != 0) {
+        std::memset(&team.cpus, 0xff, sizeof team.cpus);
+    }
+    const int requested = requested_threads();
+    team.threads = requested != 0 ? requested : CPU_COUNT(&team.cpus);
+    return team;
+}
+
+uint64_t bit_of(const Loop& loop) {
+    return uint64_t{1} << (&loop - pool.loops);
+}
+
+int run_range(tw_task task, void* closure, int64_t min, int64_t extent) {
+    for (int64_t i = 0; i < extent; ++i) {
+        if (const int status = task(closure, min + i); status != 0) return status;
+    }
+    return 0;
+}
+
+/// Runs iterations until none is left to claim, or one fails.
+void drain(Loop& loop) {
+    const Nesting outer = nesting;
+    nesting = {loop.team.load(), loop.depth.load()};
+    uint64_t index = 0;
+    uint64_t end = 0;
+    while (loop.status.load(std::memory_order_relaxed) == 0) {
+        if (index == end) {
+            index = loop.next.fetch_add(loop.chunk, std::memory_order_relaxed);
+            end = index + loop.chunk;
+        }
+        if (index >= loop.extent) break;
+        const int status = loop.task(loop.closure, loop.min + index++);
+        if (status != 0) loop.status.store(status, std::memory_order_relaxed);
+    }
+    nesting = outer;
+    if ((pool.open.load() & bit_of(loop)) != 0) pool.open.fetch_and(~bit_of(loop));
+}
+
+void leave(Loop& loop) {
+    if (loop.state.fetch_sub(1) == 1) pool.for_owners.notify();
+}
+
+template <typename Filter>
+Loop* find_open(Filter suits) {
+    for (uint64_t open = pool.open.load(); open != 0; open &= open - 1) {
+        Loop& loop = pool.loops[std::countr_zero(open)];
+        if (suits(loop)) return &loop;
+    }
+    return nullptr;
+}
+
+/// A loop that keeps its slot until this thread leaves it, or null.
+template <typename Filter>
+Loop* join_open(Filter suits) {
+    Loop* loop = find_open(suits);
+    if (loop == nullptr) return nullptr;
+    // The slot may have passed to another loop in the meantime.
+    if ((loop->state.fetch_add(1) & Loop::joinable) != 0 && suits(*loop)) return loop;
+    leave(*loop);
+    return nullptr;
+}
+
+void* work(void* /*unused*/) {
+    pthread_setname_np(pthread_self(), "tilewright");
+    const int rank = pool.ranked.fetch_add(1);
+    const auto is_wanted = [&] { return rank < pool.wanted.load(); };
+    cpu_set_t cpus{};
+    while (true) {
+        if (!is_wanted()) {
+            pool.for_spare_workers.wait(is_wanted);
+        } else if (Loop* loop = join_open([&](const Loop&) { return is_wanted(); })) {
+            // A task runs only where its caller may.
+            if (const Team* team = loop->team.load(); !CPU_EQUAL(&cpus, &team->cpus)) {
+                cpus = team->cpus;
+                sched_setaffinity(0, sizeof cpus, &cpus);
+            }
+            drain(*loop);
+            leave(*loop);
+        } else {
+            pool.for_workers.wait([&] { return pool.open.load() != 0 || !is_wanted(); });
+        }
+    }
+}
+
+/// Starts workers, with all signals blocked so that the application's handlers run on its own
+/// threads. If the system refuses some, loops run on fewer.
+void start_workers(int count) {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    size_t stack_bytes = 0;
+    pthread_attr_getstacksize(&attributes, &stack_bytes);
+    pthread_attr_setstacksize(&attributes, std::max(stack_bytes, min_stack_bytes));
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+
+    pthread_mutex_lock(&pool.starting);
+    for (pthread_t thread{}; pool.started.load() < count; pool.started.fetch_add(1)) {
+        if (pthread_create(&thread, &attributes, work, nullptr) != 0) break;
+    }
+    pthread_mutex_unlock(&pool.starting);
+
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    pthread_attr_destroy(&attributes);
+}
+
+void resize_pool(int workers) {
+    if (pool.wanted.load() == workers) return;
+    // The child of a fork has none of the other threads, so it starts afresh.
+    static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, [] { pthread_atfork(nullptr, nullptr, [] { new (&pool) Pool(); }); });
+    pool.wanted.store(workers);
+    if (pool.started.load() < workers) start_workers(workers);
+    pool.for_workers.notify();
+    pool.for_spare_workers.notify();
+}
+
+Loop* take_slot() {
+    for (uint64_t owned = pool.owned.load(); owned != UINT64_MAX;) {
+        Loop& loop = pool.loops[std::countr_one(owned)];
+        if (pool.owned.compare_exchange_weak(owned, owned | bit_of(loop))) return &loop;
+    }
+    return nullptr;
+}
+
+/// Waits for the helpers to leave, and meanwhile helps with the team's deeper loops. Taking on any
+/// other work could delay the return, and deepen the stack, without bound.
+void await_helpers(Loop& loop) {
+    const auto deeper = [&](const Loop& other) {
+        return other.team.load() == loop.team.load() && other.depth.load() > loop.depth.load();
+    };
+    loop.state.fetch_sub(Loop::joinable);
+    while (loop.state.load() != 0) {
+        if (Loop* inner = join_open(deeper)) {
+            drain(*inner);
+            leave(*inner);
+        }
+        pool.for_owners.wait([&] { return loop.state.load() == 0 || find_open(deeper); });
+    }
+}
+
+int run_on_team(const Team& team, tw_task task, void* closure, int64_t min, int64_t extent) {
+    Loop* loop = take_slot();
+    if (loop == nullptr) return run_range(task, closure, min, extent);
+    loop->task = task;
+    loop->closure = closure;
+    loop->min = min;
+    loop->extent = extent;
+    loop->chunk = std::clamp<int64_t>(extent / (team.threads * claims_per_thread), 1, 1 << 16);
+    loop->next.store(0, std::memory_order_relaxed);
+    loop->status.store(0, std::memory_order_relaxed);
+    loop->team.store(&team, std::memory_order_relaxed);
+    loop->depth.store(nesting.depth + 1, std::memory_order_relaxed);
+    // Open first: a helper clears that bit, and must not do so before it is set.
+    pool.open.fetch_or(bit_of(*loop));
+    loop->state.fetch_add(Loop::joinable);
+    pool.for_workers.notify(std::min<int64_t>(extent, team.threads) - 1);
+    if (nesting.depth > 0) pool.for_owners.notify();
+
+    drain(*loop);
+    await_helpers(*loop);
+    const int status = loop->status.load(std::memory_order_relaxed);
+    pool.owned.fetch_and(~bit_of(*loop));
+    return status;
+}
+
+}  // namespace
+}  // namespace tilewright::runtime
+
+int tw_parallel_for(tw_task task, void* closure, int64_t min, int64_t extent) {
+    using namespace tilewright::runtime;
+    if (extent <= 1) return run_range(task, closure, min, extent);
+    if (nesting.team != nullptr) return run_on_team(*nesting.team, task, closure, min, extent);
+    const Team team = current_team();
+    if (team.threads == 1) return run_range(task, closure, min, extent);
+    resize_pool(team.threads - 1);
+    return run_on_team(team, task, closure, min, extent);
+}
+
+int tw_thread_count() {
+    using namespace tilewright::runtime;
+    return nesting.team != nullptr ? nesting.team->threads : current_team().threads;
+}
