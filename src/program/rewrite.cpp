@@ -1,0 +1,73 @@
+#include "program/rewrite.h"
+
+#include <cmath>
+
+#include "ir/walk.h"
+#include "support/error.h"
+
+namespace tilewright::core {
+namespace {
+
+/// The value of an operation on constants. `Likely` stays, since it marks a side of a select.
+Expr fold(const Expr& e) {
+    const bool foldable = e->op >= Op::Cast && e->op <= Op::Trunc && e->op != Op::Likely;
+    if (!foldable || !std::ranges::all_of(e->args, is_const)) return e;
+    std::vector<Scalar> operands;
+    operands.reserve(e->args.size());
+    for (const Expr& arg : e->args) operands.push_back(arg->value());
+    return constant(apply(e->op, e->type, operands));
+}
+
+Expr negate(const Expr& e) {
+    return fold(make(Op::Neg, e->type, {e}));
+}
+
+Expr multiply_by_reciprocal(const Expr& e) {
+    if (e->op != Op::Div || !is_const(e[1])) return e;
+    const Expr reciprocal = fold(make(Op::Div, e->type, {float_constant(e->type, 1), e[1]}));
+    const double value = reciprocal->value().as_double();
+    const bool is_normal =
+        e->type.bits() == 32 ? std::isnormal(static_cast<float>(value)) : std::isnormal(value);
+    return is_normal ? make(Op::Mul, e->type, {e[0], reciprocal}) : e;
+}
+
+/// Of two products, the left one is fused.
+Expr contract(const Expr& e) {
+    if (e->op != Op::Add && e->op != Op::Sub) return e;
+    const auto with_sign = [&](const Expr& term) { return e->op == Op::Sub ? negate(term) : term; };
+    if (e[0]->op == Op::Mul) return make(Op::Fma, e->type, {e[0][0], e[0][1], with_sign(e[1])});
+    if (e[1]->op == Op::Mul) return make(Op::Fma, e->type, {with_sign(e[1][0]), e[1][1], e[0]});
+    return e;
+}
+
+Expr rewrite_value(const Expr& value, FloatRewrites rewrites) {
+    Rewriter rewrite_floats([&](const Expr& original, std::vector<Expr> args) {
+        Expr e = fold(with_args(original, std::move(args)));
+        if (!e->type.is_float()) return e;
+        if (rewrites.reciprocals) e = multiply_by_reciprocal(e);
+        return rewrites.contract ? contract(e) : e;
+    });
+    return rewrite_floats(value);
+}
+
+std::vector<Stage> used_stages(const Program& program) {
+    std::unordered_set<Symbol> used = {program.output().name};
+    std::vector<Stage> stages;
+    for (auto stage = program.stages.rbegin(); stage != program.stages.rend(); ++stage) {
+        if (!used.contains(stage->name)) continue;
+        for (const Expr& call : find_all(stage->value, Op::Call)) used.insert(call->name);
+        stages.push_back(*stage);
+    }
+    std::ranges::reverse(stages);
+    return stages;
+}
+
+}  // namespace
+
+Program rewrite_algorithm(const Program& program, FloatRewrites rewrites) {
+    Program result{program.inputs, program.parameters, used_stages(program)};
+    for (Stage& stage : result.stages) stage.value = rewrite_value(stage.value, rewrites);
+    return result;
+}
+
+}  // namespace tilewright::core
