@@ -52,14 +52,14 @@ public:
     }
 
     Expr size(const Value& value, std::string_view role) const {
-        if (value.number) return constant(fitted_value(*value.number, Int(32), where(value)));
-        const Type type = typed(value).expr->type;
-        if (type.is_float() || type.is_bool() || !range_of(Int(32)).contains(range_of(type))) {
+        if (value.number) return of_type(value, Int(32));
+        const std::optional<Expr> converted = convert_losslessly(Int(32), typed(value));
+        if (!converted || value.expr->type.is_float()) {
             fail(where(value),
-                 "{} is {}, but must be i32 or a narrower integer\n  cast it with i32(...)", role,
-                 type.to_string());
+                 "{} is {}, but must be an integer that fits i32\n  cast it with i32(...)", role,
+                 value.expr->type.to_string());
         }
-        return convert(Int(32), value.expr, where(value));
+        return *converted;
     }
 
     /// A number takes `type`; anything else must have it.
@@ -87,15 +87,7 @@ private:
         case Step::number: return {&token, {}, read_number(token.text, scope_.where(token))};
         case Step::name: return look_up(token);
         case Step::array: return {&token};
-        case Step::minus:
-            if (Value negated = args[0]; negated.number) {
-                negated.token = &token;
-                negated.number->negative = !negated.number->negative;
-                return negated;
-            }
-            [[fallthrough]];
-        case Step::unary:
-            return {&token, unary_operator(token.text, typed(args[0]), scope_.where(token))};
+        case Step::unary: return unary(token, args[0]);
         case Step::binary: {
             const std::vector<Typed> sides = typed(args);
             return {&token, binary_operator(token.text, sides[0], sides[1], scope_.where(token))};
@@ -113,6 +105,15 @@ private:
         }
         }
         bug("an unknown step");
+    }
+
+    Value unary(const Token& sign, const Value& value) const {
+        if (!sign.is("-") || !value.number) {
+            return {&sign, unary_operator(sign.text, typed(value), scope_.where(sign))};
+        }
+        Number negated = *value.number;
+        negated.negative = !negated.negative;
+        return {&sign, {}, negated};
     }
 
     Value look_up(const Token& name) const {
@@ -152,9 +153,19 @@ private:
                       std::move(visible));
     }
 
+    /// Beside an f64, a float is read as an f64, so that it keeps its digits.
     std::vector<Typed> typed(Values values) const {
+        const bool has_double = std::ranges::any_of(
+            values, [](const Value& value) { return value.expr && value.expr->type == Float(64); });
         std::vector<Typed> result;
-        for (const Value& value : values) result.push_back(typed(value));
+        for (const Value& value : values) {
+            if (has_double && value.number && value.number->kind != Number::integer) {
+                result.push_back(
+                    {constant(cast_value(*value.number, Float(64), where(value))), true});
+            } else {
+                result.push_back(typed(value));
+            }
+        }
         return result;
     }
 
@@ -184,8 +195,8 @@ private:
             fail(place, "`{}` gives an array, so it needs coordinates\n  write {}(...)(x, y)",
                  name.name, name.name);
         }
-        scope_.refuse(name, "an input, a stage or a function",
-                      {Declaration::input, Declaration::stage}, all_words(type_words));
+        scope_.refuse(name, "an input, a stage or a built-in function",
+                      {Declaration::input, Declaration::stage});
     }
 
     Number nan_with_significand(const Token& name, Values args) const {
@@ -330,8 +341,8 @@ Scalar build_constant(const Syntax& syntax, const Scope& scope, Type type) {
     const Scope nameless(start.file);
     const auto is_plain = [](const Step& step) {
         const std::string_view text = step.token.text;
-        return step.kind == Step::number || step.kind == Step::minus || text == "true" ||
-               text == "false" || text == "inf" || text == "nan";
+        return step.kind == Step::number || text == "-" || text == "true" || text == "false" ||
+               text == "inf" || text == "nan";
     };
     Builder builder(nameless, {});
     const Expr value =

@@ -42,9 +42,8 @@ private:
         }
         if (next.is("-") || next.is("!") || next.is("~")) {
             lexer_.take();
-            const bool may_be_sign = next.is("-") && lexer_.peek().kind != Token::sign;
             operand();
-            steps_.push_back({may_be_sign ? Step::minus : Step::unary, next, 1});
+            steps_.push_back({Step::unary, next, 1});
         } else if (next.is("(")) {
             bracket();
         } else if (next.kind == Token::number) {
@@ -112,6 +111,10 @@ private:
             if (count++ == 0)
                 starts_with_name = steps_.size() == first + 1 && steps_[first].kind == Step::name;
         });
+        // Each argument of a `min` or a `select` adds to its depth.
+        if (count > max_definition_depth) {
+            fail(lexer_.where(name), "a call has at most {} arguments", max_definition_depth);
+        }
         if (!lexer_.peek().is("(")) {
             steps_.push_back({Step::call, name, count});
             return;

@@ -41,19 +41,13 @@ struct Form {
     std::vector<Expr> operands;
 };
 
-/// What the parser makes of a constant that is written without its type, if it can be so written.
-std::optional<Typed> as_literal(const Expr& e) {
-    if (!is_const(e) || e->type.is_bool()) return std::nullopt;
-    if (e->type.is_float()) {
-        const Scalar single =
-            e->type == Float(32) ? e->value() : Scalar::of_float(Float(32), e->value().as_double());
-        if (spell(single) != spell(e->value())) return std::nullopt;
-        return Typed{constant(single), true};
-    }
-    const Wide value = e->value().as_int();
-    const Number number{.negative = value < 0,
-                        .magnitude = static_cast<uint64_t>(value < 0 ? -value : value)};
-    return Typed{constant(bare_value(number, {})), true};
+/// Whether a constant that is written without its type could read back among these operands. The
+/// parser reads a float as an f64 only beside an f64.
+bool may_be_literal(const Expr& e, const std::vector<Expr>& operands) {
+    if (!is_const(e) || e->type.is_bool()) return false;
+    return e->type != Float(64) || std::ranges::any_of(operands, [](const Expr& other) {
+               return other->type == Float(64) && !is_const(other);
+           });
 }
 
 bool gives(const Form& form, std::span<const Typed> operands, const Expr& e) {
@@ -70,8 +64,11 @@ bool gives(const Form& form, std::span<const Typed> operands, const Expr& e) {
 /// The operands of `e`, with as many of them literals as the typing rules turn back into `e`.
 std::vector<Typed> with_literals(const Form& form, const Expr& e) {
     std::vector<Typed> operands;
-    for (const Expr& operand : form.operands)
-        operands.push_back(as_literal(operand).value_or(Typed{operand}));
+    for (const Expr& operand : form.operands) {
+        const bool is_literal = may_be_literal(operand, form.operands);
+        const bool keeps_type = !is_literal || operand->type.is_float();
+        operands.push_back({keeps_type ? operand : stand_alone({operand, true}), is_literal});
+    }
     for (size_t i = 0; i < operands.size(); ++i) {
         if (!operands[i].is_literal) continue;
         if (gives(form, operands, e)) break;
@@ -126,8 +123,7 @@ private:
         if (e->op == Op::And && is_logical) return {Form::infix, "&&", e->args};
         if (e->op == Op::Or && is_logical) return {Form::infix, "||", e->args};
         if (e->op == Op::Sub && as_int(e[0]) == 0 && !is_const(e[1])) {
-            Form negation{Form::prefix, "-", {e[1]}};
-            if (gives(negation, {{Typed{e[1]}}}, e)) return negation;
+            return {Form::prefix, "-", {e[1]}};
         }
         if (e->op == Op::Max && e[0]->op == Op::Min && !names_.contains(e[0])) {
             return {Form::function, "clamp", {e[0][0], e[1], e[0][1]}};
@@ -143,8 +139,8 @@ private:
 
     /// Where nothing gives a literal another type.
     std::string alone(const Expr& e) const {
-        const std::optional<Typed> literal = as_literal(e);
-        return literal && literal->expr == e ? spell(e->value()) : text(e, 0);
+        const bool is_literal = may_be_literal(e, {}) && stand_alone({e, true}) == e;
+        return is_literal ? spell(e->value()) : text(e, 0);
     }
 
     /// In brackets if it binds less tightly than `weakest`.
@@ -179,8 +175,6 @@ private:
                                        : text(form.operands[i], binding);
         };
         if (form.kind == Form::prefix) {
-            // Without the brackets, a minus would become part of the number.
-            if (typed[0].is_literal) return fmt::format("{}({})", form.word, operand(0, 0));
             return fmt::format("{}{}", form.word, operand(0, unary_precedence));
         }
         if (form.kind == Form::infix) {

@@ -15,7 +15,6 @@ struct Step {
         number,
         name,
         array,  ///< The name that a boundary condition or a shape applies to.
-        minus,  ///< A `-` that becomes the sign of a number, if a number follows it.
         unary,
         binary,
         call,      ///< `token(values...)`
