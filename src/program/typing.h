@@ -2,6 +2,7 @@
 // These functions insert the casts and refuse what has no meaning; they simplify nothing.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -14,9 +15,19 @@ namespace tilewright::core {
 struct Typed {
     Expr expr;
     /// A bare number, as in `pixel + 1`. An integer takes the other operand's type, and must fit
-    /// it.
+    /// it. A float takes the other operand's type if that is a float, and is f32 otherwise.
     bool is_literal = false;
 };
+
+/// The operand on its own. A bare float is f32; a bare integer is the first of i32, i64 and u64
+/// that holds it.
+Expr stand_alone(const Typed& a);
+
+/// The operand as a `type`, if that changes none of its values. A bare number may round to a float.
+std::optional<Expr> convert_losslessly(Type type, const Typed& a);
+
+/// Refuses all but bool, f32, f64 and the scalar integers of 8, 16, 32 and 64 bits.
+void check_element_type(Type type, const SourceLocation& where);
 
 /// `sign` is one of + - * / % & | ^ << >> && || == != < <= > >=.
 Expr binary_operator(std::string_view sign, const Typed& a, const Typed& b,
