@@ -35,10 +35,7 @@ public:
         for (const Step& step : syntax) {
             Value result = apply_step(step, Values(stack).last(step.count));
             if (result.expr && result.expr->depth > max_definition_depth) {
-                fail(scope_.where(step.token),
-                     "the expression is more than {} operations deep\n  split it into stages, or "
-                     "group a long sum with brackets",
-                     max_definition_depth);
+                refuse_depth(scope_.where(step.token));
             }
             stack.resize(stack.size() - step.count);
             if (step.kind != Step::bind) stack.push_back(std::move(result));
@@ -134,7 +131,7 @@ private:
         return {&name};
     }
 
-    const Value& resolved(const Value& value) const {
+    Value resolved(const Value& value) const {
         if (value.is_unresolved()) refuse_value(*value.token);
         return value;
     }

@@ -19,10 +19,11 @@ private:
     void binary(int weakest = 1) {
         operand();
         int previous = 0;
-        for (;;) {
+        for (int depth = 2;; ++depth) {
             const int precedence = meaning_of(precedences, lexer_.peek().text).value_or(0);
             if (precedence < weakest) return;
             const Token sign = lexer_.take();
+            if (depth > max_definition_depth) refuse_depth(lexer_.where(sign));
             if (precedence == previous && is_comparison(precedence)) {
                 fail(lexer_.where(sign),
                      "comparisons do not chain\n  write `a < b && b < c`, or add brackets");
@@ -144,6 +145,13 @@ private:
 };
 
 }  // namespace
+
+void refuse_depth(const SourceLocation& where) {
+    fail(where,
+         "the expression is more than {} operations deep\n"
+         "  split it into stages, or group a long sum with brackets",
+         max_definition_depth);
+}
 
 Syntax parse_expression(Lexer& lexer) {
     return ExpressionParser(lexer).parse();

@@ -36,4 +36,7 @@ using Syntax = std::vector<Step>;
 
 Syntax parse_expression(Lexer& lexer);
 
+/// Refuses an expression that is deeper than `max_definition_depth`.
+[[noreturn]] void refuse_depth(const SourceLocation& where);
+
 }  // namespace tilewright::core

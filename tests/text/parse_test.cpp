@@ -364,6 +364,7 @@ TEST(Refuse, TextPastTheLimits) {
         "",
         {
             {program_of("x" + repeat("+y", 100000)), ":4:6000", "more than 3000 operations deep"},
+            {program_of(repeat("let x = x + 1 in\n", 9000) + "x"), ":3003:11", "operations deep"},
             {program_of("min(" + repeat("x,", 100000) + ")"), ":4:1", "at most 3000 arguments"},
             {"input a: u8[" + repeat("x,", 17) + "]", ":1:45", "at most 16 dimensions"},
         });
