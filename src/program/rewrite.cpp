@@ -3,28 +3,21 @@
 #include <cmath>
 
 #include "ir/walk.h"
+#include "program/maths.h"
+#include "program/rewrite_fold.h"
 #include "support/error.h"
 
 namespace tilewright::core {
 namespace {
 
-/// The value of an operation on constants. `Likely` stays, since it marks a side of a select.
-Expr fold(const Expr& e) {
-    const bool foldable = e->op >= Op::Cast && e->op <= Op::Trunc && e->op != Op::Likely;
-    if (!foldable || !std::ranges::all_of(e->args, is_const)) return e;
-    std::vector<Scalar> operands;
-    operands.reserve(e->args.size());
-    for (const Expr& arg : e->args) operands.push_back(arg->value());
-    return constant(apply(e->op, e->type, operands));
-}
-
 Expr negate(const Expr& e) {
-    return fold(make(Op::Neg, e->type, {e}));
+    return fold_operation(make(Op::Neg, e->type, {e}));
 }
 
 Expr multiply_by_reciprocal(const Expr& e) {
     if (e->op != Op::Div || !is_const(e[1])) return e;
-    const Expr reciprocal = fold(make(Op::Div, e->type, {float_constant(e->type, 1), e[1]}));
+    const Expr reciprocal =
+        fold_operation(make(Op::Div, e->type, {float_constant(e->type, 1), e[1]}));
     const double value = reciprocal->value().as_double();
     const bool is_normal =
         e->type.bits() == 32 ? std::isnormal(static_cast<float>(value)) : std::isnormal(value);
@@ -42,12 +35,20 @@ Expr contract(const Expr& e) {
 
 Expr rewrite_value(const Expr& value, FloatRewrites rewrites) {
     Rewriter rewrite_floats([&](const Expr& original, std::vector<Expr> args) {
-        Expr e = fold(with_args(original, std::move(args)));
+        Expr e = fold_operation(with_args(original, std::move(args)));
         if (!e->type.is_float()) return e;
+        if (e->op == Op::Math && std::ranges::all_of(e->args, is_const)) {
+            return expand_math(e, rewrites.contract);
+        }
         if (rewrites.reciprocals) e = multiply_by_reciprocal(e);
         return rewrites.contract ? contract(e) : e;
     });
-    return rewrite_floats(value);
+    // A pass of its own, so that the float rewrites never touch a polynomial.
+    Rewriter expand([&](const Expr& original, std::vector<Expr> args) {
+        const Expr e = with_args(original, std::move(args));
+        return e->op == Op::Math ? expand_math(e, rewrites.contract) : e;
+    });
+    return expand(rewrite_floats(value));
 }
 
 std::vector<Stage> used_stages(const Program& program) {
@@ -66,7 +67,17 @@ std::vector<Stage> used_stages(const Program& program) {
 
 Program rewrite_algorithm(const Program& program, FloatRewrites rewrites) {
     Program result{program.inputs, program.parameters, used_stages(program)};
-    for (Stage& stage : result.stages) stage.value = rewrite_value(stage.value, rewrites);
+    for (Stage& stage : result.stages) {
+        try {
+            stage.value = rewrite_value(stage.value, rewrites);
+        } catch (const CompileError&) {
+            // Only the depth can be at fault, and an expression does not know its place.
+            fail(stage.where,
+                 "`{}` is nested more than {} deep once its maths functions are expanded\n"
+                 "  split it into stages, and compute some of them at the root",
+                 stage.name, max_depth);
+        }
+    }
     return result;
 }
 
