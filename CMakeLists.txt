@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(tilewright VERSION 0.1.0 LANGUAGES C CXX)
 
 option(TILEWRIGHT_CLI "Build the tilewright command and the examples" ${PROJECT_IS_TOP_LEVEL})
-option(TILEWRIGHT_TESTS "Build the tests and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(TILEWRIGHT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -24,22 +24,18 @@ include(GNUInstallDirs)
 include(cmake/layers.cmake)
 include(cmake/library.cmake)
 
-if(TILEWRIGHT_CLI)
-  block()
-    set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
-    file(GLOB lists CONFIGURE_DEPENDS src/cli/CMakeLists.txt* examples/CMakeLists.txt*)
-    if(EXISTS "${PROJECT_SOURCE_DIR}/src/cli/CMakeLists.txt")
-      add_subdirectory(src/cli)
-    endif()
-    if(EXISTS "${PROJECT_SOURCE_DIR}/examples/CMakeLists.txt")
-      add_subdirectory(examples)
-    endif()
-  endblock()
-endif()
-
-include(cmake/install.cmake)
-
 if(TILEWRIGHT_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+if(TILEWRIGHT_CLI)
+  add_subdirectory(src/cli)
+  add_subdirectory(examples)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL OR TILEWRIGHT_TESTS)
+  add_subdirectory(bench EXCLUDE_FROM_ALL)
+endif()
+
+include(cmake/install.cmake)

@@ -10,7 +10,7 @@ install(EXPORT tilewright NAMESPACE tilewright:: FILE tilewright-config.cmake
 write_basic_package_version_file(tilewright-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES "${PROJECT_BINARY_DIR}/tilewright-config-version.cmake" DESTINATION "${package_dir}")
 
-if(TARGET tilewright_cli)
+if(TILEWRIGHT_CLI)
   file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
   set_target_properties(tilewright_cli PROPERTIES
     INSTALL_RPATH "$ORIGIN/${bin_to_lib}"

@@ -1,0 +1,139 @@
+// Schedules the benchmarks with Halide's autoschedulers, and keeps each as a shared library.
+// Halide holds an LLVM of its own, and its searches can run away, so it stays out of the harness.
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <chrono>
+#include <cstdio>
+#include <stdexcept>
+#include <system_error>
+
+#include "machine.h"
+#include "peer_files.h"
+#include "process.h"
+#include "suite.h"
+
+namespace bench {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr unsigned search_limit_seconds = 120;
+constexpr rlim_t search_limit_bytes = rlim_t{8} << 30;
+
+/// Replaces the object by a shared library.
+void link_library(const fs::path& object, const fs::path& library) {
+    const auto failure = failure_in_child([&] {
+        execl(BENCH_LINKER, BENCH_LINKER, "-shared", "-o", library.c_str(), object.c_str(),
+              nullptr);
+        throw std::system_error(errno, std::generic_category(), BENCH_LINKER);
+    });
+    if (failure) throw std::runtime_error("cannot link " + object.string() + ": " + *failure);
+    fs::remove(object);
+}
+
+std::optional<std::string> failure_in_halide(const std::function<void()>& work) {
+    return failure_in_child([&] {
+        try {
+            work();
+        } catch (const Halide::Error& error) {  // It is no std::exception.
+            throw std::runtime_error(error.what());
+        }
+    });
+}
+
+AutoschedulerParams settings_for(const std::string& autoscheduler) {
+    AutoschedulerParams settings(autoscheduler, {{"parallelism", std::to_string(core_count())}});
+    if (autoscheduler == "Mullapudi2016") {
+        settings.extra["last_level_cache_size"] = std::to_string(last_level_cache_bytes());
+    }
+    return settings;
+}
+
+/// All that a search depends on. A result is kept for as long as this stays the same.
+std::string cache_key(const Pipeline& pipeline, const Target& target,
+                      const AutoschedulerParams& settings) {
+    std::vector<uint8_t> bytes;
+    serialize_pipeline(pipeline, bytes);
+    return fmt::format("{}.{}.{} {} {}\n", HALIDE_VERSION_MAJOR, HALIDE_VERSION_MINOR,
+                       HALIDE_VERSION_PATCH, target.to_string(), settings.to_string()) +
+           std::string(bytes.begin(), bytes.end());
+}
+
+/// Returns the schedule as source. Past a limit, it throws or the process ends.
+std::string search(Pipeline& pipeline, const Target& target, const AutoschedulerParams& settings) {
+    std::string plugin = settings.name;
+    plugin[0] = static_cast<char>(std::tolower(plugin[0]));
+    load_plugin(fmt::format("{}/libautoschedule_{}.so", BENCH_HALIDE_LIBRARIES, plugin));
+
+    const rlimit memory = {search_limit_bytes, search_limit_bytes};
+    setrlimit(RLIMIT_DATA, &memory);
+    alarm(search_limit_seconds);
+    const AutoSchedulerResults results = pipeline.apply_autoscheduler(target, settings);
+    alarm(0);
+    return results.schedule_source;
+}
+
+void compile_peer(const Benchmark& benchmark, const std::string& autoscheduler,
+                  const fs::path& folder) {
+    const auto file = [&](const char* suffix) {
+        return peer_file(folder, benchmark.name, autoscheduler, suffix);
+    };
+    auto [input, pipeline] = define(benchmark, 1);
+    const Target target = get_host_target().with_feature(Target::NoRuntime);
+    const AutoschedulerParams settings = settings_for(autoscheduler);
+
+    const std::string key = cache_key(pipeline, target, settings);
+    const bool has_result = fs::exists(file(".so")) || fs::exists(file(".failed"));
+    if (has_result && read_file(file(".key")) == key) return;
+    for (const char* stale : {".so", ".failed", ".schedule"}) fs::remove(file(stale));
+    std::ofstream(file(".key"), std::ios::binary) << key;
+
+    fmt::print("Scheduling {} with {} for {}\n", benchmark.name, autoscheduler, target.to_string());
+    std::fflush(stdout);
+    const auto start = std::chrono::steady_clock::now();
+    const std::string schedule = search(pipeline, target, settings);
+    const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
+    fmt::print("  searched for {:.1f} s\n", took.count());
+
+    std::ofstream(file(".schedule")) << schedule;
+    pipeline.compile_to_object(file(".o"), {input}, peer_function, target);
+    link_library(file(".o"), file(".so"));
+}
+
+void compile_runtime(const fs::path& folder) {
+    const fs::path object = folder / "halide_runtime.o";
+    compile_standalone_runtime(object, get_host_target());
+    link_library(object, folder / peer_runtime);
+}
+
+void compile_peers(const fs::path& folder, const std::vector<Benchmark>& benchmarks) {
+    fs::create_directories(folder);
+    if (const auto failure = failure_in_halide([&] { compile_runtime(folder); })) {
+        throw std::runtime_error("cannot compile Halide's runtime: " + *failure);
+    }
+    for (const Benchmark& benchmark : benchmarks) {
+        for (const char* autoscheduler : autoschedulers) {
+            const auto failure =
+                failure_in_halide([&] { compile_peer(benchmark, autoscheduler, folder); });
+            if (!failure) continue;
+            const fs::path reason = peer_file(folder, benchmark.name, autoscheduler, ".failed");
+            std::ofstream(reason) << *failure;
+            fmt::print("  failed: {}\n  delete {} to try again\n", *failure, reason.string());
+        }
+    }
+}
+
+}  // namespace
+}  // namespace bench
+
+int main(int argc, char** argv) try {
+    if (argc < 2 || argc > 3) throw std::runtime_error("usage: compile_peers FOLDER [NAME,...]");
+    bench::compile_peers(argv[1], bench::choose_benchmarks(argc == 3 ? argv[2] : ""));
+} catch (const std::exception& error) {
+    std::fprintf(stderr, "error: %s\n", error.what());
+    return 1;
+}

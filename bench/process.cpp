@@ -1,0 +1,59 @@
+#include "process.h"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+#include <memory>
+#include <system_error>
+
+namespace bench {
+namespace {
+
+using Message = std::array<char, 4096>;
+
+[[noreturn]] void run_child(const std::function<void()>& work, Message& message) {
+    int status = 1;
+    try {
+        work();
+        status = 0;
+    } catch (const std::bad_alloc&) {
+        std::snprintf(message.data(), message.size(), "ran past its memory limit");
+    } catch (const std::exception& error) {
+        std::snprintf(message.data(), message.size(), "%s", error.what());
+    }
+    std::fflush(nullptr);
+    _exit(status);
+}
+
+}  // namespace
+
+std::optional<std::string> failure_in_child(const std::function<void()>& work) {
+    void* page =
+        mmap(nullptr, sizeof(Message), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (page == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "mmap");
+    const auto unmap = [](Message* shared) { munmap(shared, sizeof(Message)); };
+    const std::unique_ptr<Message, decltype(unmap)> message(static_cast<Message*>(page));
+
+    std::fflush(nullptr);
+    const pid_t child = fork();
+    if (child == 0) run_child(work, *message);
+    int status = 0;
+    if (child < 0 || waitpid(child, &status, 0) < 0) {
+        throw std::system_error(errno, std::generic_category(), "child process");
+    }
+
+    if (status == 0) return std::nullopt;
+    if (message->front() != '\0') return message->data();
+    if (WIFEXITED(status)) return fmt::format("exited with status {}", WEXITSTATUS(status));
+    if (WTERMSIG(status) == SIGALRM) return "ran past its time limit";
+    return strsignal(WTERMSIG(status));
+}
+
+}  // namespace bench

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "pipelines/language.h"
+
+namespace bench {
+
+/// A dense array, with its innermost dimension first.
+struct Shape {
+    Type type;
+    std::vector<int> extents;
+};
+
+struct Benchmark {
+    std::string name;
+    std::function<Func(const ImageParam&)> define;
+    Shape input;
+    Shape output;
+    /// Tilewright's estimates are this many times the true extents. Halide's are always true.
+    int overestimate = 1;
+    /// Floats agree when they differ by at most this times the larger of 1 and their size.
+    float tolerance = 1e-5f;
+};
+
+/// The benchmarks that `names` lists between spaces or commas, or all if it lists none.
+std::vector<Benchmark> choose_benchmarks(const std::string& names);
+
+struct Definition {
+    ImageParam input;
+    Pipeline pipeline;
+};
+
+/// The pipeline, with no directives, and with estimates of `scale` times the true extents.
+Definition define(const Benchmark& benchmark, int scale);
+
+}  // namespace bench
