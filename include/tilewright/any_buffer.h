@@ -87,7 +87,7 @@ public:
         set_min(std::vector<int>{first, static_cast<int>(rest)...});
     }
 
-    /// Copies the elements whose coordinates lie in both buffers, which must not share memory.
+    /// Copies the elements whose coordinates lie in both buffers. They must not share memory.
     void copy_from(const AnyBuffer& source);
 
     /// Valid while any copy of this handle lives.

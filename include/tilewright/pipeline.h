@@ -9,6 +9,7 @@ class Func;
 
 namespace detail {
 
+struct CompiledPipeline;
 struct FuncState;
 class PipelineCache;
 
@@ -66,6 +67,8 @@ private:
              const SourceLocation& where) const;
     /// Refuses an output that has no definition.
     const FuncState& defined_output(const SourceLocation& where) const;
+    std::shared_ptr<const CompiledPipeline> compiled(const Target& target,
+                                                     const SourceLocation& where) const;
 
     friend struct Access;
     std::shared_ptr<FuncState> state_;

@@ -1,0 +1,285 @@
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <limits>
+#include <numeric>
+
+#include "frontend/api/arrays.h"
+#include "support/error.h"
+
+namespace tilewright {
+namespace {
+
+using detail::BufferState;
+using Shape = std::vector<tw_dimension>;
+
+constexpr int64_t largest_i32 = std::numeric_limits<int32_t>::max();
+constexpr size_t alignment = 64;
+constexpr size_t huge_page_bytes = size_t{2} << 20;
+
+void check_rank_limit(int64_t rank) {
+    if (rank >= 0 && rank <= core::max_rank) return;
+    core::fail_run({}, "a Buffer has 0 to {} dimensions, not {}", core::max_rank, rank);
+}
+
+void check_range(int64_t min, int64_t extent) {
+    if (extent >= 0 && extent <= largest_i32 && min + extent <= largest_i32) return;
+    core::fail_run({},
+                   "a dimension of a Buffer has min {} and extent {}\n"
+                   "  the extent must not be negative, and their sum must fit i32",
+                   min, extent);
+}
+
+Shape shape_of(const std::vector<int>& extents) {
+    Shape shape;
+    for (const int extent : extents) shape.push_back({0, extent, 0, 0});
+    return shape;
+}
+
+Shape copy_shape(const tw_dimension* shape, int rank) {
+    check_rank_limit(rank);
+    if (rank > 0 && !shape) core::fail_run({}, "a Buffer is given no shape");
+    return {shape, shape + rank};
+}
+
+/// Removes all gaps. Dimensions keep their order in memory; of equal strides, the first is inner.
+Shape make_dense(Shape shape) {
+    std::vector<size_t> order(shape.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, {},
+                      [&](size_t d) { return std::pair(std::abs(int64_t{shape[d].stride}), d); });
+    int64_t stride = 1;
+    for (const size_t d : order) {
+        if (stride > largest_i32) {
+            core::fail_run({},
+                           "dimension {} of a Buffer needs the stride {}, which does not fit i32",
+                           d, stride);
+        }
+        shape[d].stride = static_cast<int32_t>(stride);
+        stride *= std::max(shape[d].extent, 1);
+    }
+    return shape;
+}
+
+core::Wide span_in_bytes(Type type, const Shape& shape) {
+    core::Wide last = 0;
+    for (const tw_dimension& dim : shape) {
+        if (dim.extent == 0) return 0;
+        last += std::abs(int64_t{dim.stride}) * (dim.extent - 1);
+    }
+    return (last + 1) * type.bytes();
+}
+
+/// A buffer with no elements attached.
+std::shared_ptr<BufferState> describe(Type type, Shape shape, const std::string& name) {
+    core::check_element_type(type, {});
+    check_rank_limit(std::ssize(shape));
+    for (const tw_dimension& dim : shape) check_range(dim.min, dim.extent);
+    auto state = std::make_shared<BufferState>();
+    state->shape = std::move(shape);
+    state->name = name;
+    state->raw.type = {type.code(), static_cast<uint8_t>(type.bits()), 1};
+    state->raw.dimensions = static_cast<int32_t>(state->shape.size());
+    state->raw.dim = state->shape.data();
+    return state;
+}
+
+std::shared_ptr<BufferState> allocate(Type type, const Shape& shape, const std::string& name) {
+    auto state = describe(type, make_dense(shape), name);
+    const core::Wide needed = span_in_bytes(type, state->shape);
+    const auto bytes =
+        static_cast<size_t>(std::min<core::Wide>(needed, std::numeric_limits<ptrdiff_t>::max()));
+    size_t space = bytes + alignment;
+    // A large block from calloc is fresh from the system, and is not written until it is used.
+    void* start = std::calloc(space, 1);
+    if (!start) core::fail_run({}, "there is no memory for a Buffer of {} bytes", needed);
+    state->storage = std::shared_ptr<void>(start, std::free);
+    state->raw.host = static_cast<uint8_t*>(std::align(alignment, bytes, start, space));
+    // Faults on small pages would cost more than most pipelines that fill a new buffer.
+    if (std::align(huge_page_bytes, huge_page_bytes, start, space)) {
+        madvise(start, space - (space % huge_page_bytes), MADV_HUGEPAGE);
+    }
+    return state;
+}
+
+std::shared_ptr<BufferState> borrow(Type type, const void* data, Shape shape,
+                                    const std::string& name) {
+    auto state = describe(type, std::move(shape), name);
+    if (!data && span_in_bytes(type, state->shape) > 0) {
+        core::fail_run({}, "a Buffer that has elements is given a null pointer");
+    }
+    state->raw.host = static_cast<uint8_t*>(const_cast<void*>(data));
+    return state;
+}
+
+/// Another shape for the same elements, which starts `offset` elements on.
+std::shared_ptr<BufferState> view_of(const AnyBuffer& buffer, Shape shape, int64_t offset) {
+    const BufferState& whole = *detail::Access::state(buffer);
+    auto state = describe(buffer.type(), std::move(shape), whole.name);
+    const bool is_empty = span_in_bytes(buffer.type(), state->shape) == 0;
+    state->raw.host = is_empty ? whole.raw.host : whole.raw.host + (offset * buffer.type().bytes());
+    state->storage = whole.storage;
+    return state;
+}
+
+Type to_type(const tw_type& type) {
+    if (type.code > Type::Float)
+        core::fail_run({}, "a Buffer has the unknown type code {}", type.code);
+    return {static_cast<Type::Code>(type.code), type.bits, type.lanes};
+}
+
+}  // namespace
+
+void detail::Sizes::add(int64_t extent) {
+    check_range(0, extent);
+    extents.push_back(static_cast<int>(extent));
+}
+
+AnyBuffer::AnyBuffer(std::shared_ptr<BufferState> state)
+    : state_(std::move(state)), raw_(&state_->raw) {
+    static_assert(most_dimensions == core::max_rank);
+}
+
+AnyBuffer::AnyBuffer(Type type, const detail::Sizes& sizes)
+    : AnyBuffer(allocate(type, shape_of(sizes.extents), sizes.name)) {}
+
+AnyBuffer::AnyBuffer(Type type, const void* data, const detail::Sizes& sizes)
+    : AnyBuffer(borrow(type, data, make_dense(shape_of(sizes.extents)), sizes.name)) {}
+
+AnyBuffer::AnyBuffer(Type type, const void* data, int rank, const tw_dimension* shape,
+                     const std::string& name)
+    : AnyBuffer(borrow(type, data, copy_shape(shape, rank), name)) {}
+
+AnyBuffer::AnyBuffer(const tw_buffer& raw, const std::string& name)
+    : AnyBuffer(to_type(raw.type), raw.host, raw.dimensions, raw.dim, name) {}
+
+const std::string& AnyBuffer::name() const {
+    if (!defined()) refuse_undefined();
+    return state_->name;
+}
+
+void AnyBuffer::set_name(const std::string& name) {
+    if (!defined()) refuse_undefined();
+    state_->name = name;
+}
+
+Type AnyBuffer::type() const {
+    return to_type(raw_buffer()->type);
+}
+
+size_t AnyBuffer::number_of_elements() const {
+    size_t count = 1;
+    for (int d = 0; d < dimensions(); ++d) count *= dim(d).extent();
+    return count;
+}
+
+size_t AnyBuffer::size_in_bytes() const {
+    const Type element = type();
+    return static_cast<size_t>(span_in_bytes(element, state_->shape));
+}
+
+void AnyBuffer::set_min(const std::vector<int>& mins) {
+    for (int d = 0; d < std::ssize(mins); ++d) check_range(mins[d], dim(d).extent());
+    for (int d = 0; d < std::ssize(mins); ++d) raw_->dim[d].min = mins[d];
+}
+
+void AnyBuffer::copy_from(const AnyBuffer& source) {
+    check_type(source.type(), type(), {});
+    source.check_rank(dimensions());
+    AnyBuffer to = *this;
+    std::vector<int> position;
+    for (int d = 0; d < dimensions(); ++d) {
+        const int first = std::max(dim(d).min(), source.dim(d).min());
+        const int last = std::min(dim(d).max(), source.dim(d).max());
+        if (last < first) return;
+        to = to.crop_view(d, first, last - first + 1);
+        position.push_back(first);
+    }
+    const int rank = dimensions();
+    const ptrdiff_t bytes = type().bytes();
+    const ptrdiff_t width = to.width();
+    const ptrdiff_t to_step = rank > 0 ? dim(0).stride() * bytes : bytes;
+    const ptrdiff_t from_step = rank > 0 ? source.dim(0).stride() * bytes : bytes;
+    const ptrdiff_t run = to_step == bytes && from_step == bytes ? width : 1;
+    do {
+        uint8_t* out = host() + (offset_of(position.data(), rank) * bytes);
+        const uint8_t* in = source.host() + (source.offset_of(position.data(), rank) * bytes);
+        for (ptrdiff_t x = 0; x < width; x += run) {
+            std::memmove(out + (x * to_step), in + (x * from_step), run * bytes);
+        }
+    } while (to.next_row(position.data()));
+}
+
+AnyBuffer AnyBuffer::dense_copy() const {
+    const Type element = type();
+    AnyBuffer copy(allocate(element, state_->shape, name()));
+    copy.copy_from(*this);
+    return copy;
+}
+
+AnyBuffer AnyBuffer::crop_view(int d, int min, int extent) const {
+    const Dimension whole = dim(d);
+    check_range(min, extent);
+    if (min < whole.min() || min + extent > whole.min() + whole.extent()) {
+        core::fail_run({},
+                       "dimension {} of a Buffer holds {} to {}, which leaves out some of {} to {}",
+                       d, whole.min(), whole.max(), min, int64_t{min} + extent - 1);
+    }
+    Shape shape = state_->shape;
+    shape[d].min = min;
+    shape[d].extent = extent;
+    return AnyBuffer(view_of(*this, shape, (int64_t{min} - whole.min()) * whole.stride()));
+}
+
+AnyBuffer AnyBuffer::slice_view(int d, int position) const {
+    const AnyBuffer layer = crop_view(d, position, 1);
+    Shape shape = state_->shape;
+    shape.erase(shape.begin() + d);
+    return AnyBuffer(view_of(layer, shape, 0));
+}
+
+AnyBuffer AnyBuffer::transpose_view(int first, int second) const {
+    for (const int d : {first, second}) {
+        if (d < 0 || d >= dimensions()) refuse_dimension(d);
+    }
+    Shape shape = state_->shape;
+    std::swap(shape[first], shape[second]);
+    return AnyBuffer(view_of(*this, shape, 0));
+}
+
+void AnyBuffer::check_type(Type given, Type expected, const SourceLocation& where) {
+    if (given == expected) return;
+    core::fail_run(where, "a buffer of {} is used as a buffer of {}", given.to_string(),
+                   expected.to_string());
+}
+
+void AnyBuffer::check_rank(int expected) const {
+    if (dimensions() == expected) return;
+    core::fail_run({}, "a Buffer with {} dimensions is used as one with {}", dimensions(),
+                   expected);
+}
+
+Expr AnyBuffer::read(const std::vector<Operand>& coordinates, const SourceLocation& where) const {
+    return detail::read(detail::input_for(*this, where), coordinates, where);
+}
+
+bool AnyBuffer::next_row(int* position) const {
+    for (int d = 1; d < raw_->dimensions; ++d) {
+        const tw_dimension& dim = raw_->dim[d];
+        if (++position[d] < dim.min + dim.extent) return true;
+        position[d] = dim.min;
+    }
+    return false;
+}
+
+void AnyBuffer::refuse_undefined() {
+    core::fail_run({}, "an undefined Buffer is used\n  allocate it first");
+}
+
+void AnyBuffer::refuse_dimension(int d) const {
+    core::fail_run({}, "a Buffer has no dimension {}: it has {}, counted from 0", d, dimensions());
+}
+
+}  // namespace tilewright

@@ -1,0 +1,94 @@
+#include <sys/mman.h>
+
+#include <climits>
+
+#include "frontend/api/helpers.h"
+
+namespace tilewright {
+namespace {
+
+using testing::Each;
+using testing::ElementsAre;
+
+Buffer<int> numbered(int width, int height) {
+    return Buffer<int>(width, height).fill([](int x, int y) { return (10 * y) + x; });
+}
+
+TEST(Buffer, StartsZeroedAlignedAndDense) {
+    const Buffer<uint16_t> buffer(5, 3, 2, "photo");
+    EXPECT_THAT(elements(buffer), testing::AllOf(testing::SizeIs(30), Each(0)));
+    EXPECT_EQ(reinterpret_cast<uintptr_t>(buffer.data()) % 64, 0U);
+    EXPECT_EQ(buffer.dim(2).stride(), 15);
+    EXPECT_EQ(buffer.size_in_bytes(), 60U);
+    EXPECT_EQ(buffer.name(), "photo");
+    EXPECT_EQ(buffer.raw_buffer()->type.bits, 16);
+    EXPECT_THAT(elements(Buffer<float>::make_scalar().fill(2)), ElementsAre(2));
+    EXPECT_THAT(elements(Buffer<int>(3, 0).copy()), ElementsAre());
+}
+
+TEST(Buffer, ViewsShareElementsAndOutliveTheirSource) {
+    const Buffer<int> crop = numbered(4, 3).cropped(0, 1, 2).cropped(1, 1, 2);
+    EXPECT_EQ(crop.left(), 1);
+    EXPECT_THAT(elements(crop), ElementsAre(11, 12, 21, 22));
+    EXPECT_THAT(elements(crop.transposed(0, 1)), ElementsAre(11, 21, 12, 22));
+    crop.sliced(0, 2).fill(7);
+    EXPECT_THAT(elements(crop), ElementsAre(11, 7, 21, 7));
+}
+
+TEST(Buffer, CopiesKeepCoordinatesAndLayout) {
+    auto pixels = Buffer<uint8_t>::make_interleaved(4, 2, 3);
+    pixels.set_min(-1, 5);
+    pixels.fill([](int x, int y, int c) { return x + y + c; });
+    const Buffer<uint8_t> copy = pixels.cropped(0, 0, 2).copy();
+    pixels.fill(0);
+    EXPECT_EQ(copy(1, 6, 2), 9);
+    EXPECT_EQ(copy.dim(0).stride(), 3);
+    EXPECT_EQ(copy.dim(1).stride(), 6);
+    EXPECT_EQ(copy.dim(2).stride(), 1);
+
+    Buffer<int> corner(2, 2);
+    corner.set_min(2, 1);
+    corner.copy_from(numbered(3, 3));
+    EXPECT_THAT(elements(corner), ElementsAre(12, 0, 22, 0));
+}
+
+TEST(Buffer, WrapsMemoryWithAnyStrides) {
+    int memory[] = {0, 1, 2, 3, 4, 5};
+    const tw_dimension shape[] = {{0, 3, -2, 0}, {7, 2, 0, 0}};
+    const Buffer<int> view(memory + 5, 2, shape);
+    EXPECT_THAT(elements(view), ElementsAre(5, 3, 1, 5, 3, 1));
+    EXPECT_EQ(elements(view.copy()), elements(view));
+    EXPECT_EQ(Buffer<const int>(memory, 2, 3)(1, 2), 5);
+    EXPECT_EQ(Buffer<int>(*view.raw_buffer())(1, 8), 3);
+}
+
+TEST(Buffer, ReachesPastFourGibibytes) {
+    constexpr size_t bytes = size_t{5} << 30;
+    void* memory = mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    ASSERT_NE(memory, MAP_FAILED);
+    const Buffer<uint8_t> big(static_cast<uint8_t*>(memory), 1 << 20, 5 << 10);
+    EXPECT_EQ(&big(big.right(), big.bottom()), big.data() + bytes - 1);
+    EXPECT_EQ(big.sliced(1, 4096).data(), big.data() + (size_t{4} << 30));
+    EXPECT_EQ(big.number_of_elements(), bytes);
+    munmap(memory, bytes);
+}
+
+TEST(Buffer, RefusesBadShapesAndTypes) {
+    const Buffer<> untyped(UInt(8), 4, 4);
+    EXPECT_EQ(untyped.as<uint8_t>().data(), untyped.data());
+    EXPECT_ERROR_HERE(untyped.as<float>(), "u8 is used as a buffer of f32");
+    EXPECT_THROW(Buffer<int>(-1), RuntimeError);
+    EXPECT_THROW(Buffer<int>(int64_t{1} << 32), RuntimeError);
+    EXPECT_THROW(Buffer<int>(1 << 16, 1 << 16, 2), RuntimeError);
+    EXPECT_THROW(Buffer<double>(INT_MAX, INT_MAX), RuntimeError);
+    EXPECT_THROW(Buffer<int>(std::vector<int>(17, 1)), RuntimeError);
+    EXPECT_THROW(Buffer<int>(nullptr, 3), RuntimeError);
+    EXPECT_THROW(Buffer<int>().width(), RuntimeError);
+    EXPECT_THROW(untyped.dim(2), RuntimeError);
+    EXPECT_THROW(untyped.cropped(0, 2, 3), RuntimeError);
+    EXPECT_THROW(numbered(2, 2).set_min(INT_MAX), RuntimeError);
+    EXPECT_THROW(numbered(2, 2).for_each_element([](int) {}), RuntimeError);
+}
+
+}  // namespace
+}  // namespace tilewright
