@@ -79,7 +79,7 @@ inline const Table half_pi_pieces = {
 
 /// All but the last have 8 or 26 bits, so products with integers up to 2^16 or 2^27 are exact.
 inline const Table short_half_pi_pieces = {
-    {0x1.92p+0, 0x1.fcp-12, -0x1.58p-21, 0x1.1p-30, 0x1.68c234p-39},
+    {0x1.92p+0, 0x1.fcp-12, -0x1.58p-21, 0x1.1p-30, 0x1.68p-39, 0x1.84698ap-48},
     {0x1.921fb58p+0, -0x1.dde974p-27, 0x1.1a6263p-54, 0x1.8a2e03707344ap-81},
 };
 

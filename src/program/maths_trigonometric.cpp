@@ -23,16 +23,32 @@ struct Angle {
     Term in_even_quarter() const { return equal(quarters & 1, 0); }
 };
 
-/// Reduces |x| by Cody and Waite's method.
+/// r - count * pi / 2 by Cody and Waite's method, accurate even where nearly every bit cancels.
+Term remove_quarters(Term r, Term count) {
+    if (r.fuse) {
+        for (const double piece : r.pick(half_pi_pieces)) r = multiply_add(count, -piece, r);
+        return r;
+    }
+    // An overflowing product would turn a finite angle into a NaN.
+    count = at_most(count, rounding_offset(r));
+    // The first two subtractions are exact. What the later ones round away is added back.
+    const std::vector<double>& pieces = r.pick(short_half_pi_pieces);
+    r = r - (count * pieces[0]) - (count * pieces[1]);
+    Term lost = count * -pieces.back();
+    for (size_t i = 2; i + 1 < pieces.size(); ++i) {
+        const Term part = count * pieces[i];
+        lost = lost + ((r - (r - part)) - part);
+        r = r - part;
+    }
+    return r + lost;
+}
+
+/// The angle |x|.
 Angle reduce(const Term& x) {
     const Term shifted = multiply_add(abs(x), 2 / pi, rounding_offset(x));
     const Term count = shifted - rounding_offset(x);
-    Term r = abs(x);
-    for (const double piece : x.pick(x.fuse ? half_pi_pieces : short_half_pi_pieces)) {
-        r = multiply_add(count, -piece, r);
-    }
     // For a huge x the remainder is noise, which must not drive the series out of [-1, 1].
-    r = clamp_magnitude(r, 1);
+    const Term r = clamp_magnitude(remove_quarters(abs(x), count), 1);
     const Term z = r * r;
     return {bits_of(shifted), odd_series(r, z, sin_series),
             multiply_add(z, polynomial(z, cos_series), 1)};

@@ -1,6 +1,7 @@
 #include "program/rewrite.h"
 
 #include <cmath>
+#include <ranges>
 
 #include "ir/walk.h"
 #include "program/maths.h"
@@ -54,10 +55,10 @@ Expr rewrite_value(const Expr& value, FloatRewrites rewrites) {
 std::vector<Stage> used_stages(const Program& program) {
     std::unordered_set<Symbol> used = {program.output().name};
     std::vector<Stage> stages;
-    for (auto stage = program.stages.rbegin(); stage != program.stages.rend(); ++stage) {
-        if (!used.contains(stage->name)) continue;
-        for (const Expr& call : find_all(stage->value, Op::Call)) used.insert(call->name);
-        stages.push_back(*stage);
+    for (const Stage& stage : std::views::reverse(program.stages)) {
+        if (!used.contains(stage.name)) continue;
+        for (const Expr& call : find_all(stage.value, Op::Call)) used.insert(call->name);
+        stages.push_back(stage);
     }
     std::ranges::reverse(stages);
     return stages;

@@ -30,16 +30,16 @@ struct Function {
 const Function functions[] = {
     {"exp", expl, 1.5, 750},
     {"log", logl, 2, 4},
-    {"sin", sinl, 3, 10, true},
-    {"cos", cosl, 3, 10, true},
-    {"tan", tanl, 5, 10, true},
+    {"sin", sinl, 2, 10, true},
+    {"cos", cosl, 2, 10, true},
+    {"tan", tanl, 4, 10, true},
     {"asin", asinl, 3, 1},
     {"acos", acosl, 2, 1},
     {"atan", atanl, 3, 4},
     {"sinh", sinhl, 3, 750},
     {"cosh", coshl, 2, 750},
     {"tanh", tanhl, 3, 20},
-    {"pow", nullptr, 4, 20, false, powl},
+    {"pow", nullptr, 3, 20, false, powl},
     {"atan2", nullptr, 3, 4, false, atan2l},
 };
 
