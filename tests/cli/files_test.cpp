@@ -230,7 +230,8 @@ void expect_halves(const Buffer<>& image, const std::vector<int>& sizes) {
     ASSERT_EQ(sizes_of(image), sizes);
     const Bytes samples = elements<uint8_t>(image);
     for (int i = 0; i < std::ssize(samples); ++i) {
-        ASSERT_NEAR(samples[i], 40 + 60 * (i / (32 * 16)) + 50 * (i % 32 / 16), 2) << i;
+        const int expected = 40 + 60 * (i / (32 * 16)) + 50 * (i % 32 / 16);
+        ASSERT_NEAR(samples[i], expected, 2) << i;
     }
 }
 

@@ -52,9 +52,8 @@ inline std::set<std::string> files_here() {
 /// The elements of a dense array, in memory order.
 template <typename T>
 std::vector<T> elements(const Buffer<>& array) {
-    EXPECT_EQ(array.type(), type_of<T>());
-    const auto* first = reinterpret_cast<const T*>(array.raw_buffer()->host);
-    return {first, first + array.number_of_elements() * array.type().bytes() / sizeof(T)};
+    const T* first = array.as<T>().data();
+    return {first, first + array.number_of_elements()};
 }
 
 template <typename T>

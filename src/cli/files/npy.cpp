@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <charconv>
 #include <cstring>
@@ -152,9 +153,9 @@ const char* scatter(const tw_buffer& array, int d, uint8_t* to, const char* from
     return from;
 }
 
-void copy_fortran_order(const tw_buffer& array, int bytes, const char* from) {
+void copy_fortran_order(const tw_buffer& array, int bytes, std::string_view from) {
     constexpr std::array scatters = {scatter<1>, scatter<2>, scatter<4>, scatter<8>};
-    scatters[std::countr_zero(static_cast<unsigned>(bytes))](array, 0, array.host, from);
+    scatters[std::countr_zero(static_cast<unsigned>(bytes))](array, 0, array.host, &from.front());
 }
 
 Buffer<> read_npy(const std::string& path, std::string_view bytes) {
@@ -167,7 +168,7 @@ Buffer<> read_npy(const std::string& path, std::string_view bytes) {
     uint8_t* const begin = array.raw_buffer()->host;
     uint8_t* const end = begin + array.size_in_bytes();
     if (header.fortran_order && array.dimensions() > 1) {
-        copy_fortran_order(*array.raw_buffer(), width, bytes.data());
+        copy_fortran_order(*array.raw_buffer(), width, bytes);
     } else {
         std::memcpy(begin, bytes.data(), end - begin);
     }

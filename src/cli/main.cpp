@@ -1,0 +1,120 @@
+#include <CLI/CLI.hpp>
+
+#include <cstdio>
+#include <cstdlib>
+#include <new>
+
+#include "cli/options.h"
+#include "cli/request.h"
+
+namespace tilewright::core {
+namespace {
+
+constexpr int usage_status = 2;
+
+constexpr const char* run_footer =
+    R"(Files are PNG, JPEG or .npy. Images are [x, y] if grey, else [x, y, c].
+NumPy's last axis is the first one here.
+
+Examples:
+  tilewright run blur.tw -i grey.png -o soft.png
+  tilewright run mix.tw -i a=a.npy -i b=b.npy -p weight=0.25 -o mixed.npy --verify)";
+
+constexpr const char* bench_footer =
+    R"(An input without a file is random data of its estimated size, or else of the output's.
+
+Examples:
+  tilewright bench blur.tw --size 3840x2160
+  tilewright bench sharpen.tw -i photo.jpg --print schedule)";
+
+/// An option that takes one value each time. Left greedy, it would swallow PROGRAM.
+CLI::Option* add_repeated(CLI::App& command, const char* names, const char* value,
+                          std::vector<std::string>& values, const char* help) {
+    return command.add_option(names, values, help)->type_name(value)->allow_extra_args(false);
+}
+
+CLI::Option* add_single(CLI::App& command, const char* names, const char* value,
+                        std::optional<std::string>& field, const char* help) {
+    const auto store = [&field](const std::string& text) { field = text; };
+    return command.add_option_function<std::string>(names, store, help)->type_name(value);
+}
+
+void add_options(CLI::App& command, Request& request) {
+    command.add_option("PROGRAM", request.program, "A .tw file")->type_name("")->required();
+    add_repeated(command, "-i,--input", "[NAME=]FILE", request.inputs,
+                 "An input's file; the only input needs no NAME");
+    add_single(command, "-o,--output", "[NAME=]FILE", request.output,
+               "The file to write: .png, .jpg or .npy");
+    add_repeated(command, "-p,--param", "NAME=VALUE", request.parameters, "A parameter's value");
+    add_single(command, "--size", "WxH[x...]", request.size,
+               "The output's size (default: an input's, else its estimates)");
+    add_single(command, "--target", "TARGET", request.target,
+               "Such as x86-64-linux-avx2 (default: TILEWRIGHT_TARGET, else host)");
+    command.add_flag("--verify", request.verify, "Fail unless the reference interpreter agrees");
+    add_repeated(command, "--print", "WHAT", request.prints, "Show what the compiler made")
+        ->check(CLI::IsMember({"schedule", "tree", "loops", "assembly"}));
+}
+
+/// The arguments, last first as CLI11 takes them, with `-i a=A b=B` spelt out as `-i a=A -i b=B`.
+std::vector<std::string> arguments_of(int argc, char** argv) {
+    const auto takes_lists = [](std::string_view word) {
+        return word == "-i" || word == "--input" || word == "-p" || word == "--param";
+    };
+    std::vector<std::string> words;
+    for (int i = 1; i < argc; ++i) {
+        if (words.size() >= 2 && takes_lists(words.end()[-2]) && starts_with_name(argv[i])) {
+            words.push_back(words.end()[-2]);
+        }
+        words.emplace_back(argv[i]);
+    }
+    return {words.rbegin(), words.rend()};
+}
+
+int run_command_line(int argc, char** argv) {
+    CLI::App app("Compiles array programs to vectorised, threaded machine code.", "tilewright");
+    app.set_version_flag("--version", "tilewright " TILEWRIGHT_VERSION,
+                         "Print the version and exit");
+    app.require_subcommand(0, 1);
+    app.get_formatter()->column_width(36);
+    app.failure_message([](const CLI::App* failed, const CLI::Error& error) {
+        const auto commands = failed->get_subcommands();
+        return fmt::format("error: {}\n  see tilewright {}--help\n", error.what(),
+                           commands.empty() ? "" : commands[0]->get_name() + " ");
+    });
+
+    Request request;
+    CLI::App& run = *app.add_subcommand("run", "Run a program on files")->footer(run_footer);
+    add_options(run, request);
+    run.get_option("--output")->required();
+    CLI::App& bench = *app.add_subcommand("bench", "Time a program")->footer(bench_footer);
+    add_options(bench, request);
+
+    try {
+        app.parse(arguments_of(argc, argv));
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? EXIT_SUCCESS : usage_status;
+    }
+    if (app.get_subcommands().empty()) {
+        std::fputs(app.help().c_str(), stderr);
+        return usage_status;
+    }
+    request.command = bench.parsed() ? Request::bench : Request::run;
+    execute(request);
+    return EXIT_SUCCESS;
+}
+
+}  // namespace
+}  // namespace tilewright::core
+
+int main(int argc, char** argv) {
+    try {
+        return tilewright::core::run_command_line(argc, argv);
+    } catch (const tilewright::Error& error) {
+        std::fprintf(stderr, "%s\n", error.what());
+    } catch (const std::bad_alloc&) {
+        std::fputs("error: out of memory\n", stderr);
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "error: %s\n", error.what());
+    }
+    return EXIT_FAILURE;
+}

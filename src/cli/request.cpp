@@ -1,0 +1,95 @@
+#include "cli/request.h"
+
+#include <cstdio>
+
+#include "cli/files/array_file.h"
+#include "cli/files/shape.h"
+#include "cli/job.h"
+#include "cli/timing.h"
+#include "driver/executable.h"
+#include "support/error.h"
+#include "text/text.h"
+
+namespace tilewright::core {
+namespace {
+
+std::string listing(const Executable& executable, const Arguments& arguments,
+                    std::string_view what) {
+    if (what == "assembly") return executable.assembly(&arguments);
+    const Compilation compilation = executable.compile(&arguments);
+    if (what == "tree") return compilation.schedule_tree;
+    if (what == "loops") return compilation.loops;
+    return "schedule\n" + print_directives(compilation.directives);
+}
+
+/// An error with one more line.
+struct NotedError : RuntimeError {
+    NotedError(const RuntimeError& error, const std::string& note)
+        : RuntimeError(error), text(fmt::format("{}\n  {}", error.what(), note)) {}
+    const char* what() const noexcept override { return text.c_str(); }
+
+    std::string text;
+};
+
+void run_once(const Executable& executable, const Job& job) {
+    try {
+        executable.run(job.arguments());
+    } catch (const RuntimeError& error) {
+        if (job.size_origin.empty()) throw;
+        // Types and ranks have been checked, so the cause is a size.
+        throw NotedError(error,
+                         fmt::format("the output's size came from {}: choose another with --size",
+                                     job.size_origin));
+    }
+}
+
+void print_array(std::string_view role, Symbol name, const Buffer<>& array) {
+    fmt::print("{:<11} {}: {}\n", role, name, describe_shape(array.type(), sizes_of(array)));
+}
+
+void benchmark(const Executable& executable, const Job& job, const Program& program,
+               const Target& target) {
+    const Arguments arguments = job.arguments();
+    const Timing timing = measure([&] { executable.run(arguments); });
+
+    size_t bytes = job.output.size_in_bytes();
+    for (size_t i = 0; i < job.inputs.size(); ++i) {
+        print_array("input", program.inputs[i].name, job.inputs[i]);
+        bytes += job.inputs[i].size_in_bytes();
+    }
+    print_array("output", program.output().name, job.output);
+    fmt::print("target      {}\n", target.to_string());
+    fmt::print("threads     {}\n", tw_thread_count());
+    fmt::print("compile     {:.1f} ms\n", executable.compile(&arguments).seconds * 1e3);
+    fmt::print("best        {:.4f} ms\n", timing.best_seconds * 1e3);
+    fmt::print("median      {:.4f} ms of {} runs\n", timing.median_seconds * 1e3, timing.runs);
+    fmt::print("throughput  {:.1f} million elements/s, {:.2f} GB/s\n",
+               job.output.number_of_elements() / timing.best_seconds / 1e6,
+               bytes / timing.best_seconds / 1e9);
+}
+
+}  // namespace
+
+void execute(const Request& request) {
+    const Target target = request.target ? Target(*request.target, {"--target " + *request.target})
+                                         : get_jit_target_from_environment();
+    const Source source = parse_file(request.program);
+    const Program& program = source.program;
+    const Executable executable(program, source.directives, target);
+    const Job job = prepare_job(program, request);
+
+    for (const std::string& what : request.prints) {
+        fmt::print("{}", listing(executable, job.arguments(), what));
+    }
+    run_once(executable, job);
+    if (request.verify) {
+        verify_output(job, executable, program.output());
+        fmt::print("verified: `{}` equals the reference interpreter's result\n",
+                   program.output().name);
+    }
+    if (request.command == Request::bench) benchmark(executable, job, program, target);
+    if (std::fflush(stdout) != 0) fail_run({}, "cannot write to standard output");
+    if (job.output_path) write_array_file(*job.output_path, job.output);
+}
+
+}  // namespace tilewright::core
