@@ -107,7 +107,8 @@ class Operand {
 public:
     template <typename T, detail::If<detail::is_number<T>> = 0>
     Operand(T value, const char* file = __builtin_FILE(), int line = __builtin_LINE())
-        : expr_(std::is_same_v<T, bool> ? Expr(value != T{}) : Expr(+value)),
+        : expr_(static_cast<std::conditional_t<std::is_same_v<T, bool>, bool, decltype(+value)>>(
+              value)),
           is_literal_(!std::is_same_v<T, bool>),
           file_(file),
           line_(line) {}

@@ -91,6 +91,7 @@ TEST_F(Realize, RunsOnSeveralThreadsAtOnce) {
     std::vector<int> last(4);
     {
         std::vector<std::jthread> threads;
+        threads.reserve(last.size());
         for (int& result : last) {
             threads.emplace_back([&] {
                 for (int i = 0; i < 20; ++i) result = Buffer<int>(out.realize({100}))(99);
