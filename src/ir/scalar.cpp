@@ -87,7 +87,7 @@ Wide apply_int(Op op, std::span<const Scalar> operands) {
     switch (op) {
     case Op::Add: return a + b;
     case Op::Sub: return a - b;
-    case Op::Mul: return {operands[0].bits * operands[1].bits};
+    case Op::Mul: return static_cast<int64_t>(operands[0].bits * operands[1].bits);
     case Op::Div: return divide(a, b);
     case Op::Mod: return b == 0 ? 0 : a - (divide(a, b) * b);
     case Op::Min: return std::min(a, b);

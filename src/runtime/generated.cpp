@@ -15,7 +15,8 @@ void tw_stream_copy(char* to, const char* from, int64_t bytes) {
     const auto to_boundary = static_cast<int64_t>(-reinterpret_cast<uintptr_t>(to) % line);
     int64_t done = to_boundary < bytes ? to_boundary : bytes;
     if (done > 0) std::memcpy(to, from, done);
-    for (const int64_t end = done + ((bytes - done) / line * line); done < end; done += sizeof(__m128i)) {
+    for (const int64_t end = done + ((bytes - done) / line * line); done < end;
+         done += sizeof(__m128i)) {
         _mm_stream_si128(reinterpret_cast<__m128i*>(to + done),
                          _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + done)));
     }

@@ -1,0 +1,118 @@
+#include "autoschedule/group_directives.h"
+
+namespace tilewright::core {
+namespace {
+
+/// Rows ahead to prefetch: far enough to hide memory's latency, near enough to stay in the cache.
+constexpr int prefetch_rows = 2;
+
+/// The directives of one stage, and the loops that they leave.
+class StageWriter {
+public:
+    StageWriter(const Array& stage, Directives& directives)
+        : stage_(stage), directives_(directives), loops_(stage.axes) {
+        for (const Symbol axis : stage.axes) names_.reserve(axis);
+    }
+
+    template <typename Action>
+    void add(Action action) {
+        directives_.push_back({stage_.name, std::move(action)});
+    }
+
+    /// Gives the outer loop. The inner one takes the axis's place.
+    Symbol split(int axis, int factor) {
+        const Symbol whole = loops_[axis];
+        const Symbol outer = names_.fresh(whole.str() + "o");
+        loops_[axis] = names_.fresh(whole.str() + "i");
+        add(Split{whole, outer, loops_[axis], int_constant(Int(32), factor), TailStrategy::Auto});
+        splits_.emplace_back(axis, outer);
+        return outer;
+    }
+
+    /// Puts the loop over `axis` outside the other axes, and `outermost` outside that.
+    void order(std::optional<int> axis, const std::vector<Symbol>& outermost = {}) {
+        std::vector<Symbol> current;
+        std::vector<Symbol> wanted;
+        for (int d = 0; d < stage_.rank(); ++d) {
+            current.push_back(loops_[d]);
+            if (d != axis) wanted.push_back(loops_[d]);
+            for (const auto& [split_axis, outer] : splits_) {
+                if (split_axis == d) current.push_back(outer);
+            }
+        }
+        if (axis) wanted.push_back(loops_[*axis]);
+        wanted.insert(wanted.end(), outermost.begin(), outermost.end());
+        if (wanted != current) add(Reorder{wanted});
+    }
+
+    void vectorize(int lanes) {
+        if (lanes > 1) add(Mark{LoopKind::vector, loops_[0], int_constant(Int(32), lanes)});
+    }
+
+    Symbol loop(int axis) const { return loops_[axis]; }
+
+private:
+    const Array& stage_;
+    Directives& directives_;
+    NameSupply names_;
+    std::vector<Symbol> loops_;
+    std::vector<std::pair<int, Symbol>> splits_;
+};
+
+/// Memory is slow to answer, and the hardware stops prefetching at the end of each page.
+void add_prefetches(const StageGraph& graph, const Workload& workload, const Group& group,
+                    int stage, const Machine& machine, StageWriter& writer) {
+    const Kernel& kernel = workload.at(stage);
+    if (kernel.lanes == 1 || kernel.extents.size() < 2 || getenv("NOPF")) return;
+    for (const auto& [id, read] : kernel.reads) {
+        const Kernel& source = workload.at(id);
+        // The reader with the lowest number runs first, and leaves the rows in the cache.
+        const auto is_member = [&](int other) {
+            return std::ranges::count(group.stages, other) != 0;
+        };
+        const bool is_first = *std::ranges::find_if(source.readers, is_member) == stage;
+        const bool by_rows = read.size() > 1 && read[0].axis == 0 && read[1].axis == 1;
+        if (is_member(id) || !is_first || !by_rows || source.bytes() < machine.streaming_bytes())
+            continue;
+        writer.add(PrefetchAhead{graph[id].name(), writer.loop(1), prefetch_rows});
+    }
+}
+
+}  // namespace
+
+void add_directives(const StageGraph& graph, const Workload& workload, const Group& group,
+                    const Machine& machine, Directives& directives) {
+    const Symbol root_name = graph[group.root()].name();
+    const Kernel& root_kernel = workload.at(group.root());
+    StageWriter root(*graph[group.root()].array, directives);
+    root.add(ComputeAt{});
+    std::vector<Symbol> tasks;
+    if (group.sweep_axis) tasks.push_back(root.split(*group.sweep_axis, group.strip));
+    if (group.band_axis) tasks.push_back(root.split(*group.band_axis, group.band));
+    root.order(group.sweep_axis, tasks);
+    for (const Symbol loop : tasks) {
+        if (group.parallel) root.add(Mark{LoopKind::parallel, loop});
+    }
+    root.vectorize(root_kernel.lanes);
+    if (should_stream(root_kernel, machine)) root.add(StreamStores{});
+    add_prefetches(graph, workload, group, group.root(), machine, root);
+
+    const Level task = tasks.empty() ? Level{} : Level{root_name, tasks.front()};
+    const Needs needs = needs_of(workload, group.stages);
+    for (const int stage : std::span(group.stages).subspan(1)) {
+        StageWriter member(*graph[stage].array, directives);
+        const auto rows = swept_dimension(needs.at(stage), group.sweep_axis);
+        Level level = rows ? Level{root_name, root.loop(*group.sweep_axis)} : task;
+        if (const auto host = nested_host(workload, group, needs, stage)) {
+            level = {graph[*host].name(),
+                     graph[*host].array->axes[*swept_dimension(needs.at(*host), group.sweep_axis)]};
+        }
+        if (rows) member.add(StoreAt{task});
+        member.add(ComputeAt{level});
+        if (rows > 0) member.order(rows);
+        member.vectorize(workload.at(stage).lanes);
+        add_prefetches(graph, workload, group, stage, machine, member);
+    }
+}
+
+}  // namespace tilewright::core

@@ -1,0 +1,66 @@
+#include "codegen/llvm/backend.h"
+
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Target/TargetMachine.h>
+
+#include "codegen/llvm/statements.h"
+#include "codegen/llvm/x86.h"
+#include "support/error.h"
+
+namespace tilewright::core {
+namespace {
+
+/// The loops arrive vectorised, unrolled and with their invariants hoisted, so LLVM only tidies.
+/// Its full pipeline takes four times as long and gives no faster code.
+constexpr const char* pass_list =
+    "function(sroa,early-cse,instcombine<no-verify-fixpoint>,aggressive-instcombine,simplifycfg,"
+    "loop-mssa(licm),early-cse,adce)";
+
+void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
+    llvm::LoopAnalysisManager loops;
+    llvm::FunctionAnalysisManager functions;
+    llvm::CGSCCAnalysisManager components;
+    llvm::ModuleAnalysisManager modules;
+    llvm::PassBuilder builder(&machine);
+    builder.registerModuleAnalyses(modules);
+    builder.registerCGSCCAnalyses(components);
+    builder.registerFunctionAnalyses(functions);
+    builder.registerLoopAnalyses(loops);
+    builder.crossRegisterProxies(loops, functions, components, modules);
+    llvm::ModulePassManager passes;
+    llvm::cantFail(builder.parsePassPipeline(passes, pass_list));
+    passes.run(module, modules);
+}
+
+}  // namespace
+
+std::string compile_module(const LoopProgram& program, const Target& target, Artifact artifact) {
+    const std::unique_ptr<llvm::TargetMachine> machine = x86_machine(target);
+    llvm::LLVMContext context;
+    llvm::Module module("pipeline", context);
+    module.setTargetTriple(machine->getTargetTriple());
+    module.setDataLayout(machine->createDataLayout());
+    emit_program(program, module);
+    for (llvm::Function& function : module) {
+        if (!function.isDeclaration()) tune_for_x86(function, target);
+    }
+
+    // On invalid IR LLVM would end the user's process.
+    std::string complaint;
+    llvm::raw_string_ostream complaints(complaint);
+    if (llvm::verifyModule(module, &complaints)) bug(complaint);
+    optimize(module, *machine);
+
+    llvm::SmallString<0> bytes;
+    llvm::raw_svector_ostream out(bytes);
+    llvm::legacy::PassManager emitter;
+    const auto kind = artifact == Artifact::object ? llvm::CodeGenFileType::ObjectFile
+                                                   : llvm::CodeGenFileType::AssemblyFile;
+    ensure(!machine->addPassesToEmitFile(emitter, out, nullptr, kind), "LLVM can emit this target");
+    emitter.run(module);
+    return std::string(bytes);
+}
+
+}  // namespace tilewright::core

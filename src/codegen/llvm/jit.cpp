@@ -1,0 +1,53 @@
+#include "codegen/llvm/jit.h"
+
+#include <llvm/ExecutionEngine/Orc/AbsoluteSymbols.h>
+#include <llvm/ExecutionEngine/Orc/LLJIT.h>
+
+#include "codegen/llvm/backend.h"
+#include "runtime/generated.h"
+#include "support/error.h"
+
+namespace tilewright::core {
+namespace {
+
+void expect_success(llvm::Error error) {
+    if (error) fail_run({}, "cannot load the generated code: {}", llvm::toString(std::move(error)));
+}
+
+template <typename T>
+T take(llvm::Expected<T> result) {
+    expect_success(result.takeError());
+    return std::move(*result);
+}
+
+llvm::orc::SymbolMap runtime_symbols(llvm::orc::LLJIT& jit) {
+    llvm::orc::SymbolMap symbols;
+    const auto add = [&](const char* name, auto* function) {
+        symbols[jit.mangleAndIntern(name)] = llvm::orc::ExecutorSymbolDef::fromPtr(function);
+    };
+    add("tw_parallel_for", tw_parallel_for);
+    add("tw_scratch_acquire", tw_scratch_acquire);
+    add("tw_scratch_release", tw_scratch_release);
+    add("tw_scratch_release_all", tw_scratch_release_all);
+    add("tw_stream_copy", tw_stream_copy);
+    return symbols;
+}
+
+}  // namespace
+
+JitModule::JitModule(const LoopProgram& program, const Target& target) {
+    const std::string object = compile_module(program, target, Artifact::object);
+    std::shared_ptr jit =
+        take(llvm::orc::LLJITBuilder().setPlatformSetUp(llvm::orc::setUpInactivePlatform).create());
+    expect_success(
+        jit->getMainJITDylib().define(llvm::orc::absoluteSymbols(runtime_symbols(*jit))));
+    expect_success(jit->addObjectFile(llvm::MemoryBuffer::getMemBufferCopy(object)));
+    entry_ = take(jit->lookup(entry_name)).toPtr<Entry>();
+    code_ = std::move(jit);
+}
+
+std::string to_assembly(const LoopProgram& program, const Target& target) {
+    return compile_module(program, target, Artifact::assembly);
+}
+
+}  // namespace tilewright::core

@@ -1,0 +1,310 @@
+#include "codegen/llvm/statements.h"
+
+#include "codegen/llvm/arithmetic.h"
+#include "codegen/llvm/backend.h"
+#include "codegen/llvm/values.h"
+#include "codegen/llvm/x86.h"
+#include "support/error.h"
+
+namespace tilewright::core {
+namespace {
+
+using llvm::BasicBlock;
+using llvm::Value;
+
+/// The stack that one function's allocations may take. The rest come from the arenas.
+constexpr int64_t stack_budget = 1 << 16;
+
+/// The leaf that stands for the pointer through which a failure is reported.
+Expr report_pointer() {
+    return named(Op::Address, UInt(8), Symbol(), {});
+}
+
+class FunctionEmitter {
+public:
+    FunctionEmitter(llvm::Function* function, ValueEmitter::Import import, bool is_entry)
+        : function_(function),
+          b_(BasicBlock::Create(function->getContext(), "entry", function)),
+          values_(b_, std::move(import)),
+          is_entry_(is_entry),
+          exit_(block("exit")),
+          status_(llvm::PHINode::Create(b_.getInt32Ty(), 1, "status", exit_)) {
+        function->setDoesNotThrow();
+        blocks_ = b_.CreateAlloca(b_.getPtrTy(), b_.getInt64(0));
+        BasicBlock* start = block("start");
+        values_.enter(prologue_ = b_.CreateBr(start));
+        b_.SetInsertPoint(start);
+    }
+
+    llvm::IRBuilder<>& builder() { return b_; }
+
+    void emit_body(const Stmt& body) {
+        emit(body);
+        leave_with(b_.getInt32(0));
+        b_.SetInsertPoint(exit_);
+        if (streams_) fence_streamed_stores(b_);
+        if (!slots_.empty()) {
+            Value* count = b_.getInt64(slots_.size());
+            blocks_->setOperand(0, count);
+            call("tw_scratch_release_all", b_.getVoidTy(), {blocks_, count});
+            llvm::IRBuilder<>(prologue_).CreateMemSet(blocks_, b_.getInt8(0),
+                                                      slots_.size() * sizeof(void*), {});
+        }
+        b_.CreateRet(status_);
+    }
+
+private:
+    BasicBlock* block(const char* name) {
+        return BasicBlock::Create(b_.getContext(), name, function_);
+    }
+
+    Value* call(const char* name, llvm::Type* result, llvm::ArrayRef<Value*> args) {
+        std::vector<llvm::Type*> types;
+        for (Value* arg : args) types.push_back(arg->getType());
+        auto* signature = llvm::FunctionType::get(result, types, false);
+        return b_.CreateCall(function_->getParent()->getOrInsertFunction(name, signature), args);
+    }
+
+    llvm::AllocaInst* on_stack(llvm::Type* element, int64_t count) {
+        return llvm::IRBuilder<>(blocks_).CreateAlloca(llvm::ArrayType::get(element, count));
+    }
+
+    void leave_with(Value* status) {
+        status_->addIncoming(status, b_.GetInsertBlock());
+        b_.CreateBr(exit_);
+    }
+
+    void require(Value* condition, Value* status, const std::vector<Expr>& report = {}) {
+        BasicBlock* failed = block("failed");
+        BasicBlock* passed = block("passed");
+        values_.enter(b_.CreateCondBr(condition, passed, failed));
+        b_.SetInsertPoint(failed);
+        for (size_t i = 0; i < report.size(); ++i) {
+            // Tasks may fail together, and any one of their reports will do.
+            Value* slot = b_.CreateConstGEP1_64(b_.getInt64Ty(), values_(report_pointer()), i);
+            b_.CreateStore(values_(report[i]), slot)->setAtomic(llvm::AtomicOrdering::Monotonic);
+        }
+        leave_with(status);
+        values_.leave();
+        b_.SetInsertPoint(passed);
+    }
+
+    void emit(const Stmt& stmt) {
+        if (stmt) std::visit([this](const auto& kind) { this->emit(kind); }, (*stmt).kind);
+    }
+
+    void emit(const Block& block) {
+        // Only a block that defines something needs a scope, and without one unrolled copies of a
+        // statement share their loads.
+        const bool defines = std::ranges::any_of(
+            block.stmts, [](const Stmt& stmt) { return stmt.as<Let>() || stmt.as<Allocate>(); });
+        if (defines) values_.enter(nullptr);
+        for (const Stmt& stmt : block.stmts) emit(stmt);
+        if (defines) values_.leave();
+    }
+
+    void emit(const Let& let) { values_.define(let.var, values_(let.value)); }
+
+    void emit(const For& loop) {
+        Value* first = values_(loop.min);
+        Value* last = values_(loop.max);
+        values_.forget_loads();
+        if (loop.kind == LoopKind::parallel) {
+            const auto [task, closure] = outline(loop.var->name, loop.body, loop.var);
+            Value* extent = b_.CreateAdd(b_.CreateSub(last, first), b_.getInt64(1));
+            return pass_on(
+                call("tw_parallel_for", b_.getInt32Ty(), {task, closure, first, extent}));
+        }
+        BasicBlock* before = b_.GetInsertBlock();
+        BasicBlock* body = block("loop");
+        BasicBlock* after = block("after");
+        values_.enter(b_.CreateCondBr(b_.CreateICmpSLE(first, last), body, after));
+        b_.SetInsertPoint(body);
+        llvm::PHINode* counter = b_.CreatePHI(b_.getInt64Ty(), 2);
+        counter->addIncoming(first, before);
+        values_.define(loop.var, counter);
+        emit(loop.body);
+        counter->addIncoming(b_.CreateNSWAdd(counter, b_.getInt64(1)), b_.GetInsertBlock());
+        b_.CreateCondBr(b_.CreateICmpNE(counter, last), body, after);
+        values_.leave();
+        b_.SetInsertPoint(after);
+    }
+
+    void emit(const If& test) {
+        Value* condition = values_(test.condition);
+        BasicBlock* then = block("then");
+        BasicBlock* otherwise = block("else");
+        BasicBlock* after = block("after");
+        llvm::Instruction* entrance = b_.CreateCondBr(condition, then, otherwise);
+        for (const auto& [start, side] :
+             {std::pair(then, test.then), std::pair(otherwise, test.otherwise)}) {
+            values_.enter(entrance);
+            b_.SetInsertPoint(start);
+            emit(side);
+            b_.CreateBr(after);
+            values_.leave();
+        }
+        b_.SetInsertPoint(after);
+    }
+
+    void emit(const Store& store) {
+        streams_ |= store.mode == StoreMode::streaming;
+        values_.store(store);
+    }
+
+    void emit(const Prefetch& prefetch) {
+        Value* for_reading = b_.getInt32(0);
+        Value* into_every_cache = b_.getInt32(3);
+        Value* as_data = b_.getInt32(1);
+        b_.CreateIntrinsic(
+            llvm::Intrinsic::prefetch, {b_.getPtrTy()},
+            {values_.address(prefetch.target), for_reading, into_every_cache, as_data});
+    }
+
+    void emit(const StreamCopy& copy) {
+        streams_ = true;
+        Value* bytes = b_.CreateMul(values_(copy.count), b_.getInt64(copy.to->type.bytes()));
+        call("tw_stream_copy", b_.getVoidTy(),
+             {values_.address(copy.to), values_.address(copy.from), bytes});
+        values_.forget_loads();
+    }
+
+    void emit(const Realize& /*unlowered*/) {
+        bug("storage reached code generation without a layout");
+    }
+
+    void emit(const Produce& produce) {
+        if (!is_entry_) return emit(produce.body);
+        const auto [function, closure] = outline(produce.stage, produce.body, {});
+        pass_on(b_.CreateCall(function, {closure, b_.getInt64(0)}));
+        values_.forget_loads();
+    }
+
+    void emit(const Allocate& allocate) {
+        const Expr pointer = ValueEmitter::buffer(allocate.name);
+        const Expr bytes = make(Op::Mul, index_type,
+                                {allocate.count, int_constant(index_type, allocate.type.bytes())});
+        // The two sides of a test, and unrolled copies, can allocate under one name.
+        on_heap_.erase(allocate.name);
+        if (bytes->range.hi <= stack_budget - stack_used_) {
+            stack_used_ += static_cast<int64_t>(bytes->range.hi);
+            llvm::AllocaInst* memory =
+                on_stack(b_.getInt8Ty(), std::max<int64_t>(bytes->range.hi, 1));
+            memory->setAlignment(llvm::Align(cache_line_bytes));
+            return values_.define(pointer, memory);
+        }
+        on_heap_.insert(allocate.name);
+        Value* memory = call("tw_scratch_acquire", b_.getPtrTy(), {values_(bytes)});
+        b_.CreateStore(memory, slot(allocate.name));
+        require(b_.CreateIsNotNull(memory), b_.getInt32(out_of_memory_status), {bytes});
+        values_.define(pointer, memory);
+    }
+
+    void emit(const Free& free) {
+        if (!on_heap_.contains(free.name)) return;
+        call("tw_scratch_release", b_.getVoidTy(), {values_(ValueEmitter::buffer(free.name))});
+        b_.CreateStore(llvm::ConstantPointerNull::get(b_.getPtrTy()), slot(free.name));
+    }
+
+    void emit(const Check& check) {
+        require(values_(check.condition), b_.getInt32(check.status), check.values);
+    }
+
+    /// Where a block of scratch is noted, so that a failure can release it.
+    Value* slot(Symbol name) {
+        return b_.CreateConstGEP1_64(b_.getPtrTy(), blocks_,
+                                     slots_.try_emplace(name, slots_.size()).first->second);
+    }
+
+    void pass_on(Value* status) { require(b_.CreateIsNull(status), status); }
+
+    /// Makes `body` a `tw_task`, and fills a closure with what it uses of this function.
+    std::pair<llvm::Function*, Value*> outline(Symbol name, const Stmt& body, const Expr& index) {
+        auto* signature =
+            llvm::FunctionType::get(b_.getInt32Ty(), {b_.getPtrTy(), b_.getInt64Ty()}, false);
+        auto* task = llvm::Function::Create(signature, llvm::Function::InternalLinkage,
+                                            "tw." + llvm::StringRef(name.str().c_str()),
+                                            function_->getParent());
+        std::vector<Expr> captured;
+        const auto field = [](llvm::IRBuilder<>& builder, Value* closure, size_t i) {
+            return builder.CreateConstGEP1_64(builder.getInt64Ty(), closure, i);
+        };
+        FunctionEmitter inner(
+            task,
+            [&](const Expr& leaf) -> Value* {
+                captured.push_back(leaf);
+                llvm::Type* type = leaf->op == Op::Address ? b_.getPtrTy()
+                                                           : llvm_type(b_.getContext(), leaf->type);
+                return inner.b_.CreateLoad(type,
+                                           field(inner.b_, task->getArg(0), captured.size() - 1));
+            },
+            false);
+        if (index) inner.values_.define(index, task->getArg(1));
+        inner.emit_body(body);
+
+        Value* closure = on_stack(b_.getInt64Ty(), static_cast<int64_t>(captured.size()));
+        for (size_t i = 0; i < captured.size(); ++i)
+            b_.CreateStore(values_(captured[i]), field(b_, closure, i));
+        return {task, closure};
+    }
+
+    llvm::Function* function_;
+    llvm::IRBuilder<> b_;
+    ValueEmitter values_;
+    bool is_entry_;
+    BasicBlock* exit_;
+    llvm::PHINode* status_;
+    llvm::Instruction* prologue_ = nullptr;
+    llvm::AllocaInst* blocks_ = nullptr;
+    std::unordered_map<Symbol, size_t> slots_;
+    std::unordered_set<Symbol> on_heap_;
+    int64_t stack_used_ = 0;
+    bool streams_ = false;
+};
+
+/// Reads a leaf from the entry point's arguments.
+Value* read_argument(llvm::IRBuilder<>& b, const LoopProgram& program, const Expr& leaf) {
+    llvm::Function* entry = b.GetInsertBlock()->getParent();
+    const auto read = [&](llvm::Type* type, Value* base, size_t offset) {
+        return b.CreateLoad(type, b.CreateConstGEP1_64(b.getInt8Ty(), base, offset));
+    };
+    if (leaf == report_pointer()) return entry->getArg(2);
+    for (size_t i = 0; i < program.parameters.size(); ++i) {
+        if (program.parameters[i] != leaf) continue;
+        return read(llvm_type(b.getContext(), leaf->type), entry->getArg(1), i * sizeof(uint64_t));
+    }
+    for (size_t i = 0; i < program.buffers.size(); ++i) {
+        const ExternalBuffer& external = program.buffers[i];
+        const auto stride = std::ranges::find(external.strides, leaf);
+        if (leaf->name != external.array->name && stride == external.strides.end()) continue;
+
+        Value* buffer = read(b.getPtrTy(), entry->getArg(0), i * sizeof(void*));
+        if (leaf->op == Op::Address) return read(b.getPtrTy(), buffer, offsetof(tw_buffer, host));
+        const auto field = [&](size_t dimension, size_t offset) {
+            Value* shape = read(b.getPtrTy(), buffer, offsetof(tw_buffer, dim));
+            return read(b.getInt32Ty(), shape, (dimension * sizeof(tw_dimension)) + offset);
+        };
+        if (leaf->op == Op::InputMin) return field(leaf->bits, offsetof(tw_dimension, min));
+        if (leaf->op == Op::InputExtent) return field(leaf->bits, offsetof(tw_dimension, extent));
+        return b.CreateSExt(
+            field(stride - external.strides.begin(), offsetof(tw_dimension, stride)),
+            b.getInt64Ty());
+    }
+    bug(fmt::format("`{}` is not defined", to_string(leaf)));
+}
+
+}  // namespace
+
+void emit_program(const LoopProgram& program, llvm::Module& module) {
+    llvm::Type* pointer = llvm::PointerType::getUnqual(module.getContext());
+    auto* signature = llvm::FunctionType::get(llvm::Type::getInt32Ty(module.getContext()),
+                                              {pointer, pointer, pointer}, false);
+    auto* entry =
+        llvm::Function::Create(signature, llvm::Function::ExternalLinkage, entry_name, module);
+    FunctionEmitter emitter(
+        entry, [&](const Expr& leaf) { return read_argument(emitter.builder(), program, leaf); },
+        true);
+    emitter.emit_body(program.body);
+}
+
+}  // namespace tilewright::core

@@ -1,0 +1,156 @@
+#include "codegen/llvm/values.h"
+
+#include <llvm/IR/MDBuilder.h>
+
+#include <map>
+
+#include "codegen/llvm/arithmetic.h"
+#include "ir/affine.h"
+#include "machine/machine.h"
+
+namespace tilewright::core {
+namespace {
+
+/// The caller's buffers may lie at any address, even one that splits an element.
+const llvm::Align unaligned(1);
+
+bool is_leaf(const Expr& e) {
+    return e->op == Op::Var || e->op == Op::InputMin || e->op == Op::InputExtent ||
+           (e->op == Op::Address && !is_index(e->type));
+}
+
+}  // namespace
+
+Expr ValueEmitter::buffer(Symbol name) {
+    // Typed unlike the `Address` that the loop IR uses, which is an integer.
+    return named(Op::Address, UInt(8), name, {});
+}
+
+void ValueEmitter::enter(llvm::Instruction* entrance) {
+    scopes_.push_back({entrance});
+}
+
+void ValueEmitter::leave() {
+    for (const Expr& e : scopes_.back().known) (e->reads_memory ? loads_ : pure_).erase(e);
+    scopes_.pop_back();
+}
+
+void ValueEmitter::define(const Expr& leaf, llvm::Value* value) {
+    pure_[leaf] = {value, scopes_.size() - 1};
+    scopes_.back().known.push_back(leaf);
+}
+
+ValueEmitter::Known ValueEmitter::place(const Expr& key, size_t scope,
+                                        const std::function<llvm::Value*()>& create) {
+    const llvm::IRBuilderBase::InsertPointGuard restore(b_);
+    for (size_t inner = scope + 1; inner < scopes_.size(); ++inner) {
+        if (scopes_[inner].entrance == nullptr) continue;
+        b_.SetInsertPoint(scopes_[inner].entrance);
+        break;
+    }
+    const Known known{create(), scope};
+    scopes_[scope].known.push_back(key);
+    return (key->reads_memory ? loads_ : pure_)[key] = known;
+}
+
+ValueEmitter::Known ValueEmitter::emit(const Expr& e) {
+    const auto& table = e->reads_memory ? loads_ : pure_;
+    if (const auto found = table.find(e); found != table.end()) return found->second;
+    if (e->op == Op::Load || e->op == Op::Gather) {
+        return place(e, scopes_.size() - 1, [&] { return load(e); });
+    }
+    if (is_leaf(e)) return place(e, 0, [&] { return import_(e); });
+    if (e->op == Op::Address) {
+        const Known pointer = emit(buffer(e->name));
+        return place(e, pointer.scope,
+                     [&] { return b_.CreatePtrToInt(pointer.value, b_.getInt64Ty()); });
+    }
+
+    llvm::SmallVector<llvm::Value*, 3> operands;
+    size_t scope = e->reads_memory ? scopes_.size() - 1 : 0;
+    for (const Expr& arg : e->args) {
+        const Known operand = emit(arg);
+        operands.push_back(operand.value);
+        scope = std::max(scope, operand.scope);
+    }
+    return place(e, scope, [&] { return emit_operation(b_, e, operands); });
+}
+
+llvm::Type* ValueEmitter::memory_type(Type type) const {
+    return llvm_type(b_.getContext(), type.is_bool() ? type.with_bits(8) : type);
+}
+
+llvm::Value* ValueEmitter::address(const Expr& access) {
+    const Affine index = affine(access[0]);
+    std::map<size_t, Affine> by_scope;
+    for (const Affine::Term& term : index.terms)
+        by_scope[emit(term.atom).scope].terms.push_back(term);
+
+    // Outermost terms first, so that each partial address stays in its own scope.
+    llvm::Type* element = memory_type(access->type.element_of());
+    Expr key = buffer(access->name);
+    Known pointer = emit(key);
+    for (const auto& [scope, part] : by_scope) {
+        const Expr offset = part.expr();
+        key = named(Op::Address, access->type.element_of(), access->name, {key, offset});
+        const auto& table = key->reads_memory ? loads_ : pure_;
+        if (const auto found = table.find(key); found != table.end()) {
+            pointer = found->second;
+            continue;
+        }
+        const Known step = emit(offset);
+        pointer = place(key, std::max(step.scope, pointer.scope),
+                        [&] { return b_.CreateGEP(element, pointer.value, step.value); });
+    }
+    return b_.CreateConstGEP1_64(element, pointer.value, index.constant);
+}
+
+llvm::Value* ValueEmitter::lane_addresses(const Expr& gather) {
+    return b_.CreateGEP(memory_type(gather->type.element_of()), address(gather),
+                        (*this)(gather[1]));
+}
+
+/// Tells LLVM that no two buffers alias. The driver has refused an output that overlaps an input.
+void ValueEmitter::mark_buffer(llvm::Instruction* access, Symbol name) const {
+    llvm::MDBuilder metadata(b_.getContext());
+    llvm::MDNode* kind =
+        metadata.createTBAAScalarTypeNode(name.str(), metadata.createTBAARoot("buffers"));
+    access->setMetadata(llvm::LLVMContext::MD_tbaa,
+                        metadata.createTBAAStructTagNode(kind, kind, 0));
+}
+
+llvm::Value* ValueEmitter::load(const Expr& e) {
+    llvm::Type* type = memory_type(e->type);
+    llvm::Instruction* access = nullptr;
+    if (e->op == Op::Gather) {
+        access = b_.CreateMaskedGather(type, lane_addresses(e), llvm::Align(e->type.bytes()));
+    } else {
+        access = b_.CreateAlignedLoad(type, address(e), unaligned);
+    }
+    mark_buffer(access, e->name);
+    return e->type.is_bool() ? b_.CreateIsNotNull(access) : access;
+}
+
+void ValueEmitter::store(const Store& store) {
+    const Expr& target = store.target;
+    llvm::Value* value = b_.CreateZExtOrBitCast((*this)(store.value), memory_type(target->type));
+    llvm::Instruction* access = nullptr;
+    if (target->op == Op::Gather) {
+        access = b_.CreateMaskedScatter(value, lane_addresses(target),
+                                        llvm::Align(target->type.bytes()));
+    } else if (store.mode == StoreMode::streaming) {
+        const int bytes = std::min(target->type.bytes() * target->type.lanes(), cache_line_bytes);
+        access = b_.CreateAlignedStore(value, address(target), llvm::Align(bytes));
+        access->setMetadata(
+            llvm::LLVMContext::MD_nontemporal,
+            llvm::MDNode::get(b_.getContext(), llvm::ConstantAsMetadata::get(b_.getInt32(1))));
+    } else {
+        access = b_.CreateAlignedStore(value, address(target), unaligned);
+    }
+    mark_buffer(access, target->name);
+    std::erase_if(loads_, [&](const auto& entry) {
+        return (entry.first->names & name_bit(target->name)) != 0;
+    });
+}
+
+}  // namespace tilewright::core

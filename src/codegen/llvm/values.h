@@ -1,0 +1,66 @@
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+
+#include <functional>
+#include <unordered_map>
+#include <vector>
+
+#include "ir/stmt.h"
+
+namespace tilewright::core {
+
+/// Emits the expressions and memory accesses of one function. Each expression is computed once, in
+/// the outermost scope where its variables exist, which is safe because no operation can trap. So
+/// row pointers and clamps of outer coordinates stay out of inner loops.
+class ValueEmitter {
+public:
+    /// Gives a variable, input shape or buffer that comes from outside the function. The builder
+    /// then stands in the entry block.
+    using Import = std::function<llvm::Value*(const Expr& leaf)>;
+
+    ValueEmitter(llvm::IRBuilder<>& builder, Import import)
+        : b_(builder), import_(std::move(import)) {}
+
+    /// The leaf that stands for a buffer's pointer.
+    static Expr buffer(Symbol name);
+
+    /// `entrance` is the branch that leads into the scope, or null if control just flows in.
+    void enter(llvm::Instruction* entrance);
+    void leave();
+    void define(const Expr& leaf, llvm::Value* value);
+
+    llvm::Value* operator()(const Expr& e) { return emit(e).value; }
+    /// The address of the first element that a `Load` or `Gather` counts from.
+    llvm::Value* address(const Expr& access);
+    void store(const Store& store);
+    /// Forgets loaded values, where memory may change in ways that this emitter does not see.
+    void forget_loads() { loads_.clear(); }
+
+private:
+    struct Known {
+        llvm::Value* value = nullptr;
+        size_t scope = 0;
+    };
+
+    struct Scope {
+        llvm::Instruction* entrance = nullptr;
+        std::vector<Expr> known = {};
+    };
+
+    Known emit(const Expr& e);
+    /// Runs `create` with the builder at the current end of `scope`, and remembers the result.
+    Known place(const Expr& key, size_t scope, const std::function<llvm::Value*()>& create);
+    llvm::Value* load(const Expr& e);
+    llvm::Type* memory_type(Type type) const;
+    llvm::Value* lane_addresses(const Expr& gather);
+    void mark_buffer(llvm::Instruction* access, Symbol name) const;
+
+    llvm::IRBuilder<>& b_;
+    Import import_;
+    std::vector<Scope> scopes_{{}};
+    std::unordered_map<Expr, Known> pure_;
+    std::unordered_map<Expr, Known> loads_;
+};
+
+}  // namespace tilewright::core

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+
+#include <memory>
+
+#include "tilewright/target.h"
+
+namespace llvm {
+class TargetMachine;
+}
+
+namespace tilewright::core {
+
+std::unique_ptr<llvm::TargetMachine> x86_machine(const Target& target);
+void tune_for_x86(llvm::Function& function, const Target& target);
+
+/// Makes streamed stores visible to other threads, which no ordinary release does.
+void fence_streamed_stores(llvm::IRBuilder<>& builder);
+
+}  // namespace tilewright::core

@@ -1,0 +1,175 @@
+// The loop IR. Passes take it from arrays and coordinates down to flat, vectorised memory accesses.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "ir/interval.h"
+#include "ir/loop_kind.h"
+
+namespace tilewright::core {
+
+struct StmtNode;
+
+/// An immutable statement. The default one does nothing.
+class Stmt {
+public:
+    Stmt() = default;
+    template <typename Kind, typename = typename Kind::IsStatement>
+    Stmt(Kind kind) : node_(std::make_shared<const StmtNode>(std::move(kind))) {}
+
+    explicit operator bool() const { return node_ != nullptr; }
+    const StmtNode& operator*() const { return *node_; }
+    /// Null for a statement of another kind.
+    template <typename Kind>
+    const Kind* as() const;
+
+private:
+    std::shared_ptr<const StmtNode> node_;
+};
+
+/// Statements in order. What `Let`, `Realize` and `Allocate` define lasts to the end of their
+/// block.
+struct Block {
+    using IsStatement = void;
+    std::vector<Stmt> stmts;
+};
+
+struct Let {
+    using IsStatement = void;
+    Expr var;
+    Expr value;
+};
+
+/// Both ends are included. A vector loop takes `width` iterations at a time, and an unrolled one
+/// has at most `width`. The iterations of a vector loop are independent, and may be repeated.
+struct For {
+    using IsStatement = void;
+    Expr var;
+    Expr min;
+    Expr max;
+    Stmt body;
+    LoopKind kind = LoopKind::serial;
+    int width = 1;
+};
+
+struct If {
+    using IsStatement = void;
+    Expr condition;
+    Stmt then;
+    Stmt otherwise = {};
+};
+
+enum class StoreMode : uint8_t {
+    cached,
+    /// The schedule asks for streaming, wherever it can be arranged.
+    may_stream,
+    /// Non-temporal. The vector is aligned to its own size, or to a cache line.
+    streaming,
+};
+
+/// Writes the elements that `target` would read: a `Call`, a `Load` or a `Gather`.
+struct Store {
+    using IsStatement = void;
+    Expr target;
+    Expr value;
+    StoreMode mode = StoreMode::cached;
+};
+
+/// Fetches the cache line that `target` would read. It never faults, so `target` may lie anywhere.
+struct Prefetch {
+    using IsStatement = void;
+    Expr target;
+};
+
+/// Copies `count` elements from one scalar `Load`'s place to another's, streaming whole cache
+/// lines.
+struct StreamCopy {
+    using IsStatement = void;
+    Expr to;
+    Expr from;
+    Expr count;
+};
+
+/// Storage for `box` of a stage, before it has a layout.
+struct Realize {
+    using IsStatement = void;
+    Symbol stage;
+    Type type;
+    Box box;
+};
+
+/// Computes `box` of a stage.
+struct Produce {
+    using IsStatement = void;
+    /// Where the storage outlives the `Produce`, `body` covers dimension `dimension` only from
+    /// `start` on. The variable `start` is defined by the pass that slides windows.
+    struct Window {
+        int dimension = 0;
+        Expr start;
+    };
+
+    Symbol stage;
+    Box box;
+    std::optional<Window> window;
+    Stmt body;
+};
+
+struct Allocate {
+    using IsStatement = void;
+    Symbol name;
+    Type type;
+    Expr count;
+};
+
+struct Free {
+    using IsStatement = void;
+    Symbol name;
+};
+
+/// Unless `condition` holds, reports the indices `values` and returns `status`.
+struct Check {
+    using IsStatement = void;
+    Expr condition;
+    int status = 0;
+    std::vector<Expr> values = {};
+};
+
+using StmtKinds = std::variant<Block, Let, For, If, Store, Prefetch, StreamCopy, Realize, Produce,
+                               Allocate, Free, Check>;
+
+struct StmtNode {
+    explicit StmtNode(StmtKinds content) : kind(std::move(content)) {}
+    StmtKinds kind;
+};
+
+template <typename Kind>
+const Kind* Stmt::as() const {
+    return node_ ? std::get_if<Kind>(&node_->kind) : nullptr;
+}
+
+/// An `If`, or just the side that a constant condition takes.
+Stmt branch(const Expr& condition, const Stmt& then, const Stmt& otherwise = {});
+
+/// `stmt` with each statement directly inside it replaced.
+Stmt map_children(const Stmt& stmt, const std::function<Stmt(const Stmt&)>& map);
+/// `stmt` with each expression in it replaced, at any depth, apart from the variables being
+/// defined.
+Stmt map_exprs(const Stmt& stmt, const std::function<Expr(const Expr&)>& map);
+/// Replaces a variable, and simplifies.
+Stmt substitute(const Stmt& stmt, const Expr& var, const Expr& value);
+
+void for_each_child(const Stmt& stmt, const std::function<void(const Stmt&)>& visit);
+/// Visits `stmt` and all within it, outermost first.
+void for_each_stmt(const Stmt& stmt, const std::function<void(const Stmt&)>& visit);
+/// Visits the expressions of `stmt` itself, not those of the statements inside it.
+void for_each_own_expr(const Stmt& stmt, const std::function<void(const Expr&)>& visit);
+/// Visits each distinct expression node, at any depth.
+void for_each_node(const Stmt& stmt, const std::function<void(const Expr&)>& visit);
+
+std::string to_string(const Stmt& stmt);
+
+}  // namespace tilewright::core

@@ -1,0 +1,239 @@
+#include "ir/prove.h"
+#include "ir/simplify.h"
+#include "lower/domain.h"
+#include "lower/entry_checks.h"
+#include "lower/inline.h"
+#include "lower/lookahead.h"
+#include "support/error.h"
+
+namespace tilewright::core {
+namespace {
+
+/// The most copies of a statement that vector and unrolled loops may make between them.
+constexpr int max_copies = 16384;
+constexpr int max_width = 1024;
+
+/// A loop as it is emitted.
+struct PlannedLoop {
+    Loop loop;
+    /// Set for a vector loop that takes a cut axis as a whole.
+    std::optional<int> width = {};
+};
+
+/// Joins the two halves of `vectorize(x, 8)` into one loop over all of x, where only unrolled loops
+/// lie between them. Its borders and its tail can then be cut at any element.
+std::vector<PlannedLoop> plan_band(const Band& band, const Tiling& tiling) {
+    std::vector<PlannedLoop> plan;
+    for (const Loop& loop : band.loops) {
+        const std::optional<int> parent = tiling.axes[loop.axis].parent;
+        const auto outer = std::find_if(plan.rbegin(), plan.rend(), [](const PlannedLoop& other) {
+            return other.loop.kind != LoopKind::unrolled;
+        });
+        if (loop.kind == LoopKind::vector && parent && outer != plan.rend()) {
+            const Tiling::Cut& cut = *tiling.axes[*parent].cut;
+            const auto width = as_int(cut.factor);
+            if (outer->loop.axis == cut.outer && outer->loop.kind == LoopKind::serial && width &&
+                *width <= max_width) {
+                *outer = {{*parent, LoopKind::vector, loop.where}, static_cast<int>(*width)};
+                continue;
+            }
+        }
+        plan.push_back({loop});
+    }
+    return plan;
+}
+
+class LoopBuilder {
+public:
+    explicit LoopBuilder(Lowering& lowering)
+        : lowering_(lowering), graph_(lowering.graph), stored_at_(graph_.size()) {
+        is_stored_.resize(graph_.size());
+    }
+
+    Stmt build() {
+        Entry entry = check_on_entry(lowering_);
+        whole_ = std::move(entry.regions);
+        entry.stmts.push_back(build(lowering_.tree));
+        std::vector<Expr> has_points;
+        for (const Interval& side : whole_.at(graph_.output())) {
+            has_points.push_back(at_most(side.lo, side.hi));
+        }
+        return branch(all_of(has_points), Block{std::move(entry.stmts)});
+    }
+
+private:
+    /// The stage whose loops are being built.
+    struct Host {
+        int stage;
+        Domain domain;
+    };
+
+    Stmt build(const Tree& tree) {
+        return std::visit([this](const auto& node) { return this->build(node); }, tree->kind);
+    }
+
+    /// What the loops that are still to be entered need of the stages from `first` on.
+    Regions needed_here(int first) const {
+        if (host_ == nullptr) return whole_;
+        Box region = host_->domain.remaining();
+        for (size_t d = 0; d < region.size(); ++d) {
+            const Interval& all = whole_.at(host_->stage)[d];
+            if (all.is_point()) region[d] = all;
+        }
+        return infer_regions(graph_, host_->stage, region, first);
+    }
+
+    Stmt build(const Storage& storage) {
+        const Regions regions = needed_here(storage.stages.front());
+        Block block;
+        for (const int stage : storage.stages) {
+            const Array& array = *graph_[stage].array;
+            block.stmts.emplace_back(Realize{array.name, array.type, regions.at(stage)});
+            is_stored_[stage] = true;
+            stored_at_[stage] = varying_.size();
+        }
+        const Stmt body = build(storage.body);
+        const auto* inner = body.as<Block>();
+        if (inner == nullptr) {
+            block.stmts.push_back(body);
+        } else {
+            block.stmts.insert(block.stmts.end(), inner->stmts.begin(), inner->stmts.end());
+        }
+        return block;
+    }
+
+    Stmt build(const Sequence& sequence) {
+        const Regions regions =
+            needed_here(std::get<Compute>(sequence.children.front()->kind).stage);
+        Block block;
+        for (const Tree& child : sequence.children) {
+            const auto* compute = std::get_if<Compute>(&child->kind);
+            block.stmts.push_back(compute ? produce(*compute, regions.at(compute->stage))
+                                          : build(child));
+        }
+        return block;
+    }
+
+    static Stmt build(const Compute&) { bug("a compute node stands in a sequence"); }
+
+    Stmt produce(const Compute& compute, const Box& box) {
+        const Symbol name = graph_[compute.stage].name();
+        Produce result{name, box, {}, {}};
+        Box walked = box;
+        const size_t outside = varying_.size();
+        if (const auto d = sliding_dimension(compute.stage, box)) {
+            walked[*d].lo = lowering_.fresh_index(name.str() + ".start", range_of(Int(32)));
+            result.window = {*d, walked[*d].lo};
+            varying_.push_back(walked[*d].lo);
+        }
+        Host host{compute.stage, Domain(compute.tiling, std::move(walked))};
+        Host* const outer = std::exchange(host_, &host);
+        result.body = build(compute.body);
+        host_ = outer;
+        varying_.resize(outside);
+        return result;
+    }
+
+    /// The dimension that moves with the innermost loop between a stage's storage and here.
+    std::optional<int> sliding_dimension(int stage, const Box& box) const {
+        if (box.empty() || !is_stored_[stage] || stored_at_[stage] == varying_.size()) return {};
+        const int last = static_cast<int>(box.size()) - 1;
+        for (size_t loop = varying_.size(); loop-- > stored_at_[stage];) {
+            const Symbol var = varying_[loop]->name;
+            for (int d = last; d >= 0; --d) {
+                if (uses(box[d].lo, var) || uses(box[d].hi, var)) return d;
+            }
+        }
+        return last;
+    }
+
+    Stmt build(const Band& band) {
+        return loops(plan_band(band, host_->domain.tiling()), band.body);
+    }
+
+    Stmt loops(std::span<const PlannedLoop> plan, const Tree& body) {
+        if (plan.empty()) return build(body);
+        const Loop& loop = plan.front().loop;
+        Domain& domain = host_->domain;
+        const Interval bounds = domain.bounds(loop.axis);
+        const std::string name =
+            fmt::format("{}.{}", graph_[host_->stage].name(), domain.tiling().axes[loop.axis].name);
+        const Range range{bounds.lo->range.lo, std::max(bounds.lo->range.lo, bounds.hi->range.hi)};
+        For result{lowering_.fresh_index(name, range), bounds.lo, bounds.hi, {}, loop.kind};
+        if (loop.kind == LoopKind::vector || loop.kind == LoopKind::unrolled) {
+            result.width = plan.front().width ? *plan.front().width : constant_width(loop, bounds);
+        }
+        const int outer_copies = std::exchange(copies_, copies_ * result.width);
+        if (copies_ > max_copies) {
+            fail(loop.where, "vector and unrolled loops would make more than {} copies of `{}`",
+                 max_copies, graph_[host_->stage].name());
+        }
+
+        domain.bind(loop.axis, result.var);
+        varying_.push_back(result.var);
+        result.body = loops(plan.subspan(1), body);
+        varying_.pop_back();
+        domain.bind(loop.axis, {});
+        copies_ = outer_copies;
+        return result;
+    }
+
+    int constant_width(const Loop& loop, const Interval& bounds) const {
+        if (const auto most = largest_extent(bounds.lo, bounds.hi, max_width)) {
+            return static_cast<int>(*most);
+        }
+        fail(loop.where,
+             "cannot {0} `{1}` of `{2}`: its extent is not known to be at most {3}\n"
+             "  give a constant factor, as in {2}.{0}({1}, 8)",
+             loop.kind == LoopKind::vector ? "vectorize" : "unroll",
+             host_->domain.tiling().axes[loop.axis].name, graph_[host_->stage].name(), max_width);
+    }
+
+    Stmt build(const Statement& statement) {
+        const Array& array = *graph_[host_->stage].array;
+        std::vector<Expr> point;
+        for (const Interval& side : host_->domain.remaining()) point.push_back(side.lo);
+        const Expr value = inlined_value(graph_, is_stored_, host_->stage, point);
+        const bool streams = statement.streams && lowering_.options.allow_streaming;
+        const Store store{named(Op::Call, array.type, array.name, point), value,
+                          streams ? StoreMode::may_stream : StoreMode::cached};
+        Block block;
+        for (const Statement::Lookahead& ahead : statement.prefetches) {
+            const Symbol source = graph_[ahead.array].name();
+            if (!uses(value, source)) {
+                fail(ahead.where,
+                     "cannot prefetch `{}`: `{}` does not load from it\n"
+                     "  prefetch in a stage that does, directly or through inlined stages",
+                     source, array.name);
+            }
+            const auto [d, step] = host_->domain.step(ahead.axis);
+            std::vector<Expr> later = point;
+            later[d] = later[d] + (step * ahead.distance);
+            const Expr future = inlined_value(graph_, is_stored_, host_->stage, later);
+            for (const Expr& read : leading_reads(future, source))
+                block.stmts.emplace_back(Prefetch{read});
+        }
+        if (block.stmts.empty()) return store;
+        block.stmts.emplace_back(store);
+        return block;
+    }
+
+    Lowering& lowering_;
+    const StageGraph& graph_;
+    Regions whole_;
+    Host* host_ = nullptr;
+    /// The variables of the enclosing loops and windows, outermost first.
+    std::vector<Expr> varying_;
+    std::vector<bool> is_stored_;
+    /// How many of `varying_` lie outside each stage's storage.
+    std::vector<size_t> stored_at_;
+    int copies_ = 1;
+};
+
+}  // namespace
+
+Stmt build_loops(const Stmt& /*nothing*/, Lowering& lowering) {
+    return LoopBuilder(lowering).build();
+}
+
+}  // namespace tilewright::core

@@ -1,0 +1,146 @@
+#include "lower/interior.h"
+
+#include <numeric>
+
+#include "ir/simplify.h"
+
+namespace tilewright::core {
+namespace {
+
+class BorderFinder {
+public:
+    explicit BorderFinder(const For& loop) : var_(loop.var), min_(loop.min), max_(loop.max) {
+        IntervalAnalysis::Scope inner;
+        for_each_stmt(loop.body, [&](const Stmt& stmt) {
+            const auto* nested = stmt.as<For>();
+            if (nested == nullptr) return;
+            IntervalAnalysis bound(inner);
+            const Interval span{bound(nested->min).lo, bound(nested->max).hi};
+            // Unrolling can leave several loops over one variable.
+            Interval& known = inner.try_emplace(nested->var, span).first->second;
+            known = hull(known, span);
+        });
+        if (!inner.empty()) over_inner_loops_.emplace(std::move(inner));
+    }
+
+    const Expr& min() const { return min_; }
+    const Expr& max() const { return max_; }
+
+    Stmt strip(const Stmt& stmt) {
+        if (const auto* store = stmt.as<Store>()) {
+            return Store{strip_(store->target), strip_(store->value), store->mode};
+        }
+        if (const auto* prefetch = stmt.as<Prefetch>()) {
+            // A prefetch may go astray, so its clamps need not narrow the interior.
+            BorderFinder careless(For{var_, min_, max_, {}});
+            return Prefetch{careless.strip_(prefetch->target)};
+        }
+        return map_children(stmt, [this](const Stmt& child) { return strip(child); });
+    }
+
+private:
+    bool moves(const Expr& e) const { return uses(e, var_->name); }
+
+    Expr without_border(const Expr& e, std::vector<Expr> args) {
+        if (is_index(e->type) && (e->op == Op::Min || e->op == Op::Max) &&
+            moves(args[0]) != moves(args[1])) {
+            const Expr& moving = args[moves(args[0]) ? 0 : 1];
+            const Expr& fixed = args[moves(args[0]) ? 1 : 0];
+            if (assume_at_most_zero(e->op == Op::Min ? moving - fixed : fixed - moving))
+                return moving;
+        }
+        if (e->op == Op::Select && (e[1]->op == Op::Likely) != (e[2]->op == Op::Likely)) {
+            args[0] = assume(args[0], e[1]->op == Op::Likely);
+        }
+        if (e->op == Op::Likely) return args[0];
+        return args == e->args ? e : rebuild(e, std::move(args));
+    }
+
+    /// Narrows the interior until `condition` is `wanted`, as far as that can be done. Gives what
+    /// is left of the condition.
+    Expr assume(const Expr& condition, bool wanted) {
+        if (!moves(condition)) return condition;
+        if (condition->op == Op::Not) return rebuild(condition, {assume(condition[0], !wanted)});
+        if (condition->op == (wanted ? Op::And : Op::Or)) {
+            return rebuild(condition, {assume(condition[0], wanted), assume(condition[1], wanted)});
+        }
+        if ((condition->op != Op::Lt && condition->op != Op::Le) || !is_index(condition[0]->type)) {
+            return condition;
+        }
+        const Expr excess = condition[0] - condition[1] + (condition->op == Op::Lt ? 1 : 0);
+        return assume_at_most_zero(wanted ? excess : 1 - excess) ? truth(wanted) : condition;
+    }
+
+    bool assume_at_most_zero(const Expr& e) {
+        if (e->reads_memory) return false;
+        return solve(over_inner_loops_ ? (*over_inner_loops_)(e).hi : e);
+    }
+
+    bool solve(const Expr& e) {
+        Affine rest = affine(e);
+        Affine moving = rest.extract([&](const auto& term) { return moves(term.atom); });
+        const Affine bounded = moving.extract([](const auto& term) {
+            return term.atom->op == Op::Mod && constant_divisor(term.atom);
+        });
+        if (moving.terms.size() != 1) return false;
+        rest.constant += static_cast<int64_t>(bounded.range().hi);
+
+        const auto& [atom, factor] = moving.terms.front();
+        const bool is_upper = factor > 0;
+        const Expr limit =
+            is_upper ? (0 - rest.expr()) / factor : (rest.expr() - factor - 1) / -factor;
+        if (atom == var_) {
+            (is_upper ? max_ : min_) = is_upper ? core::min(max_, limit) : core::max(min_, limit);
+            return true;
+        }
+        if (atom->op != Op::Div || !constant_divisor(atom)) return false;
+        return solve(is_upper ? atom[0] - ((limit + 1) * atom[1]) + 1
+                              : (limit * atom[1]) - atom[0]);
+    }
+
+    Expr var_;
+    Expr min_;
+    Expr max_;
+    std::optional<IntervalAnalysis> over_inner_loops_;
+    Rewriter strip_{std::bind_front(&BorderFinder::without_border, this)};
+};
+
+void find_period(const For& loop, Interior& interior) {
+    ExprSet inner;
+    for_each_stmt(loop.body, [&](const Stmt& stmt) {
+        if (const auto* nested = stmt.as<For>()) inner.insert(nested->var);
+    });
+    for_each_node(interior.body, [&](const Expr& e) {
+        const auto divisor = is_index(e->type) ? constant_divisor(e) : std::nullopt;
+        if (!divisor || e->reads_memory) return;
+        Affine rest = affine(e[0]);
+        const Affine moving =
+            rest.extract([&](const auto& term) { return uses(term.atom, loop.var->name); });
+        if (moving.terms.size() != 1 || moving.terms.front().atom != loop.var) return;
+        const int64_t factor = moving.terms.front().factor;
+        const int64_t period = std::lcm(interior.period, *divisor / std::gcd(*divisor, factor));
+        if (period == interior.period || loop.width % period != 0) return;
+        interior.period = period;
+
+        // Terms that are not multiples of the factor cannot be absorbed into the phase.
+        Affine phase = rest.extract([&](const auto& term) {
+            return term.factor % factor == 0 && std::ranges::none_of(inner, [&](const Expr& var) {
+                       return uses(term.atom, var->name);
+                   });
+        });
+        for (Affine::Term& term : phase.terms) term.factor /= factor;
+        interior.phase = phase.expr();
+    });
+}
+
+}  // namespace
+
+Interior find_interior(const For& loop) {
+    BorderFinder finder(loop);
+    const Stmt body = finder.strip(loop.body);
+    Interior interior{finder.min(), finder.max(), body, 1, index_constant(0)};
+    find_period(loop, interior);
+    return interior;
+}
+
+}  // namespace tilewright::core

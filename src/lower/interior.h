@@ -1,0 +1,25 @@
+#pragma once
+
+#include "ir/stmt.h"
+
+namespace tilewright::core {
+
+/// The part of a loop that is away from every border.
+struct Interior {
+    /// The iterations, within the loop's own. There may be none.
+    Expr min;
+    Expr max;
+    /// The loop's body there, without its clamps.
+    Stmt body;
+    /// Indices such as `x / 2` repeat their pattern with this period, which divides the loop's
+    /// width. A vector's lanes follow a fixed pattern if it starts where `(x + phase) % period` is
+    /// 0.
+    int64_t period = 1;
+    Expr phase;
+};
+
+/// A border is a min or max of an index that moves with the loop and one that does not, or a select
+/// with one side marked likely.
+Interior find_interior(const For& loop);
+
+}  // namespace tilewright::core

@@ -1,0 +1,82 @@
+#pragma once
+
+#include "lower/lower.h"
+
+namespace tilewright::core {
+
+/// What the passes share.
+struct Lowering {
+    const StageGraph& graph;
+    const Tree& tree;
+    const LoweringOptions& options;
+    LoopProgram& program;
+    NameSupply names = {};
+
+    Expr fresh_index(std::string_view hint, const Range& range = range_of(index_type)) {
+        return variable(names.fresh(hint), index_type, range);
+    }
+};
+
+/// Writes out the tree as loops, with the region of each stage inferred at the place where it is
+/// computed and stored. Before them come the checks on entry.
+///
+///   out(x) = f(x) + f(x + 1), with f computed in tiles of 8
+/// becomes
+///   for xo:
+///     realize f [8 xo, 8 xo + 8]
+///     produce f: for x in [8 xo, 8 xo + 8]: f(x) = ...
+///     for xi in [0, 7]: out(8 xo + xi) = f(8 xo + xi) + f(8 xo + xi + 1)
+Stmt build_loops(const Stmt& nothing, Lowering& lowering);
+
+/// Shrinks the storage of a sliding stage to a ring that holds one window.
+///
+///   realize f [0, h + 1];  ... f(y) ... f(y + 2) ...
+/// becomes
+///   realize f [0, 2];  ... f(y % 3) ... f((y + 2) % 3) ...
+Stmt fold_storage(const Stmt& body, Lowering& lowering);
+
+/// Skips what an earlier iteration has left in storage. The loops remember at run time which rows
+/// are there, so this is right across changes of rate, shifted tails and windows that jump back.
+///
+///   produce f [y, y + 2]
+/// becomes
+///   let start = (y continues the rows held) ? last row held + 1 : y
+///   produce f [start, y + 2]
+Stmt slide_windows(const Stmt& body, Lowering& lowering);
+
+/// Gives each stage's storage a layout, and turns coordinates into offsets.
+///
+///   realize f [0, w] [0, 2];  f(x, y) = ...
+/// becomes
+///   allocate f[3 stride];  f[x + y stride] = ...
+Stmt flatten_storage(const Stmt& body, Lowering& lowering);
+
+/// Moves each allocation down to its first use, and frees it after its last.
+Stmt shorten_lifetimes(const Stmt& body, Lowering& lowering);
+
+/// Writes out unrolled loops. Where one may be short, an ordinary loop takes that case.
+Stmt unroll_loops(const Stmt& body, Lowering& lowering);
+
+/// Streams the whole cache lines of each row of a large output.
+///
+///   for x in [0, n) vector: out[x] = ...
+/// becomes, when the program finds the output large and the row long,
+///   for x in [first line boundary, last line boundary) vector: stream out[x] = ...
+///   for each end of the row: compute it into a small buffer, and copy that out
+Stmt stream_stores(const Stmt& body, Lowering& lowering);
+
+/// Splits each innermost loop so that its middle part needs no clamps, and cuts vector loops into
+/// whole vectors. The last vector overlaps the one before; borders and short rows are scalar.
+///
+///   for x in [0, n) vector 8: out[x] = in[max(x - 1, 0)]
+/// becomes
+///   for x in [0, 1): out[x] = in[max(x - 1, 0)]
+///   for k: let x = min(1 + 8 k, n - 8): for lane in [0, 8) vector: out[x + lane] = in[x + lane -
+///   1]
+Stmt partition_borders(const Stmt& body, Lowering& lowering);
+
+/// Replaces each loop over lanes by vector operations. Strided and half-rate reads become dense
+/// loads and shuffles.
+Stmt vectorize_loops(const Stmt& body, Lowering& lowering);
+
+}  // namespace tilewright::core

@@ -1,0 +1,78 @@
+#include "lower/shuffles.h"
+
+#include <bit>
+
+#include "ir/simplify.h"
+
+namespace tilewright::core {
+namespace {
+
+/// Past this stride most of each dense load is wasted, and a gather does as well.
+constexpr int widest_stride = 8;
+
+/// The constant step from each lane to the next, if there is one.
+std::optional<int> stride_of(const std::vector<int>& offsets) {
+    const int stride = offsets[1] - offsets[0];
+    for (size_t lane = 1; lane < offsets.size(); ++lane) {
+        if (offsets[lane] - offsets[lane - 1] != stride) return std::nullopt;
+    }
+    return stride;
+}
+
+/// Whether each lane comes from the second of two windows. The even lanes and the odd lanes each
+/// keep to one window where they can, which makes an upsample a plain interleave.
+std::vector<bool> choose_windows(const std::vector<int>& offsets, int first_end, int second_start) {
+    bool fits_first[] = {true, true};
+    bool fits_second[] = {true, true};
+    for (size_t lane = 0; lane < offsets.size(); ++lane) {
+        fits_first[lane % 2] &= offsets[lane] < first_end;
+        fits_second[lane % 2] &= offsets[lane] >= second_start;
+    }
+    std::vector<bool> second;
+    for (size_t lane = 0; lane < offsets.size(); ++lane) {
+        second.push_back(!fits_first[lane % 2] &&
+                         (fits_second[lane % 2] || offsets[lane] >= first_end));
+    }
+    return second;
+}
+
+}  // namespace
+
+Expr load_with_shuffles(Symbol buffer, Type element, const Expr& base,
+                        const std::vector<int>& offsets, const Range& readable) {
+    const int lanes = static_cast<int>(offsets.size());
+    const auto [least, most] = std::ranges::minmax(offsets);
+    const int span = most - least + 1;
+    if (span > widest_stride * lanes) return {};
+    const auto dense = [&](int start, int length) {
+        return named(Op::Load, element.with_lanes(length), buffer, {base + start});
+    };
+    const auto from_window = [&](int start, int length) {
+        std::vector<int> picks = offsets;
+        for (int& pick : picks) pick -= start;
+        return with_lanes(Op::Shuffle, element, std::move(picks), {dense(start, length)});
+    };
+
+    const int stride = stride_of(offsets).value_or(0);
+    if (span == 1) return make(Op::Broadcast, element.with_lanes(lanes), {dense(least, 1)});
+    if (stride == 1) return dense(least, lanes);
+    if (std::has_single_bit(static_cast<unsigned>(span))) return from_window(least, span);
+    if (const int step = std::abs(stride); step > 1) {
+        // Neighbouring reads that start from the same multiple of the stride share one load.
+        const int aligned = least - static_cast<int>((least - readable.lo) % step);
+        const int start =
+            static_cast<int>(std::min<Wide>(aligned, readable.hi + 1 - (step * lanes)));
+        if (start >= readable.lo) return from_window(start, step * lanes);
+    }
+
+    const int length = static_cast<int>(std::bit_floor(static_cast<unsigned>(span)));
+    const int second_start = most + 1 - length;
+    const std::vector<bool> second = choose_windows(offsets, least + length, second_start);
+    std::vector<int> picks = offsets;
+    for (int lane = 0; lane < lanes; ++lane)
+        picks[lane] -= second[lane] ? second_start - length : least;
+    return with_lanes(Op::Shuffle, element, std::move(picks),
+                      {dense(least, length), dense(second_start, length)});
+}
+
+}  // namespace tilewright::core

@@ -1,0 +1,92 @@
+#include "ir/simplify.h"
+#include "lower/passes.h"
+
+namespace tilewright::core {
+namespace {
+
+/// Remembers, in a small array beside a stage's storage, the box whose values that storage holds.
+class Slider {
+public:
+    explicit Slider(Lowering& lowering) : lowering_(lowering) {}
+
+    Stmt rewrite(const Stmt& stmt) {
+        if (const auto* realize = stmt.as<Realize>()) storage_[realize->stage] = realize;
+        const Stmt result =
+            map_children(stmt, [this](const Stmt& child) { return rewrite(child); });
+        if (const auto* produce = result.as<Produce>(); produce && produce->window)
+            return slide(*produce);
+        if (const auto* block = result.as<Block>()) return with_records(*block);
+        return result;
+    }
+
+private:
+    struct Record {
+        Symbol name;
+
+        Expr lo(size_t d) const { return slot(2 * d); }
+        Expr hi(size_t d) const { return slot((2 * d) + 1); }
+        Expr slot(size_t i) const {
+            return named(Op::Load, index_type, name, {index_constant(static_cast<int64_t>(i))});
+        }
+    };
+
+    Stmt slide(const Produce& produce) {
+        const size_t sliding = produce.window->dimension;
+        const Record record{lowering_.names.fresh(produce.stage.str() + ".held")};
+        records_[produce.stage] = record;
+
+        const Expr& lo = produce.box[sliding].lo;
+        const Expr& hi = produce.box[sliding].hi;
+        std::vector<Expr> continues{at_most(record.lo(sliding), lo),
+                                    at_most(lo, record.hi(sliding) + 1)};
+        std::vector<Stmt> remember;
+        for (size_t d = 0; d < produce.box.size(); ++d) {
+            const Interval& side = produce.box[d];
+            if (d == sliding || side == storage_.at(produce.stage)->box[d]) continue;
+            continues.insert(continues.end(),
+                             {equal(record.lo(d), side.lo), equal(record.hi(d), side.hi)});
+            remember.insert(remember.end(),
+                            {Store{record.lo(d), side.lo}, Store{record.hi(d), side.hi}});
+        }
+
+        // What is remembered is never more than one window, so a ring has not overwritten it.
+        const Expr next = lowering_.fresh_index(produce.stage.str() + ".next");
+        Block block{{Let{next, select(all_of(continues), record.hi(sliding) + 1, lo)},
+                     Store{record.lo(sliding), lo}, Store{record.hi(sliding), max(next - 1, hi)}}};
+        block.stmts.insert(block.stmts.end(), remember.begin(), remember.end());
+        const Block compute{{Let{produce.window->start, next},
+                             Produce{produce.stage, produce.box, {}, produce.body}}};
+        block.stmts.push_back(branch(at_most(next, hi), compute));
+        return block;
+    }
+
+    Stmt with_records(const Block& block) const {
+        Block result;
+        for (const Stmt& stmt : block.stmts) {
+            result.stmts.push_back(stmt);
+            const auto* realize = stmt.as<Realize>();
+            if (realize == nullptr || !records_.contains(realize->stage)) continue;
+            const Record& record = records_.at(realize->stage);
+            const size_t slots = 2 * realize->box.size();
+            result.stmts.emplace_back(
+                Allocate{record.name, index_type, index_constant(static_cast<int64_t>(slots))});
+            // No window starts this high, so the first one continues nothing.
+            const Expr nowhere = index_constant(int64_t{1} << 40);
+            for (size_t i = 0; i < slots; ++i)
+                result.stmts.emplace_back(Store{record.slot(i), nowhere});
+        }
+        return result;
+    }
+
+    Lowering& lowering_;
+    std::unordered_map<Symbol, const Realize*> storage_;
+    std::unordered_map<Symbol, Record> records_;
+};
+
+}  // namespace
+
+Stmt slide_windows(const Stmt& body, Lowering& lowering) {
+    return Slider(lowering).rewrite(body);
+}
+
+}  // namespace tilewright::core

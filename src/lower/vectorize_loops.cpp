@@ -1,0 +1,181 @@
+#include "ir/simplify.h"
+#include "lower/passes.h"
+#include "lower/shuffles.h"
+
+namespace tilewright::core {
+namespace {
+
+/// Lane offsets are kept far enough within i32 to be added and compared there.
+constexpr int64_t largest_offset = 1 << 28;
+
+/// An index across the lanes, as a part that all share plus one that differs.
+struct LaneIndex {
+    Expr base;
+    Expr varying;
+    /// The value of `varying` in each lane, where those are constants; else empty.
+    std::vector<int> offsets;
+};
+
+class Vectorizer {
+public:
+    explicit Vectorizer(const For& loop) : lane_(loop.var), width_(loop.width) {
+        // Every load in the body runs, so all that lies between two from one row can be read.
+        for_each_stmt(loop.body, [&](const Stmt& stmt) {
+            is_straight_ &= stmt.as<Block>() || stmt.as<Store>() || stmt.as<Prefetch>();
+        });
+        for_each_stmt(loop.body, [&](const Stmt& stmt) {
+            if (const auto* store = stmt.as<Store>(); store && is_straight_)
+                note_loads(store->value);
+        });
+    }
+
+    Stmt widen(const Stmt& stmt) {
+        if (const auto* prefetch = stmt.as<Prefetch>()) return each_line(prefetch->target);
+        const auto* store = stmt.as<Store>();
+        if (store == nullptr) return map_children(stmt, [this](const Stmt& s) { return widen(s); });
+        if (!is_straight_) {
+            readable_.clear();
+            widened_.clear();
+            note_loads(store->value);
+        }
+        const Expr& target = store->target;
+        const LaneIndex index = split(target[0]);
+        const Expr place = index.varying == lane_
+                               ? named(Op::Load, wide(target->type), target->name, {index.base})
+                               : gather(target, index);
+        return Store{place, widen(store->value), store->mode};
+    }
+
+private:
+    Type wide(Type type) const { return type.with_lanes(width_); }
+    bool varies(const Expr& e) const { return uses(e, lane_->name); }
+    Expr broadcast(const Expr& e) const { return make(Op::Broadcast, wide(e->type), {e}); }
+
+    LaneIndex split(const Expr& index) {
+        Affine base = affine(index);
+        const Expr varying =
+            base.extract([&](const auto& term) { return varies(term.atom); }).expr();
+        const auto [known, is_new] = offsets_.try_emplace(varying);
+        if (is_new && !varying->reads_memory) known->second = evaluate(varying);
+        return {base.expr(), varying, known->second};
+    }
+
+    std::vector<int> evaluate(const Expr& varying) const {
+        std::vector<int> offsets;
+        for (int lane = 0; lane < width_; ++lane) {
+            const auto value = as_int(substitution({{lane_, index_constant(lane)}})(varying));
+            if (!value || *value > largest_offset || *value < -largest_offset) return {};
+            offsets.push_back(static_cast<int>(*value));
+        }
+        return offsets;
+    }
+
+    /// The same load at the start of its row: what loads a constant distance apart have in common.
+    static Expr row_of(const Expr& load, const LaneIndex& index) {
+        return with_args(load, {Affine{affine(index.base).terms}.expr()});
+    }
+
+    void note_loads(const Expr& value) {
+        for (const Expr& load : find_all(value, Op::Load)) {
+            const LaneIndex index = split(load[0]);
+            if (index.offsets.empty()) continue;
+            const Wide start = affine(index.base).constant;
+            const auto [least, most] = std::ranges::minmax(index.offsets);
+            const Range reach{start + least, start + most};
+            Range& readable = readable_.try_emplace(row_of(load, index), reach).first->second;
+            readable = hull(readable, reach);
+        }
+    }
+
+    Expr gather(const Expr& load, const LaneIndex& index) {
+        return named(Op::Gather, wide(load->type), load->name, {index.base, widen(index.varying)});
+    }
+
+    Expr widen_load(const Expr& load) {
+        const LaneIndex index = split(load[0]);
+        if (index.offsets.empty()) return gather(load, index);
+        const Range& row = readable_.at(row_of(load, index));
+        const Wide start = affine(index.base).constant;
+        const Expr shuffled = load_with_shuffles(load->name, load->type, index.base, index.offsets,
+                                                 {row.lo - start, row.hi - start});
+        return shuffled ? shuffled : gather(load, index);
+    }
+
+    /// An index wrapped to a narrower integer needs no 64-bit lanes.
+    Expr widen_cast(const Expr& e) {
+        const LaneIndex index = split(e[0]);
+        if (index.offsets.empty()) return {};
+        return make(
+            Op::Add, wide(e->type),
+            {broadcast(cast(e->type, index.base)), with_lanes(Op::Lanes, e->type, index.offsets)});
+    }
+
+    /// Nor does a comparison, once the shared part is brought to just beyond the lanes' offsets.
+    Expr widen_comparison(const Expr& e) {
+        const LaneIndex index = split(e[0] - e[1]);
+        if (index.offsets.empty()) return {};
+        const auto [least, most] = std::ranges::minmax(index.offsets);
+        const Expr limit = cast(Int(32), max(min(0 - index.base, most + 1), least - 1));
+        return make(e->op, wide(Bool()),
+                    {with_lanes(Op::Lanes, Int(32), index.offsets), broadcast(limit)});
+    }
+
+    Expr special_form(const Expr& e) {
+        if (!varies(e)) return broadcast(e);
+        if (e->op == Op::Load) return widen_load(e);
+        if (is_index(e->type) && !e->reads_memory) {
+            std::vector<int> offsets = evaluate(e);
+            return offsets.empty() ? Expr() : with_lanes(Op::Lanes, index_type, std::move(offsets));
+        }
+        if (!is_index(e[0]->type)) return {};
+        if (e->op >= Op::Eq && e->op <= Op::Le) return widen_comparison(e);
+        return e->op == Op::Cast && e->type == Int(32) ? widen_cast(e) : Expr();
+    }
+
+    Expr widen(const Expr& e) {
+        if (const auto known = widened_.find(e); known != widened_.end()) return known->second;
+        Expr result = special_form(e);
+        if (!result) {
+            std::vector<Expr> args;
+            args.reserve(e->args.size());
+            for (const Expr& arg : e->args) args.push_back(widen(arg));
+            result = make(e->op, wide(e->type), std::move(args));
+        }
+        return widened_[e] = result;
+    }
+
+    Stmt each_line(const Expr& load) {
+        const LaneIndex index = split(load[0]);
+        if (index.offsets.empty()) return {};
+        Block block;
+        std::optional<int> last;
+        for (const int offset : index.offsets) {
+            if (last && std::abs(offset - *last) < cache_line_bytes / load->type.bytes()) continue;
+            block.stmts.emplace_back(Prefetch{with_args(load, {index.base + offset})});
+            last = offset;
+        }
+        return block;
+    }
+
+    Expr lane_;
+    int width_;
+    bool is_straight_ = true;
+    ExprMap widened_;
+    std::unordered_map<Expr, std::vector<int>> offsets_;
+    /// By `row_of`: the constant offsets between which the statement reads.
+    std::unordered_map<Expr, Range> readable_;
+};
+
+Stmt vectorize(const Stmt& stmt) {
+    const auto* loop = stmt.as<For>();
+    if (loop == nullptr || loop->kind != LoopKind::vector) return map_children(stmt, vectorize);
+    return Vectorizer(*loop).widen(loop->body);
+}
+
+}  // namespace
+
+Stmt vectorize_loops(const Stmt& body, Lowering& /*lowering*/) {
+    return vectorize(body);
+}
+
+}  // namespace tilewright::core

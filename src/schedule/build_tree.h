@@ -1,0 +1,12 @@
+#pragma once
+
+#include "schedule/directive.h"
+#include "schedule/tree.h"
+
+namespace tilewright::core {
+
+/// Builds the tree that directives describe; what they leave open is inlined and serial. Refuses a
+/// schedule under which a value could be read before it is written, or shared between threads.
+Tree build_tree(const StageGraph& graph, const Directives& directives);
+
+}  // namespace tilewright::core

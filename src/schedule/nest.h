@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+
+#include "program/program.h"
+#include "schedule/directive.h"
+#include "schedule/tiling.h"
+
+namespace tilewright::core {
+
+/// The loops of one stage.
+struct Nest {
+    Tiling tiling;
+    /// Outermost first. At most one is a vector loop.
+    std::vector<Loop> loops;
+
+    /// The position of the loop `name`. Refuses a name that is not a loop, listing those that are.
+    size_t find(Symbol stage, Symbol name, const SourceLocation& where) const;
+};
+
+/// Applies a stage's splits, reorders and marks in order, and ignores its other directives.
+Nest build_nest(const Array& stage, std::span<const Directive* const> directives);
+
+}  // namespace tilewright::core
