@@ -65,7 +65,7 @@ format:
 	scripts/lint --format
 
 install: configured
-	cmake --build build --target tilewright tilewright_cli
+	cmake --build build --target libtilewright.so tilewright_cli
 	cmake --install build --prefix "$$PREFIX"
 
 clean:
