@@ -21,9 +21,10 @@ Symbol::Symbol(std::string_view text) {
 
 Symbol NameSupply::fresh(std::string_view hint) {
     Symbol name(hint);
-    for (int number = 2; !taken_.insert(name).second; ++number) {
-        name = Symbol(fmt::format("{}_{}", hint, number));
-    }
+    int& number = taken_[name];
+    while (number > 0 && taken_.contains(name)) name = Symbol(fmt::format("{}_{}", hint, ++number));
+    reserve(name);
+    number = std::max(number, 1);
     return name;
 }
 

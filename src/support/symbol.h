@@ -1,13 +1,13 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <compare>
 #include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
-#include <unordered_set>
+#include <unordered_map>
 
 namespace tilewright::core {
 
@@ -48,12 +48,13 @@ namespace tilewright::core {
 /// Hands out names that differ from all that it has seen.
 class NameSupply {
 public:
-    void reserve(Symbol name) { taken_.insert(name); }
+    void reserve(Symbol name) { taken_.try_emplace(name, 1); }
     /// `hint` itself if that is free, else `hint` with a number.
     Symbol fresh(std::string_view hint);
 
 private:
-    std::unordered_set<Symbol> taken_;
+    /// The last number tried after each name.
+    std::unordered_map<Symbol, int> taken_;
 };
 
 }  // namespace tilewright::core
