@@ -16,6 +16,8 @@ constexpr double launch_cycles = 20000;
 constexpr double task_cycles = 1000;
 /// To start each separate run of an array in memory: one miss that nothing has prefetched.
 constexpr double run_cycles = 200;
+/// The hardware follows about this many runs of an array from one step to the next.
+constexpr double most_streams = 8;
 
 /// Compute and the levels of memory overlap, but not perfectly. This share of the smaller ones adds
 /// to the largest.
@@ -80,7 +82,12 @@ private:
                 compute += points * (kernel.cycles +
                                      ((row_cycles + (kernel.cycles * kernel.lanes)) / produced));
             }
-            if (!is_local) compute += run_cycles * points / run_length(kernel, footprint, tile);
+            if (!is_local) {
+                const bool is_followed =
+                    window / run_length(kernel, footprint, step) <= most_streams;
+                compute +=
+                    run_cycles * points / run_length(kernel, footprint, is_followed ? tile : step);
+            }
             const bool fetches_first =
                 members_.contains(id) && (is_local || !should_stream(kernel, machine_));
             sweeps.push_back({window * kernel.element_bytes, points * kernel.element_bytes,

@@ -1,5 +1,7 @@
 #include "codegen/llvm/statements.h"
 
+#include <unordered_set>
+
 #include "codegen/llvm/arithmetic.h"
 #include "codegen/llvm/backend.h"
 #include "codegen/llvm/values.h"
@@ -32,7 +34,7 @@ public:
         function->setDoesNotThrow();
         blocks_ = b_.CreateAlloca(b_.getPtrTy(), b_.getInt64(0));
         BasicBlock* start = block("start");
-        values_.enter(prologue_ = b_.CreateBr(start));
+        prologue_ = b_.CreateBr(start);
         b_.SetInsertPoint(start);
     }
 
@@ -77,7 +79,8 @@ private:
     void require(Value* condition, Value* status, const std::vector<Expr>& report = {}) {
         BasicBlock* failed = block("failed");
         BasicBlock* passed = block("passed");
-        values_.enter(b_.CreateCondBr(condition, passed, failed));
+        b_.CreateCondBr(condition, passed, failed);
+        values_.enter();
         b_.SetInsertPoint(failed);
         for (size_t i = 0; i < report.size(); ++i) {
             // Tasks may fail together, and any one of their reports will do.
@@ -98,7 +101,7 @@ private:
         // statement share their loads.
         const bool defines = std::ranges::any_of(
             block.stmts, [](const Stmt& stmt) { return stmt.as<Let>() || stmt.as<Allocate>(); });
-        if (defines) values_.enter(nullptr);
+        if (defines) values_.enter();
         for (const Stmt& stmt : block.stmts) emit(stmt);
         if (defines) values_.leave();
     }
@@ -135,10 +138,10 @@ private:
         BasicBlock* then = block("then");
         BasicBlock* otherwise = block("else");
         BasicBlock* after = block("after");
-        llvm::Instruction* entrance = b_.CreateCondBr(condition, then, otherwise);
+        b_.CreateCondBr(condition, then, otherwise);
         for (const auto& [start, side] :
              {std::pair(then, test.then), std::pair(otherwise, test.otherwise)}) {
-            values_.enter(entrance);
+            values_.enter();
             b_.SetInsertPoint(start);
             emit(side);
             b_.CreateBr(after);
@@ -232,11 +235,11 @@ private:
         FunctionEmitter inner(
             task,
             [&](const Expr& leaf) -> Value* {
-                captured.push_back(leaf);
+                const size_t i = std::ranges::find(captured, leaf) - captured.begin();
+                if (i == captured.size()) captured.push_back(leaf);
                 llvm::Type* type = leaf->op == Op::Address ? b_.getPtrTy()
                                                            : llvm_type(b_.getContext(), leaf->type);
-                return inner.b_.CreateLoad(type,
-                                           field(inner.b_, task->getArg(0), captured.size() - 1));
+                return inner.b_.CreateLoad(type, field(inner.b_, task->getArg(0), i));
             },
             false);
         if (index) inner.values_.define(index, task->getArg(1));

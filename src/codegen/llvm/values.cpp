@@ -26,8 +26,8 @@ Expr ValueEmitter::buffer(Symbol name) {
     return named(Op::Address, UInt(8), name, {});
 }
 
-void ValueEmitter::enter(llvm::Instruction* entrance) {
-    scopes_.push_back({entrance});
+void ValueEmitter::enter(llvm::Instruction* loop) {
+    scopes_.push_back({loop});
 }
 
 void ValueEmitter::leave() {
@@ -42,12 +42,10 @@ void ValueEmitter::define(const Expr& leaf, llvm::Value* value) {
 
 ValueEmitter::Known ValueEmitter::place(const Expr& key, size_t scope,
                                         const std::function<llvm::Value*()>& create) {
+    // To leave a branch without leaving a loop would only make the other side pay too.
+    while (scope + 1 < scopes_.size() && !scopes_[scope + 1].loop) ++scope;
     const llvm::IRBuilderBase::InsertPointGuard restore(b_);
-    for (size_t inner = scope + 1; inner < scopes_.size(); ++inner) {
-        if (scopes_[inner].entrance == nullptr) continue;
-        b_.SetInsertPoint(scopes_[inner].entrance);
-        break;
-    }
+    if (scope + 1 < scopes_.size()) b_.SetInsertPoint(scopes_[scope + 1].loop);
     const Known known{create(), scope};
     scopes_[scope].known.push_back(key);
     return (key->reads_memory ? loads_ : pure_)[key] = known;

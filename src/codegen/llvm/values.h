@@ -10,13 +10,12 @@
 
 namespace tilewright::core {
 
-/// Emits the expressions and memory accesses of one function. Each expression is computed once, in
-/// the outermost scope where its variables exist, which is safe because no operation can trap. So
-/// row pointers and clamps of outer coordinates stay out of inner loops.
+/// Emits the expressions and memory accesses of one function. Each expression is computed outside
+/// every loop that it does not depend on, which is safe because no operation can trap. So row
+/// pointers and clamps of outer coordinates stay out of inner loops.
 class ValueEmitter {
 public:
-    /// Gives a variable, input shape or buffer that comes from outside the function. The builder
-    /// then stands in the entry block.
+    /// Reads a variable, input shape or buffer that comes from outside the function.
     using Import = std::function<llvm::Value*(const Expr& leaf)>;
 
     ValueEmitter(llvm::IRBuilder<>& builder, Import import)
@@ -25,8 +24,8 @@ public:
     /// The leaf that stands for a buffer's pointer.
     static Expr buffer(Symbol name);
 
-    /// `entrance` is the branch that leads into the scope, or null if control just flows in.
-    void enter(llvm::Instruction* entrance);
+    /// Opens a block, a branch or, given the instruction that leads into it, a loop.
+    void enter(llvm::Instruction* loop = nullptr);
     void leave();
     void define(const Expr& leaf, llvm::Value* value);
 
@@ -44,12 +43,12 @@ private:
     };
 
     struct Scope {
-        llvm::Instruction* entrance = nullptr;
+        llvm::Instruction* loop = nullptr;
         std::vector<Expr> known = {};
     };
 
     Known emit(const Expr& e);
-    /// Runs `create` with the builder at the current end of `scope`, and remembers the result.
+    /// Runs `create` just outside the loops that lie within `scope`, and remembers the result.
     Known place(const Expr& key, size_t scope, const std::function<llvm::Value*()>& create);
     llvm::Value* load(const Expr& e);
     llvm::Type* memory_type(Type type) const;
