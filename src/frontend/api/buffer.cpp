@@ -1,6 +1,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <limits>
@@ -86,17 +87,29 @@ std::shared_ptr<BufferState> describe(Type type, Shape shape, const std::string&
     return state;
 }
 
+/// The bytes to skip before a large buffer. Two of them would otherwise start at nearly the same
+/// place in their huge pages, and a core then takes a load from one to depend on the last store to
+/// the other. That halves the speed of a stencil.
+size_t stagger(size_t bytes) {
+    constexpr size_t step = (68 * 1024) + (7 * alignment);
+    constexpr size_t places = 8;
+    static std::atomic<size_t> count;
+    return bytes < 2 * huge_page_bytes ? 0 : count++ % places * step;
+}
+
 std::shared_ptr<BufferState> allocate(Type type, const Shape& shape, const std::string& name) {
     auto state = describe(type, make_dense(shape), name);
     const core::Wide needed = span_in_bytes(type, state->shape);
     const auto bytes =
         static_cast<size_t>(std::min<core::Wide>(needed, std::numeric_limits<ptrdiff_t>::max()));
-    size_t space = bytes + alignment;
+    const size_t skipped = stagger(bytes);
+    size_t space = skipped + bytes + alignment;
     // A large block from calloc is fresh from the system, and is not written until it is used.
     void* start = std::calloc(space, 1);
     if (!start) core::fail_run({}, "there is no memory for a Buffer of {} bytes", needed);
     state->storage = std::shared_ptr<void>(start, std::free);
-    state->raw.host = static_cast<uint8_t*>(std::align(alignment, bytes, start, space));
+    state->raw.host =
+        static_cast<uint8_t*>(std::align(alignment, skipped + bytes, start, space)) + skipped;
     // Faults on small pages would cost more than most pipelines that fill a new buffer.
     if (std::align(huge_page_bytes, huge_page_bytes, start, space)) {
         madvise(start, space - (space % huge_page_bytes), MADV_HUGEPAGE);
