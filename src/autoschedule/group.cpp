@@ -14,14 +14,14 @@ namespace {
 constexpr double launch_cycles = 20000;
 /// To claim a task, set up its buffers and get the hardware's prefetchers going.
 constexpr double task_cycles = 1000;
-/// To start each separate run of an array in memory: one miss that nothing has prefetched.
-constexpr double run_cycles = 200;
+/// To start each separate run of an array in memory: a few misses, until the prefetchers follow it.
+constexpr double run_cycles = 800;
 /// The hardware follows about this many runs of an array from one step to the next.
 constexpr double most_streams = 8;
 
 /// Compute and the levels of memory overlap, but not perfectly. This share of the smaller ones adds
 /// to the largest.
-constexpr double exposed_share = 0.25;
+constexpr double exposed_share = 0.15;
 /// The cores finish this share of a task apart on average, even when the tasks divide evenly.
 constexpr double straggle = 0.5;
 /// Smaller strips still fill the cores when the output is smaller than expected, so they win
@@ -64,6 +64,7 @@ private:
         std::vector<double> step = tile;
         const double steps = group.sweep_axis ? std::exchange(step[*group.sweep_axis], 1) : 1;
         double compute = 0;
+        double stalls = 0;
         std::vector<Sweep> sweeps;
         for (const auto& [id, footprint] : needs_) {
             const Kernel& kernel = workload_.at(id);
@@ -85,7 +86,7 @@ private:
             if (!is_local) {
                 const bool is_followed =
                     window / run_length(kernel, footprint, step) <= most_streams;
-                compute +=
+                stalls +=
                     run_cycles * points / run_length(kernel, footprint, is_followed ? tile : step);
             }
             const bool fetches_first =
@@ -96,7 +97,7 @@ private:
         std::vector<double> parts = traffic_cycles(machine_, sweeps, steps);
         parts.push_back(compute);
         const double largest = std::ranges::max(parts);
-        return largest +
+        return stalls + largest +
                (exposed_share * (std::accumulate(parts.begin(), parts.end(), 0.0) - largest));
     }
 

@@ -1,10 +1,14 @@
 #include "autoschedule/group_directives.h"
 
+#include <cmath>
+
 namespace tilewright::core {
 namespace {
 
-/// Rows ahead to prefetch: far enough to hide memory's latency, near enough to stay in the cache.
-constexpr int prefetch_rows = 2;
+/// How far ahead to prefetch. Measured on a 3-D stencil: the gain is complete from 4 KiB on, and
+/// rows may turn out shorter than expected.
+constexpr double prefetch_bytes = 12 * 1024;
+constexpr double most_prefetch_rows = 8;
 
 /// The directives of one stage, and the loops that they leave.
 class StageWriter {
@@ -63,7 +67,7 @@ private:
 void add_prefetches(const StageGraph& graph, const Workload& workload, const Group& group,
                     int stage, const Machine& machine, StageWriter& writer) {
     const Kernel& kernel = workload.at(stage);
-    if (kernel.lanes == 1 || kernel.extents.size() < 2 || getenv("NOPF")) return;
+    if (kernel.lanes == 1 || kernel.extents.size() < 2) return;
     for (const auto& [id, read] : kernel.reads) {
         const Kernel& source = workload.at(id);
         // The reader with the lowest number runs first, and leaves the rows in the cache.
@@ -74,7 +78,9 @@ void add_prefetches(const StageGraph& graph, const Workload& workload, const Gro
         const bool by_rows = read.size() > 1 && read[0].axis == 0 && read[1].axis == 1;
         if (is_member(id) || !is_first || !by_rows || source.bytes() < machine.streaming_bytes())
             continue;
-        writer.add(PrefetchAhead{graph[id].name(), writer.loop(1), prefetch_rows});
+        const double rows = std::ceil(prefetch_bytes / (source.extents[0] * source.element_bytes));
+        writer.add(PrefetchAhead{graph[id].name(), writer.loop(1),
+                                 static_cast<int>(std::min(rows, most_prefetch_rows))});
     }
 }
 

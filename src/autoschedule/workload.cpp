@@ -17,6 +17,11 @@ constexpr int most_depth = 1000;
 /// The widest values of a kernel may take this many registers each before they spill.
 constexpr int most_registers_per_value = 4;
 constexpr int fewest_lanes = 4;
+/// A loop body shorter than this many cycles takes two vectors at a time, where rows hold at least
+/// `long_row` of them. That halves the loop's overhead, and the stalls of a load that follows a
+/// store to an address that looks the same.
+constexpr double light_body = 16;
+constexpr double long_row = 16;
 
 /// The code of one kernel so far.
 struct Body {
@@ -176,6 +181,10 @@ private:
             static_cast<int>(std::bit_floor(static_cast<unsigned>(std::min<double>(full, room))));
         kernel.lanes = fitting >= std::min(fewest_lanes, full) ? fitting : 1;
         kernel.cycles *= static_cast<double>(full) / kernel.lanes;
+        if (kernel.cycles * full < light_body && kernel.lanes == full &&
+            kernel.extents.front() >= long_row * full) {
+            kernel.lanes *= 2;
+        }
     }
 
     const StageGraph& graph_;

@@ -23,6 +23,16 @@ bool is_innermost(const For& loop) {
     return plain;
 }
 
+/// A vector prefetches the line where it starts, which leaves out the last line of a row.
+Stmt last_prefetches(const For& loop, const Interior& interior) {
+    Block block;
+    const auto add = [&](const Stmt& stmt) {
+        if (stmt.as<Prefetch>()) block.stmts.push_back(substitute(stmt, loop.var, interior.max));
+    };
+    if (is_innermost(loop)) for_each_stmt(interior.body, add);
+    return block;
+}
+
 class Partitioner {
 public:
     explicit Partitioner(Lowering& lowering) : lowering_(lowering) {}
@@ -108,7 +118,8 @@ private:
                           vector_at(loop, interior.body, element(position))}};
         const For vectors{step, index_constant(0), (last - first + (stride - 1)) / stride, body};
         const Expr covered = select(any, ((last - first) * period) + loop.width, 0);
-        return Block{{branch(any, vectors), borders(loop, element(first), covered)}};
+        return Block{{branch(any, Block{{vectors, last_prefetches(loop, interior)}}),
+                      borders(loop, element(first), covered)}};
     }
 
     Lowering& lowering_;

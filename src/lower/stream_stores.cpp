@@ -12,7 +12,7 @@
 namespace tilewright::core {
 namespace {
 
-/// How many whole vectors or lines each end of a row may take up, borders included.
+/// The room for each end of a row, in vectors or lines. Two of these are for what it borrows.
 constexpr int64_t end_blocks = 8;
 /// A streaming store moves at least this much.
 constexpr int narrowest_bytes = 16;
@@ -59,8 +59,7 @@ public:
         const Let first{first_, interior_.min + ((0 - origin) % line_)};
         const Let end{end_, first_ + (((interior_.max + 1 - first_) / block_) * block_)};
 
-        // Each end is computed together with one block of the middle, so that it fills a vector.
-        const int64_t longest_end = (end_blocks - 1) * block_;
+        const int64_t longest_end = (end_blocks - 2) * block_;
         std::vector<Expr> suits{is_large,
                                 equal(address % type_.bytes(), 0),
                                 at_most(first_ + (2 * block_), end_),
@@ -70,8 +69,7 @@ public:
         for (const Store& store : stores_) {
             suits.push_back(equal((store.target[0] - stores_.front().target[0]) % line_, 0));
         }
-        return Block{
-            {first, end, branch(all_of(suits), Block{{warm_tails(), middle(), ends()}}, loop_)}};
+        return Block{{first, end, branch(all_of(suits), streamed_row(), loop_)}};
     }
 
 private:
@@ -106,34 +104,51 @@ private:
             For{loop_.var, start, start + (loop_.width - 1), body, LoopKind::vector, loop_.width}};
     }
 
-    Stmt ends() {
+    /// The ends are computed before the middle and copied out after it. A load of several fresh
+    /// stores waits for all earlier ones to finish, and streamed stores take long.
+    Stmt streamed_row() {
         const Symbol scratch = lowering_.names.fresh(loop_.var->name.str() + ".ends");
-        const int64_t row = end_blocks * block_;
-        const Expr side = fresh("side");
-        const Expr from = fresh("from");
-        const Expr is_head = equal(side, 0);
-        const auto held = [&](int64_t store, const Expr& x) {
-            return named(Op::Load, type_, scratch, {x - from + (store * row)});
+        const int64_t room = end_blocks * block_;
+        const auto stores = static_cast<int64_t>(stores_.size());
+
+        // An end borrows from the middle what it needs to fill one vector.
+        const int width =
+            static_cast<int>(std::min<int64_t>(loop_.width, std::max(line_, interior_.period)));
+        const int64_t filled = width + interior_.period - 1;
+        const Interval head{loop_.min, max(first_, interior_.min + filled) - 1};
+        const Interval tail{min(end_, interior_.max + 1 - filled), loop_.max};
+        const auto held = [&](int64_t store, const Expr& side, const Expr& x) {
+            const Expr from = select(equal(side, 0), head.lo, tail.lo);
+            return named(Op::Load, type_, scratch, {x - from + (((side * stores) + store) * room)});
         };
+
+        const Expr side = lowering_.fresh_index(loop_.var->name.str() + ".side", {0, 1});
+        const Expr is_head = equal(side, 0);
         int64_t count = 0;
         const Stmt body = map_stores(loop_.body, [&](const Store& store) {
-            return Store{held(count++, loop_.var), store.value};
+            return Store{held(count++, side, loop_.var), store.value};
         });
+        const For end{loop_.var,
+                      select(is_head, head.lo, tail.lo),
+                      select(is_head, head.hi, tail.hi),
+                      body,
+                      LoopKind::vector,
+                      width};
+        const Expr has_head = less(loop_.min, first_);
+        const Expr has_tail = at_most(end_, loop_.max);
 
-        const Expr overlap = index_constant(loop_.width);
-        Block block{{Let{from, select(is_head, loop_.min, end_ - overlap)},
-                     For{loop_.var, from, select(is_head, first_ + overlap - 1, loop_.max), body,
-                         LoopKind::vector, loop_.width}}};
-        const Expr start = select(is_head, loop_.min, end_);
-        const Expr length = select(is_head, first_, loop_.max + 1) - start;
-        for (int64_t i = 0; i < count; ++i) {
-            block.stmts.emplace_back(
-                StreamCopy{element(stores_[i], start), held(i, start), length});
+        Block heads;
+        Block tails;
+        for (int64_t i = 0; i < stores; ++i) {
+            heads.stmts.emplace_back(StreamCopy{element(stores_[i], loop_.min),
+                                                held(i, index_constant(0), loop_.min),
+                                                first_ - loop_.min});
+            tails.stmts.emplace_back(StreamCopy{
+                element(stores_[i], end_), held(i, index_constant(1), end_), loop_.max + 1 - end_});
         }
-        return Block{
-            {Allocate{scratch, type_, index_constant(count * row)},
-             For{side, index_constant(0), index_constant(1), branch(less(0, length), block)},
-             Free{scratch}}};
+        return Block{{Allocate{scratch, type_, index_constant(2 * stores * room)}, warm_tails(),
+                      For{side, select(has_head, 0, 1), select(has_tail, 1, 0), end}, middle(),
+                      branch(has_tail, tails), branch(has_head, heads), Free{scratch}}};
     }
 
     const For& loop_;

@@ -11,7 +11,7 @@ constexpr long kib = 1024;
 
 // Bytes per cycle per core. Sustained copy rates of recent x86 server cores at about 3.3 GHz.
 constexpr double l2_rate = 32;
-constexpr double l3_rate = 16;
+constexpr double l3_rate = 24;
 constexpr double memory_rate = 6;
 
 /// A virtual machine reports the last cache of the whole socket, most of which belongs to others.

@@ -157,11 +157,12 @@ private:
 
     void emit(const Prefetch& prefetch) {
         Value* for_reading = b_.getInt32(0);
-        Value* into_every_cache = b_.getInt32(3);
+        // The first cache follows too few misses at once to hide memory's latency.
+        Value* into_second_cache = b_.getInt32(2);
         Value* as_data = b_.getInt32(1);
         b_.CreateIntrinsic(
             llvm::Intrinsic::prefetch, {b_.getPtrTy()},
-            {values_.address(prefetch.target), for_reading, into_every_cache, as_data});
+            {values_.address(prefetch.target), for_reading, into_second_cache, as_data});
     }
 
     void emit(const StreamCopy& copy) {
