@@ -30,7 +30,7 @@ std::string heading(const Stmt& stmt) {
             return fmt::format("{} {} = {}", verb, text(s.target), text(s.value));
         },
         [&](const Prefetch& s) { return fmt::format("prefetch {}", text(s.target)); },
-        [&](const StreamCopy& s) {
+        [&](const Copy& s) {
             return fmt::format("copy {} from {} to {}", text(s.count), text(s.from), text(s.to));
         },
         [](const Realize& s) { return fmt::format("realize {}{}", s.stage, to_string(s.box)); },

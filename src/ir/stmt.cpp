@@ -14,12 +14,12 @@ void expr_fields(Kind& s, Visit visit) {
     if constexpr (is_one_of<Kind, Store, Prefetch>) visit(s.target);
     if constexpr (is_one_of<Kind, Let, Store>) visit(s.value);
     if constexpr (is_one_of<Kind, If, Check>) visit(s.condition);
-    if constexpr (is_one_of<Kind, Allocate, StreamCopy>) visit(s.count);
+    if constexpr (is_one_of<Kind, Allocate, Copy>) visit(s.count);
     if constexpr (is_one_of<Kind, For>) {
         visit(s.min);
         visit(s.max);
     }
-    if constexpr (is_one_of<Kind, StreamCopy>) {
+    if constexpr (is_one_of<Kind, Copy>) {
         visit(s.to);
         visit(s.from);
     }

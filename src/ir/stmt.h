@@ -85,9 +85,8 @@ struct Prefetch {
     Expr target;
 };
 
-/// Copies `count` elements from one scalar `Load`'s place to another's, streaming whole cache
-/// lines.
-struct StreamCopy {
+/// Copies `count` elements from one scalar `Load`'s place to another's.
+struct Copy {
     using IsStatement = void;
     Expr to;
     Expr from;
@@ -138,7 +137,7 @@ struct Check {
     std::vector<Expr> values = {};
 };
 
-using StmtKinds = std::variant<Block, Let, For, If, Store, Prefetch, StreamCopy, Realize, Produce,
+using StmtKinds = std::variant<Block, Let, For, If, Store, Prefetch, Copy, Realize, Produce,
                                Allocate, Free, Check>;
 
 struct StmtNode {

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "ir/simplify.h"
+#include "lower/lookahead.h"
 
 namespace tilewright::core {
 namespace {
@@ -134,6 +135,16 @@ void find_period(const For& loop, Interior& interior) {
 }
 
 }  // namespace
+
+Expr Interior::in_phase(const Expr& x) const {
+    return (((x + phase) / period) * period) - phase;
+}
+
+Stmt border_loop(const For& loop, const Expr& step, const Expr& start, const Expr& skipped) {
+    const Let position{loop.var, select(less(step, start), step, step + skipped)};
+    return For{step, loop.min, loop.max - skipped,
+               Block{{position, without_prefetches(loop.body)}}};
+}
 
 Interior find_interior(const For& loop) {
     BorderFinder finder(loop);

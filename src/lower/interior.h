@@ -16,10 +16,17 @@ struct Interior {
     /// 0.
     int64_t period = 1;
     Expr phase;
+
+    /// The last such place at or before `x`.
+    Expr in_phase(const Expr& x) const;
 };
 
 /// A border is a min or max of an index that moves with the loop and one that does not, or a select
 /// with one side marked likely.
 Interior find_interior(const For& loop);
+
+/// One scalar loop, counted by `step`, for both borders: it runs all the iterations of `loop` but
+/// the `skipped` ones from `start` on.
+Stmt border_loop(const For& loop, const Expr& step, const Expr& start, const Expr& skipped);
 
 }  // namespace tilewright::core

@@ -34,4 +34,16 @@ std::vector<Expr> leading_reads(const Expr& value, Symbol array) {
     return leaders;
 }
 
+Stmt prefetches_at(const Expr& var, const Stmt& body, const Expr& x) {
+    Block block;
+    for_each_stmt(body, [&](const Stmt& stmt) {
+        if (stmt.as<Prefetch>() != nullptr) block.stmts.push_back(substitute(stmt, var, x));
+    });
+    return block;
+}
+
+Stmt without_prefetches(const Stmt& body) {
+    return body.as<Prefetch>() != nullptr ? Stmt() : map_children(body, without_prefetches);
+}
+
 }  // namespace tilewright::core

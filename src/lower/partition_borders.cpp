@@ -1,6 +1,7 @@
 #include "ir/prove.h"
 #include "ir/simplify.h"
 #include "lower/interior.h"
+#include "lower/lookahead.h"
 #include "lower/passes.h"
 
 namespace tilewright::core {
@@ -11,26 +12,12 @@ constexpr int64_t most_phases = 4;
 /// A scalar loop this short has no middle worth a second copy.
 constexpr int64_t short_loop = 8;
 
-Stmt without_prefetches(const Stmt& stmt) {
-    return stmt.as<Prefetch>() != nullptr ? Stmt() : map_children(stmt, without_prefetches);
-}
-
 bool is_innermost(const For& loop) {
     bool plain = true;
     for_each_stmt(loop.body, [&](const Stmt& stmt) {
         plain &= stmt.as<Block>() || stmt.as<Store>() || stmt.as<Prefetch>();
     });
     return plain;
-}
-
-/// A vector prefetches the line where it starts, which leaves out the last line of a row.
-Stmt last_prefetches(const For& loop, const Interior& interior) {
-    Block block;
-    const auto add = [&](const Stmt& stmt) {
-        if (stmt.as<Prefetch>()) block.stmts.push_back(substitute(stmt, loop.var, interior.max));
-    };
-    if (is_innermost(loop)) for_each_stmt(interior.body, add);
-    return block;
 }
 
 class Partitioner {
@@ -67,21 +54,14 @@ private:
                    loop.width};
     }
 
-    /// One scalar loop for both borders: all but the `skipped` iterations from `start` on.
-    Stmt borders(const For& loop, const Expr& start, const Expr& skipped) {
-        const Expr step = fresh(loop, "border");
-        const Let position{loop.var, select(less(step, start), step, step + skipped)};
-        return For{step, loop.min, loop.max - skipped,
-                   Block{{position, without_prefetches(loop.body)}}};
-    }
-
     Stmt scalar_row(const For& loop) {
         if (largest_extent(loop.min, loop.max, short_loop)) return loop;
         const Interior interior = find_interior(loop);
         const For middle{loop.var, interior.min, interior.max, interior.body};
         if (interior.min == loop.min && interior.max == loop.max) return middle;
-        return Block{
-            {borders(loop, interior.min, max(interior.max - interior.min + 1, 0)), middle}};
+        return Block{{border_loop(loop, fresh(loop, "border"), interior.min,
+                                  max(interior.max - interior.min + 1, 0)),
+                      middle}};
     }
 
     Stmt lone_vector(const For& loop) {
@@ -118,8 +98,10 @@ private:
                           vector_at(loop, interior.body, element(position))}};
         const For vectors{step, index_constant(0), (last - first + (stride - 1)) / stride, body};
         const Expr covered = select(any, ((last - first) * period) + loop.width, 0);
-        return Block{{branch(any, Block{{vectors, last_prefetches(loop, interior)}}),
-                      borders(loop, element(first), covered)}};
+        const Stmt last_line =
+            is_innermost(loop) ? prefetches_at(loop.var, interior.body, interior.max) : Stmt();
+        return Block{{branch(any, Block{{vectors, last_line}}),
+                      border_loop(loop, fresh(loop, "border"), element(first), covered)}};
     }
 
     Lowering& lowering_;

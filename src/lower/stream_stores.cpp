@@ -1,19 +1,21 @@
 // An ordinary store to a cache line that is also streamed evicts it half written, which costs more
 // than streaming saves. So the ends of a row, with their overlapping vectors and scalar borders,
-// are assembled elsewhere and copied out.
+// are assembled in a small buffer and copied out.
 
 #include <bit>
 
+#include "ir/prove.h"
 #include "ir/simplify.h"
 #include "lower/interior.h"
+#include "lower/lookahead.h"
 #include "lower/passes.h"
 #include "program/bounds.h"
 
 namespace tilewright::core {
 namespace {
 
-/// The room for each end of a row, in vectors or lines. Two of these are for what it borrows.
-constexpr int64_t end_blocks = 8;
+/// Rows with more elements than this in their two borders are not streamed.
+constexpr int64_t widest_borders = 256;
 /// A streaming store moves at least this much.
 constexpr int narrowest_bytes = 16;
 
@@ -32,14 +34,25 @@ std::vector<Store> row_stores(const For& loop) {
                  bytes >= narrowest_bytes && !uses(store->target[0] - loop.var, loop.var->name);
         stores.push_back(*store);
     });
-    return suits ? stores : std::vector<Store>();
+    if (!suits || stores.empty() || largest_extent(loop.min, loop.max, loop.width)) return {};
+    return stores;
 }
 
-Stmt map_stores(const Stmt& stmt, const std::function<Stmt(const Store&)>& map) {
-    if (const auto* store = stmt.as<Store>()) return map(*store);
-    return map_children(stmt, [&](const Stmt& child) { return map_stores(child, map); });
+/// Replaces each store, given its number.
+Stmt map_stores(const Stmt& body, const std::function<Stmt(const Store&, int64_t)>& map) {
+    int64_t count = 0;
+    const std::function<Stmt(const Stmt&)> visit = [&](const Stmt& stmt) {
+        const auto* store = stmt.as<Store>();
+        return store != nullptr ? map(*store, count++) : map_children(stmt, visit);
+    };
+    return visit(body);
 }
 
+/// A row is cut like this, where only `first` and `end` depend on its address:
+///
+///   loop.min   inner.lo   first                     end   inner.hi   loop.max
+///   | border   | head vector  |                  | tail vector  | border   |
+///                         | streamed directly       |
 class RowStreamer {
 public:
     RowStreamer(const For& loop, std::vector<Store> stores, Lowering& lowering)
@@ -47,29 +60,36 @@ public:
           stores_(std::move(stores)),
           lowering_(lowering),
           type_(stores_.front().value->type),
-          line_(cache_line_bytes / type_.bytes()),
-          block_(std::max<int64_t>(line_, loop.width)),
           interior_(find_interior(loop)),
+          line_(cache_line_bytes / type_.bytes()),
+          head_width_(std::max(line_, interior_.period)),
+          tail_width_(std::max<int64_t>(line_, loop.width)),
+          room_(widest_borders + head_width_ + tail_width_),
+          inner_{interior_.in_phase(interior_.min + (interior_.period - 1)),
+                 interior_.in_phase(interior_.max + 1) - 1},
+          gap_(inner_.extent() - (head_width_ + tail_width_)),
           first_(fresh("first")),
-          end_(fresh("end")) {}
+          end_(fresh("end")),
+          ends_(lowering.names.fresh(loop.var->name.str() + ".ends")) {}
 
     Stmt rewrite(const Expr& is_large) {
         const Expr address = named(Op::Address, index_type, stores_.front().target->name, {});
-        const Expr origin = (address / type_.bytes()) + offset(stores_.front(), interior_.min);
-        const Let first{first_, interior_.min + ((0 - origin) % line_)};
-        const Let end{end_, first_ + (((interior_.max + 1 - first_) / block_) * block_)};
+        const Expr origin = (address / type_.bytes()) + place(0, inner_.lo)[0];
+        const Let first{first_, inner_.lo + ((0 - origin) % line_)};
+        const Let end{end_, first_ + (((inner_.hi + 1 - first_) / tail_width_) * tail_width_)};
 
-        const int64_t longest_end = (end_blocks - 2) * block_;
-        std::vector<Expr> suits{is_large,
-                                equal(address % type_.bytes(), 0),
-                                at_most(first_ + (2 * block_), end_),
-                                at_most(first_ - loop_.min, longest_end),
-                                less(loop_.max - end_, longest_end),
-                                equal((first_ + interior_.phase) % interior_.period, 0)};
+        std::vector<Expr> suits{
+            is_large, equal(address % type_.bytes(), 0), at_most(0, gap_),
+            at_most(loop_.max - loop_.min + 1 - inner_.extent(), widest_borders),
+            equal(first_, interior_.in_phase(first_))};
         for (const Store& store : stores_) {
             suits.push_back(equal((store.target[0] - stores_.front().target[0]) % line_, 0));
         }
-        return Block{{first, end, branch(all_of(suits), streamed_row(), loop_)}};
+        // The ends are computed first and copied last. A load of several fresh stores waits for all
+        // earlier ones to finish, and streamed stores take long.
+        const Block row{{Allocate{ends_, type_, index_constant(std::ssize(stores_) * room_)},
+                         compute_ends(), stream_middle(), copy_ends(), Free{ends_}}};
+        return Block{{first, end, branch(all_of(suits), row, loop_)}};
     }
 
 private:
@@ -77,91 +97,91 @@ private:
         return lowering_.fresh_index(fmt::format("{}.{}", loop_.var->name, part));
     }
 
-    Expr offset(const Store& store, const Expr& x) const { return store.target[0] - loop_.var + x; }
-    Expr element(const Store& store, const Expr& x) const {
-        return with_args(store.target, {offset(store, x)});
+    /// Where store number `i` puts the element `x`.
+    Expr place(int64_t i, const Expr& x) const {
+        return with_args(stores_[i].target, {stores_[i].target[0] - loop_.var + x});
     }
 
-    /// A row that ends within a line shares it with the next, and that line is stored as usual.
-    Stmt warm_tails() const {
-        Block block;
-        for (const Store& store : stores_)
-            block.stmts.emplace_back(Prefetch{element(store, loop_.max)});
-        const Expr address = named(Op::Address, index_type, stores_.front().target->name, {});
-        const Expr past = (address / type_.bytes()) + offset(stores_.front(), loop_.max + 1);
-        return branch(less(0, past % line_), block);
+    /// Where it waits, with `skipped` elements of the row left out before it.
+    Expr held(int64_t i, const Expr& x, const IndexOperand& skipped) const {
+        return named(Op::Load, type_, ends_, {x - loop_.min - skipped + (i * room_)});
     }
 
-    Stmt middle() {
-        const Stmt body = map_stores(interior_.body, [](const Store& store) {
+    Stmt vector_at(const Expr& start, int64_t width, const Stmt& body) const {
+        return For{
+            loop_.var, start, start + (width - 1), body, LoopKind::vector, static_cast<int>(width)};
+    }
+
+    Stmt compute_ends() {
+        const auto into_ends = [&](const Stmt& body, const IndexOperand& skipped) {
+            return map_stores(body, [&](const Store& store, int64_t i) {
+                return Store{held(i, loop_.var, skipped), store.value};
+            });
+        };
+        For borders = loop_;
+        borders.body = into_ends(loop_.body, select(less(loop_.var, inner_.lo), 0, gap_));
+        Block tail{
+            {vector_at(inner_.hi + 1 - tail_width_, tail_width_, into_ends(interior_.body, gap_)),
+             prefetches_at(loop_.var, interior_.body, loop_.max)}};
+        // A row that ends within a line shares it with the next, and that line is stored as usual.
+        for (int64_t i = 0; i < std::ssize(stores_); ++i) {
+            tail.stmts.push_back(branch(less(0, tail_remainder()), Prefetch{place(i, loop_.max)}));
+        }
+        return Block{{branch(less(inner_.lo, first_),
+                             vector_at(inner_.lo, head_width_, into_ends(interior_.body, 0))),
+                      branch(at_most(end_, loop_.max), tail),
+                      border_loop(borders, fresh("border"), inner_.lo, inner_.extent())}};
+    }
+
+    Stmt stream_middle() {
+        const Stmt body = map_stores(interior_.body, [](const Store& store, int64_t /*number*/) {
             return Store{store.target, store.value, StoreMode::streaming};
         });
         const Expr step = fresh("vector");
-        const Expr periods = (first_ + interior_.phase) / interior_.period;
-        const Expr start = (periods * interior_.period) - interior_.phase + (step * loop_.width);
-        return For{
-            step, index_constant(0), ((end_ - first_) / loop_.width) - 1,
-            For{loop_.var, start, start + (loop_.width - 1), body, LoopKind::vector, loop_.width}};
+        return For{step, index_constant(0), ((end_ - first_) / loop_.width) - 1,
+                   vector_at(interior_.in_phase(first_) + (step * loop_.width), loop_.width, body)};
     }
 
-    /// The ends are computed before the middle and copied out after it. A load of several fresh
-    /// stores waits for all earlier ones to finish, and streamed stores take long.
-    Stmt streamed_row() {
-        const Symbol scratch = lowering_.names.fresh(loop_.var->name.str() + ".ends");
-        const int64_t room = end_blocks * block_;
-        const auto stores = static_cast<int64_t>(stores_.size());
+    Expr tail_remainder() const { return (loop_.max + 1 - end_) % line_; }
 
-        // An end borrows from the middle what it needs to fill one vector.
-        const int width =
-            static_cast<int>(std::min<int64_t>(loop_.width, std::max(line_, interior_.period)));
-        const int64_t filled = width + interior_.period - 1;
-        const Interval head{loop_.min, max(first_, interior_.min + filled) - 1};
-        const Interval tail{min(end_, interior_.max + 1 - filled), loop_.max};
-        const auto held = [&](int64_t store, const Expr& side, const Expr& x) {
-            const Expr from = select(equal(side, 0), head.lo, tail.lo);
-            return named(Op::Load, type_, scratch, {x - from + (((side * stores) + store) * room)});
+    Stmt copy_ends() {
+        Block block;
+        // Streams whole lines from `start` on, and copies the `rest` from `odd` on as usual.
+        const auto copy = [&](const Expr& start, const Expr& lines, const Expr& odd,
+                              const Expr& rest, const IndexOperand& skipped) {
+            for (int64_t i = 0; i < std::ssize(stores_); ++i) {
+                const Expr step = fresh("line");
+                const Store store{place(i, loop_.var), held(i, loop_.var, skipped),
+                                  StoreMode::streaming};
+                block.stmts.emplace_back(For{step, index_constant(0), lines - 1,
+                                             vector_at(start + (step * line_), line_, store)});
+                block.stmts.push_back(
+                    branch(less(0, rest), Copy{place(i, odd), held(i, odd, skipped), rest}));
+            }
         };
-
-        const Expr side = lowering_.fresh_index(loop_.var->name.str() + ".side", {0, 1});
-        const Expr is_head = equal(side, 0);
-        int64_t count = 0;
-        const Stmt body = map_stores(loop_.body, [&](const Store& store) {
-            return Store{held(count++, side, loop_.var), store.value};
-        });
-        const For end{loop_.var,
-                      select(is_head, head.lo, tail.lo),
-                      select(is_head, head.hi, tail.hi),
-                      body,
-                      LoopKind::vector,
-                      width};
-        const Expr has_head = less(loop_.min, first_);
-        const Expr has_tail = at_most(end_, loop_.max);
-
-        Block heads;
-        Block tails;
-        for (int64_t i = 0; i < stores; ++i) {
-            heads.stmts.emplace_back(StreamCopy{element(stores_[i], loop_.min),
-                                                held(i, index_constant(0), loop_.min),
-                                                first_ - loop_.min});
-            tails.stmts.emplace_back(StreamCopy{
-                element(stores_[i], end_), held(i, index_constant(1), end_), loop_.max + 1 - end_});
-        }
-        return Block{{Allocate{scratch, type_, index_constant(2 * stores * room)}, warm_tails(),
-                      For{side, select(has_head, 0, 1), select(has_tail, 1, 0), end}, middle(),
-                      branch(has_tail, tails), branch(has_head, heads), Free{scratch}}};
+        copy(end_, (loop_.max + 1 - end_) / line_, loop_.max + 1 - tail_remainder(),
+             tail_remainder(), gap_);
+        const Expr head = first_ - loop_.min;
+        copy(loop_.min + (head % line_), head / line_, loop_.min, head % line_, 0);
+        return block;
     }
 
     const For& loop_;
     std::vector<Store> stores_;
     Lowering& lowering_;
     Type type_;
-    /// In elements: a cache line, and the longer of a line and a vector.
-    int64_t line_;
-    int64_t block_;
     Interior interior_;
-    /// The streamed part of the row is [first, end).
+    // In elements.
+    int64_t line_;
+    int64_t head_width_;
+    int64_t tail_width_;
+    int64_t room_;
+    /// The interior, in whole periods, and how much of it neither end's vector covers.
+    Interval inner_;
+    Expr gap_;
     Expr first_;
     Expr end_;
+    Symbol ends_;
 };
 
 class Streamer {

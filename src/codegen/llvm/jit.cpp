@@ -29,7 +29,6 @@ llvm::orc::SymbolMap runtime_symbols(llvm::orc::LLJIT& jit) {
     add("tw_scratch_acquire", tw_scratch_acquire);
     add("tw_scratch_release", tw_scratch_release);
     add("tw_scratch_release_all", tw_scratch_release_all);
-    add("tw_stream_copy", tw_stream_copy);
     return symbols;
 }
 

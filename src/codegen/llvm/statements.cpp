@@ -165,11 +165,9 @@ private:
             {values_.address(prefetch.target), for_reading, into_second_cache, as_data});
     }
 
-    void emit(const StreamCopy& copy) {
-        streams_ = true;
+    void emit(const Copy& copy) {
         Value* bytes = b_.CreateMul(values_(copy.count), b_.getInt64(copy.to->type.bytes()));
-        call("tw_stream_copy", b_.getVoidTy(),
-             {values_.address(copy.to), values_.address(copy.from), bytes});
+        b_.CreateMemCpy(values_.address(copy.to), {}, values_.address(copy.from), {}, bytes);
         values_.forget_loads();
     }
 
