@@ -1,0 +1,217 @@
+// These check what any good schedule has, and not the choices that the cost model may change.
+
+#include "autoschedule/autoschedule.h"
+
+#include "schedule/build_tree.h"
+#include "support/overloaded.h"
+#include "support_machine.h"
+#include "support_text.h"
+
+namespace tilewright::core {
+namespace {
+
+/// Where and how a stage is computed.
+struct Placement {
+    /// How often its production starts.
+    int64_t productions = 1;
+    /// Whether its storage lies within a loop.
+    bool is_fused = false;
+    /// The iterations of all parallel loops around its statement.
+    int64_t tasks = 1;
+    int64_t lanes = 1;
+    bool streams = false;
+};
+
+int64_t iterations(const Tiling& tiling, int axis, const std::vector<double>& extents) {
+    const std::optional<int> parent = tiling.axes[axis].parent;
+    if (!parent) return static_cast<int64_t>(extents[axis]);
+    const Tiling::Cut& cut = *tiling.axes[*parent].cut;
+    const int64_t whole = iterations(tiling, *parent, extents);
+    const int64_t factor = as_int(cut.factor).value();
+    return axis == cut.outer ? ceil_div(whole, factor) : std::min(whole, factor);
+}
+
+class Scheduled {
+public:
+    explicit Scheduled(const std::string& text, int cores = 4)
+        : parsed_(text),
+          sizes_(expected_sizes(parsed_.program, nullptr)),
+          extents_(expected_extents(parsed_.graph, sizes_)),
+          directives_(autoschedule(parsed_.graph, sizes_, described_machine(cores))) {
+        walk(build_tree(parsed_.graph, directives_), nullptr, {});
+    }
+
+    std::string text() const { return print_directives(directives_); }
+    const std::map<int, Placement>& placements() const { return placements_; }
+    bool is_inlined(std::string_view stage) const {
+        return !placements_.contains(parsed_.id(stage));
+    }
+    const Placement& operator[](std::string_view stage) const {
+        return placements_.at(parsed_.id(stage));
+    }
+
+private:
+    struct Outside {
+        int64_t iterations = 1;
+        int64_t tasks = 1;
+    };
+
+    void walk(const Tree& tree, const Compute* host, Outside outside) {
+        const auto visitor = Overloaded{
+            [&](const Sequence& node) {
+                for (const Tree& child : node.children) walk(child, host, outside);
+            },
+            [&](const Storage& node) {
+                for (const int stage : node.stages) placements_[stage].is_fused = host != nullptr;
+                walk(node.body, host, outside);
+            },
+            [&](const Compute& node) {
+                placements_[node.stage].productions = outside.iterations;
+                walk(node.body, &node, outside);
+            },
+            [&](const Band& node) {
+                for (const Loop& loop : node.loops) {
+                    const int64_t count =
+                        iterations(host->tiling, loop.axis, extents_[host->stage]);
+                    // Only a root stage's loops are sure to cover all of it.
+                    if (!placements_[host->stage].is_fused) outside.iterations *= count;
+                    if (loop.kind == LoopKind::parallel) outside.tasks *= count;
+                    if (loop.kind == LoopKind::vector) placements_[host->stage].lanes = count;
+                }
+                walk(node.body, host, outside);
+            },
+            [&](const Statement& node) {
+                placements_[host->stage].tasks = outside.tasks;
+                placements_[host->stage].streams = node.streams;
+            },
+        };
+        std::visit(visitor, tree->kind);
+    }
+
+    Parsed parsed_;
+    Sizes sizes_;
+    std::vector<std::vector<double>> extents_;
+    Directives directives_;
+    std::map<int, Placement> placements_;
+};
+
+std::string sized(const std::string& stages, int width, int height) {
+    return fmt::format("input a: u8[x, y]\n{}\nestimate o(x: 0..{}, y: 0..{})", stages, width - 1,
+                       height - 1);
+}
+
+const std::string blur = R"(
+edge(x, y) = f32(repeat_edge(a)(x, y))
+across(x, y) = edge(x - 2, y) + 4 * edge(x - 1, y) + 6 * edge(x, y) + 4 * edge(x + 1, y) +
+  edge(x + 2, y)
+output o(x, y) = across(x, y - 2) + 4 * across(x, y - 1) + 6 * across(x, y) +
+  4 * across(x, y + 1) + across(x, y + 2))";
+
+const std::string volume = R"(input a: f32[x, y, z]
+c(x, y, z) = repeat_edge(a)(x, y, z)
+output o(x, y, z) = c(x - 1, y, z) + c(x + 1, y, z) + c(x, y - 1, z) + c(x, y + 1, z) +
+  c(x, y, z - 1) + c(x, y, z + 1)
+estimate o(x: 0..511, y: 0..511, z: 0..511))";
+
+const std::string signal = R"(input a: f32[x]
+output o(x) = a(x) + a(x + 1)
+estimate o(x: 0..9999999))";
+
+TEST(Autoschedule, IsDeterministic) {
+    const std::string first = Scheduled(sized(blur, 4000, 3000)).text();
+    // Nodes and names that are alive now change the addresses of those made next.
+    const Scheduled other(volume);
+    EXPECT_EQ(Scheduled(sized(blur, 4000, 3000)).text(), first);
+    EXPECT_NE(other.text(), first);
+}
+
+TEST(Autoschedule, IsWrittenInDirectivesThatAUserCanGive) {
+    for (const std::string& program : {sized(blur, 4000, 3000), volume, signal}) {
+        const std::string directives = Scheduled(program).text();
+        const Parsed again(fmt::format("{}\nschedule\n{}", program, directives));
+        EXPECT_EQ(print_directives(again.source.directives), directives);
+    }
+}
+
+TEST(Autoschedule, GivesEachOf64CoresWorkInFullVectors) {
+    for (const std::string& program : {sized(blur, 4000, 3000), sized(blur, 1'000'000, 8),
+                                       sized(blur, 64, 100'000), volume, signal}) {
+        const Scheduled scheduled(program, 64);
+        for (const auto& [stage, placement] : scheduled.placements()) {
+            EXPECT_GE(placement.tasks, 64) << program << "\n" << scheduled.text();
+            EXPECT_GE(placement.lanes, 8) << program << "\n" << scheduled.text();
+        }
+    }
+}
+
+TEST(Autoschedule, IsSerialForATinyOutputOrOneCore) {
+    for (const auto& [side, cores] : {std::pair(16, 64), std::pair(4000, 1)}) {
+        const Scheduled scheduled(sized(blur, side, side), cores);
+        EXPECT_THAT(scheduled.text(), testing::Not(testing::HasSubstr("parallel")));
+    }
+}
+
+TEST(Autoschedule, FusesABlur) {
+    const Scheduled scheduled(sized(blur, 4000, 3000));
+    for (const char* stage : {"edge", "across"}) {
+        EXPECT_TRUE(scheduled.is_inlined(stage) || scheduled[stage].is_fused) << scheduled.text();
+    }
+    // Inlining both would take 25 reads for each point in place of 10.
+    EXPECT_FALSE(scheduled.is_inlined("across")) << scheduled.text();
+}
+
+TEST(Autoschedule, InlinesPointwiseStages) {
+    const Scheduled scheduled(
+        sized("f(x, y) = a(x, y) + 1\ng(x, y) = f(x, y) * 3\noutput o(x, y) = g(x, y)", 999, 999));
+    EXPECT_EQ(scheduled.placements().size(), 1U) << scheduled.text();
+}
+
+TEST(Autoschedule, KeepsALookupTableOutOfTheRowLoop) {
+    const Scheduled scheduled(sized(
+        "curve(i) = u8(255 * pow(i / 255.0, 0.45))\noutput o(x, y) = curve(a(x, y))", 4000, 3000));
+    ASSERT_FALSE(scheduled.is_inlined("curve")) << scheduled.text();
+    EXPECT_LE(scheduled["curve"].productions, scheduled["o"].tasks) << scheduled.text();
+    EXPECT_LT(scheduled["curve"].productions, 3000) << scheduled.text();
+}
+
+TEST(Autoschedule, InlinesAStageThatHasNoBounds) {
+    const Scheduled scheduled(
+        "input keys: i32[x]\nwave(i) = sin(i)\noutput o(x) = wave(keys(x)) + wave(keys(x + 1))");
+    EXPECT_TRUE(scheduled.is_inlined("wave"));
+}
+
+TEST(Autoschedule, StreamsOnlyAnOutputThatOutgrowsTheCaches) {
+    EXPECT_TRUE(Scheduled(volume)["o"].streams);
+    EXPECT_FALSE(Scheduled(sized(blur, 256, 256))["o"].streams);
+}
+
+TEST(Autoschedule, IsValidForRanksZeroAndOne) {
+    const Scheduled scalar("input a: f32[x]\ns() = exp(a(0))\noutput o() = s() + s() * a(1)");
+    EXPECT_EQ(scalar["o"].tasks * scalar["o"].lanes, 1);
+
+    const Scheduled mixed("input a: f32[x]\ns() = exp(a(0))\noutput o(x) = s() * a(x)");
+    EXPECT_GE(mixed["o"].lanes, 8);
+
+    const Scheduled single("output o(x) = x\nestimate o(x: 0..0)");
+    EXPECT_EQ(single["o"].tasks * single["o"].lanes, 1);
+}
+
+TEST(Sizes, ComeFromEstimatesThenArgumentsThenGuesses) {
+    tw_dimension shape[] = {{0, 30, 1, 0}, {0, 20, 30, 0}};
+    tw_buffer buffer{};
+    buffer.dim = shape;
+    const Arguments arguments{{&buffer}, {}, &buffer};
+    const auto sizes = [](const std::string& estimates, const Arguments* call) {
+        const Parsed parsed("input a: u8[x, y]\noutput o(x, y) = a(x, y)\n" + estimates);
+        const Sizes result = expected_sizes(parsed.program, call);
+        return std::tuple(result.output_extents[0], result.output_extents[1], result.is_estimated);
+    };
+    EXPECT_EQ(sizes("estimate o(x: 0..99, y: 1..50)", &arguments), std::tuple(100, 50, true));
+    EXPECT_EQ(sizes("estimate o(x: 0..99)", &arguments), std::tuple(100, 20, false));
+    EXPECT_EQ(sizes("", &arguments), std::tuple(30, 20, false));
+    EXPECT_EQ(sizes("estimate a(x: 0..9, y: 0..7)", nullptr), std::tuple(10, 8, false));
+    EXPECT_EQ(sizes("", nullptr), std::tuple(2048, 2048, false));
+}
+
+}  // namespace
+}  // namespace tilewright::core
