@@ -43,12 +43,34 @@ std::vector<PlannedLoop> plan_band(const Band& band, const Tiling& tiling) {
     return plan;
 }
 
+/// For each node, the dimensions that are read at a coordinate that is not quasi-affine.
+std::vector<std::set<size_t>> irregular_dimensions(const StageGraph& graph) {
+    std::vector<std::set<size_t>> dimensions(graph.size());
+    for (int stage = graph.first_stage(); stage < graph.size(); ++stage) {
+        const auto varies = [&](const Expr& e) {
+            return e->reads_memory || std::ranges::any_of(graph[stage].axes, [&](const Expr& axis) {
+                       return uses(e, axis->name);
+                   });
+        };
+        for (const Expr& read : graph[stage].reads) {
+            for (size_t d = 0; d < read->args.size(); ++d) {
+                if (std::ranges::any_of(find_all(read[d], Op::Cast), varies)) {
+                    dimensions[graph.id(read->name)].insert(d);
+                }
+            }
+        }
+    }
+    return dimensions;
+}
+
 class LoopBuilder {
 public:
     explicit LoopBuilder(Lowering& lowering)
-        : lowering_(lowering), graph_(lowering.graph), stored_at_(graph_.size()) {
-        is_stored_.resize(graph_.size());
-    }
+        : lowering_(lowering),
+          graph_(lowering.graph),
+          irregular_(irregular_dimensions(graph_)),
+          is_stored_(graph_.size()),
+          stored_at_(graph_.size()) {}
 
     Stmt build() {
         Entry entry = check_on_entry(lowering_);
@@ -80,7 +102,21 @@ private:
             const Interval& all = whole_.at(host_->stage)[d];
             if (all.is_point()) region[d] = all;
         }
-        return infer_regions(graph_, host_->stage, region, first);
+        return infer_regions(graph_, host_->stage, region, first,
+                             [this](int stage, Box& box) { confine(stage, box); });
+    }
+
+    /// Keeps a region within the one inferred further out, which is what was checked and allocated.
+    /// Bounds on quasi-affine coordinates shrink with the tile by themselves; the rest need not.
+    void confine(int stage, Box& region) const {
+        const auto outer =
+            std::find_if(inferred_.rbegin(), inferred_.rend(),
+                         [&](const Regions* regions) { return regions->contains(stage); });
+        if (stage == host_->stage) return;
+        for (const size_t d : irregular_[stage]) {
+            const Interval& limit = (*outer)->at(stage)[d];
+            region[d] = {max(region[d].lo, limit.lo), min(region[d].hi, limit.hi)};
+        }
     }
 
     Stmt build(const Storage& storage) {
@@ -92,7 +128,9 @@ private:
             is_stored_[stage] = true;
             stored_at_[stage] = varying_.size();
         }
+        inferred_.push_back(&regions);
         const Stmt body = build(storage.body);
+        inferred_.pop_back();
         const auto* inner = body.as<Block>();
         if (inner == nullptr) {
             block.stmts.push_back(body);
@@ -106,11 +144,13 @@ private:
         const Regions regions =
             needed_here(std::get<Compute>(sequence.children.front()->kind).stage);
         Block block;
+        inferred_.push_back(&regions);
         for (const Tree& child : sequence.children) {
             const auto* compute = std::get_if<Compute>(&child->kind);
             block.stmts.push_back(compute ? produce(*compute, regions.at(compute->stage))
                                           : build(child));
         }
+        inferred_.pop_back();
         return block;
     }
 
@@ -200,12 +240,6 @@ private:
         Block block;
         for (const Statement::Lookahead& ahead : statement.prefetches) {
             const Symbol source = graph_[ahead.array].name();
-            if (!uses(value, source)) {
-                fail(ahead.where,
-                     "cannot prefetch `{}`: `{}` does not load from it\n"
-                     "  prefetch in a stage that does, directly or through inlined stages",
-                     source, array.name);
-            }
             const auto [d, step] = host_->domain.step(ahead.axis);
             std::vector<Expr> later = point;
             later[d] = later[d] + (step * ahead.distance);
@@ -220,7 +254,10 @@ private:
 
     Lowering& lowering_;
     const StageGraph& graph_;
+    std::vector<std::set<size_t>> irregular_;
     Regions whole_;
+    /// The regions at each enclosing place, outermost first.
+    std::vector<const Regions*> inferred_{&whole_};
     Host* host_ = nullptr;
     /// The variables of the enclosing loops and windows, outermost first.
     std::vector<Expr> varying_;
