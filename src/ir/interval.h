@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "ir/expr.h"
+#include "ir/walk.h"
 
 namespace tilewright::core {
 
@@ -18,6 +18,9 @@ struct Interval {
     Expr valid = {};
     /// Floats only: the value may also be NaN.
     bool maybe_nan = false;
+    /// Floats only: the value, where this scope allows just one. The ends do not make use of it,
+    /// since a NaN here would void bounds that a wider scope can prove.
+    Expr exact = {};
 
     bool is_point() const { return lo && lo == hi && !valid && !maybe_nan; }
     Expr extent() const;
@@ -40,8 +43,7 @@ public:
         std::function<std::optional<Interval>(const Expr& call, IntervalAnalysis& caller)>;
 
     /// Variables that are not in `scope` stand for themselves.
-    explicit IntervalAnalysis(Scope scope, Reads reads = {})
-        : known_(std::move(scope)), reads_(std::move(reads)) {}
+    explicit IntervalAnalysis(Scope scope, Reads reads = {});
 
     const Interval& operator()(const Expr& e);
 
@@ -49,6 +51,8 @@ private:
     Interval derive(const Expr& e);
 
     Scope known_;
+    /// The nodes seen so far that use the scope's variables or read memory.
+    ExprSet varying_;
     Reads reads_;
 };
 

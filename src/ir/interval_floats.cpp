@@ -22,6 +22,16 @@ Expr usable(const Interval& a) {
     return all_of(conditions);
 }
 
+/// The ends that are present hold. They may be infinite.
+Expr holds(const Interval& a) {
+    std::vector<Expr> conditions;
+    if (a.valid) conditions.push_back(a.valid);
+    for (const Expr& end : {a.lo, a.hi}) {
+        if (end) conditions.push_back(build(Op::Eq, Bool(), {end, end}));
+    }
+    return all_of(conditions);
+}
+
 /// Applies `e` at every corner of its operands' intervals.
 Interval corners(const Expr& e, std::span<const Interval> operands) {
     Interval result;
@@ -54,14 +64,18 @@ Expr join(Op op, const Expr& a, const Expr& b) {
 }
 
 /// A NaN on either side gives `b`: so only `b` can make the result NaN, or leave `a`'s bounds.
-Interval extremum(Op op, const Interval& a, const Interval& b) {
+/// Where nothing is known of `a`, `b` still limits the result, which is what a clamp is for.
+Interval extremum(Op op, Interval a, const Interval& b) {
+    const Expr known = holds(a);
+    if (a.lo) a.lo = select(known, a.lo, float_constant(a.lo->type, -INFINITY));
+    if (a.hi) a.hi = select(known, a.hi, float_constant(a.hi->type, INFINITY));
     const auto tighter = [&](const Expr& of_a, const Expr& of_b) {
         if (!of_a || a.maybe_nan) return of_b;
         return of_b ? join(op, of_a, of_b) : of_a;
     };
     const Expr lo = op == Op::Min ? join(op, a.lo, b.lo) : tighter(a.lo, b.lo);
     const Expr hi = op == Op::Min ? tighter(a.hi, b.hi) : join(op, a.hi, b.hi);
-    return {lo, hi, all_of({usable(a), usable(b)}), b.maybe_nan};
+    return {lo, hi, holds(b), b.maybe_nan};
 }
 
 }  // namespace
@@ -87,13 +101,15 @@ Interval float_interval(const Expr& e, std::span<const Interval> operands) {
         return provided(corners(e, operands),
                         build(Op::Or, Bool(), {below(zero, b.lo), below(b.hi, zero)}));
     case Op::Abs: return {zero, corners(e, operands).hi, usable(a), a.maybe_nan};
-    case Op::Sqrt: return {zero, a.hi ? build(Op::Sqrt, e->type, {a.hi}) : Expr(), usable(a), true};
+    case Op::Sqrt:
+        return {zero, a.hi ? build(Op::Sqrt, e->type, {join(Op::Max, a.hi, zero)}) : Expr(),
+                holds(a), true};
     case Op::Min:
     case Op::Max: return extremum(e->op, a, b);
     case Op::Select: {
         const Interval& first = operands[1];
         return {join(Op::Min, first.lo, b.lo), join(Op::Max, first.hi, b.hi),
-                all_of({usable(first), usable(b)}), first.maybe_nan || b.maybe_nan};
+                all_of({holds(first), holds(b)}), first.maybe_nan || b.maybe_nan};
     }
     default: return any_value(e);
     }
@@ -101,12 +117,12 @@ Interval float_interval(const Expr& e, std::span<const Interval> operands) {
 
 Interval truncated_interval(const Expr& e, const Interval& operand) {
     const Interval any = any_value(e);
-    const Expr holds = usable(operand);
+    const Expr known = holds(operand);
     const auto convert = [&](const Expr& end, const Expr& otherwise, Op with_zero) {
         if (!end || !any.lo || !any.hi) return otherwise;
         Expr bound = cast(index_type, cast(e->type, end));
         if (operand.maybe_nan) bound = build(with_zero, index_type, {bound, index_constant(0)});
-        return select(holds, bound, otherwise);
+        return select(known, bound, otherwise);
     };
     return {convert(operand.lo, any.lo, Op::Min), convert(operand.hi, any.hi, Op::Max)};
 }

@@ -1,3 +1,5 @@
+#include <bit>
+
 #include "ir/interval_rules.h"
 #include "ir/simplify.h"
 
@@ -6,6 +8,8 @@ namespace {
 
 /// Ends up to this size can be added and compared as indices without overflow.
 constexpr Range workable{-(Wide{1} << 62), Wide{1} << 62};
+/// Larger masks belong to hashes, not to coordinates.
+constexpr int64_t largest_block = 1 << 16;
 
 Expr end(Wide value) {
     return workable.contains({value, value}) ? int_constant(index_type, value) : Expr();
@@ -42,11 +46,12 @@ Interval quotient(const Interval& a, const Interval& b) {
             select(positive, max(r, s), magnitude(a))};
 }
 
-/// A shift by a constant, as the power of two that it multiplies or divides by.
-std::optional<Interval> shift_scale(const Expr& e) {
+/// A shift by a constant multiplies or divides by a power of two.
+std::optional<Interval> shifted(const Expr& e, const Interval& a) {
     const auto amount = as_int(e[1]);
-    if (!amount || *amount < 0 || *amount > 31) return std::nullopt;
-    return exactly(index_constant(int64_t{1} << *amount));
+    if (!amount || *amount < -31 || *amount > 31) return std::nullopt;
+    const Interval scale = exactly(index_constant(int64_t{1} << std::abs(*amount)));
+    return (e->op == Op::Shl) == (*amount >= 0) ? product(a, scale) : quotient(a, scale);
 }
 
 Interval extremum(Op op, const Interval& a, const Interval& b) {
@@ -60,6 +65,17 @@ Interval extremum(Op op, const Interval& a, const Interval& b) {
     return {either(a.lo, b.lo), both(a.hi, b.hi)};
 }
 
+/// `x | 1`, `x ^ 1` and `x & -2` change only low bits, so each keeps `x` within an aligned block.
+std::optional<Interval> within_blocks(Op op, const Interval& a, const Expr& mask) {
+    const auto k = as_int(mask);
+    if (!k || !is_closed(a)) return std::nullopt;
+    const int64_t changed = op == Op::And ? ~*k : *k;
+    if (changed < 0 || changed >= largest_block) return std::nullopt;
+    const auto block = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(changed) + 1));
+    return Interval{((a.lo / block) * block) + (op == Op::Or ? changed : 0),
+                    ((a.hi / block) * block) + (block - 1 - (op == Op::And ? changed : 0))};
+}
+
 /// The bounds of the result before it wraps.
 std::optional<Interval> unwrapped(const Expr& e, const Interval& a, const Interval& b) {
     switch (e->op) {
@@ -70,11 +86,7 @@ std::optional<Interval> unwrapped(const Expr& e, const Interval& a, const Interv
     case Op::Div: return quotient(a, b);
     case Op::Abs: return Interval{max(max(a.lo, 0 - a.hi), 0), magnitude(a)};
     case Op::Shl:
-    case Op::Shr: {
-        const auto scale = shift_scale(e);
-        if (!scale) return std::nullopt;
-        return e->op == Op::Shl ? product(a, *scale) : quotient(a, *scale);
-    }
+    case Op::Shr: return shifted(e, a);
     default: return std::nullopt;
     }
 }
@@ -99,6 +111,11 @@ Interval integer_interval(const Expr& e, std::span<const Interval> operands) {
     if (e->op == Op::Select) return hull(operands[1], operands[2]);
     if (e->op == Op::Min || e->op == Op::Max) return extremum(e->op, a, b);
     if (e->op == Op::Mod && is_closed(b)) return {index_constant(0), max(magnitude(b) - 1, 0)};
+    if (e->op == Op::Not && is_closed(a) && is_signed(e->type)) return {-1 - a.hi, -1 - a.lo};
+    if (e->op == Op::And || e->op == Op::Or || e->op == Op::Xor) {
+        if (const auto blocks = within_blocks(e->op, a, e[1])) return *blocks;
+        if (const auto blocks = within_blocks(e->op, b, e[0])) return *blocks;
+    }
     if (e->op == Op::And && e->range.lo < 0 && b.is_point() && is_closed(a)) {
         // A mask such as `width - 1`, whose sign is not known until the program runs.
         const Interval any = any_value(e);

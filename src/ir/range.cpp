@@ -43,6 +43,8 @@ std::optional<Range> bitwise(Op op, const Range& a, const Range& b) {
 }
 
 std::optional<Range> shifted(Op op, const Range& a, const Range& amount) {
+    if (amount.hi < 0)
+        return shifted(op == Op::Shl ? Op::Shr : Op::Shl, a, {-amount.hi, -amount.lo});
     if (amount.lo < 0) return std::nullopt;
     const Range scale{Wide{1} << std::min<Wide>(amount.lo, 64),
                       Wide{1} << std::min<Wide>(amount.hi, 64)};
