@@ -45,12 +45,8 @@ StageGraph::StageGraph(const Program& program, const std::set<Symbol>& wrapping)
     }
     for (int id = 0; id < size(); ++id) ids_.emplace(nodes_[id].name(), id);
 
-    // Simplification can remove every read of a stage, and what that stage reads is then unneeded.
     for (int id = output(); id >= first_stage(); --id) {
-        GraphNode& node = nodes_[id];
-        if (id != output() && node.consumers.empty()) continue;
-        node.reads = find_all(node.value, Op::Call);
-        for (const Expr& read : node.reads) {
+        for (const Expr& read : nodes_[id].reads) {
             std::vector<int>& consumers = nodes_[ids_.at(read->name)].consumers;
             if (consumers.empty() || consumers.back() != id) consumers.push_back(id);
         }

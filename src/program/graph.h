@@ -13,8 +13,6 @@ namespace tilewright::core {
 /// An input or a stage, with what it reads and who reads it.
 struct GraphNode : IndexedValue {
     const Array* array = nullptr;
-    /// The distinct `Call`s in the value. An input has no value.
-    std::vector<Expr> reads = {};
     std::vector<int> consumers = {};
 
     bool is_input() const { return !value; }

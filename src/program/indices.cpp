@@ -33,7 +33,9 @@ private:
         std::vector<Expr> args;
         args.reserve(e->args.size());
         for (const Expr& arg : e->args) args.push_back(takes_indices ? fitted(arg) : value(arg));
-        return values_[e] = rebuild(e, std::move(args));
+        const Expr lifted = rebuild(e, std::move(args));
+        if (e->op == Op::Call && reads_.insert(lifted).second) result_.reads.push_back(lifted);
+        return values_[e] = lifted;
     }
 
     bool compares_coordinates(const Expr& e) const {
@@ -96,6 +98,7 @@ private:
     uint64_t axis_names_ = 0;
     ExprMap values_;
     ExprMap indices_;
+    ExprSet reads_;
     IndexedValue result_;
 };
 

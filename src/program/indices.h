@@ -10,6 +10,9 @@ struct IndexedValue {
     std::vector<Expr> axes;
     /// The operands of each `Call` are indices.
     Expr value;
+    /// The distinct `Call`s, operands first. One that `value` has simplified away still counts, as
+    /// it does for the interpreter.
+    std::vector<Expr> reads;
     /// The value is the stage's own only while these stay within i32. Generated code checks that.
     std::vector<Expr> must_fit;
 };

@@ -25,7 +25,7 @@ struct Site {
 struct StagePlan {
     std::vector<const Directive*> directives;
     Nest nest;
-    /// Absent for a stage that is inlined or unused.
+    /// Absent for a stage that is inlined.
     std::optional<Site> compute;
     /// The stages that are computed and whose statements evaluate or read this one.
     std::set<int> readers;
@@ -49,7 +49,10 @@ public:
             if (const auto id = graph.find(directive.stage))
                 plans_[*id].directives.push_back(&directive);
         }
-        for (int id = graph.output(); id >= graph.first_stage(); --id) place(id);
+        for (int id = graph.output(); id >= 0; --id) {
+            find_readers(id);
+            if (!graph[id].is_input()) place(id);
+        }
     }
 
     Tree tree() const { return at_site({}, {}); }
@@ -57,18 +60,20 @@ public:
 private:
     Symbol name(int id) const { return graph_[id].name(); }
 
+    void find_readers(int id) {
+        for (const int consumer : graph_[id].consumers) {
+            const StagePlan& other = plans_[consumer];
+            plans_[id].readers.merge(other.compute ? std::set{consumer} : std::set(other.readers));
+        }
+    }
+
     void place(int id) {
         StagePlan& plan = plans_[id];
         plan.nest = build_nest(*graph_[id].array, plan.directives);
         check_factors(plan);
-        for (const int consumer : graph_[id].consumers) {
-            const StagePlan& other = plans_[consumer];
-            plan.readers.merge(other.compute ? std::set{consumer} : std::set(other.readers));
-        }
         const Directive* compute = last<ComputeAt>(plan);
         const Directive* store = last<StoreAt>(plan);
         if (id == graph_.output()) return place_output(id, compute, store);
-        if (plan.readers.empty()) return;
         if (compute == nullptr) return check_inlined(id);
         if (unbounded_[id]) {
             fail(compute->where,
@@ -258,6 +263,13 @@ private:
             if (ahead == nullptr) continue;
             const auto array = graph_.find(ahead->array);
             if (!array) fail(directive->where, "`{}` does not read `{}`", name(id), ahead->array);
+            const StagePlan& source = plans_[*array];
+            if (!source.readers.contains(id) || !(source.compute || graph_[*array].is_input())) {
+                fail(directive->where,
+                     "cannot prefetch `{}`: `{}` does not load from it\n"
+                     "  prefetch in a stage that does, directly or through inlined stages",
+                     ahead->array, name(id));
+            }
             const Loop& loop =
                 plan.nest.loops[plan.nest.find(name(id), ahead->loop, directive->where)];
             result.prefetches.push_back({*array, loop.axis, ahead->distance, directive->where});
