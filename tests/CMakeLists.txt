@@ -29,6 +29,7 @@ tilewright_tests(runtime tw_runtime)
 tilewright_tests(driver tw_frontend_api)
 tilewright_tests(frontend/api tw_frontend_api)
 tilewright_tests(bench bench_harness)
+add_subdirectory(fuzz)
 
 add_test(NAME Layout.IncludesFollowTheLayers
   COMMAND "${CMAKE_COMMAND}" -P "${CMAKE_CURRENT_SOURCE_DIR}/layout.cmake")

@@ -1,0 +1,96 @@
+#include "fuzz/guarded_buffer.h"
+
+#include <fmt/format.h>
+#include <sys/mman.h>
+
+#include <cstring>
+#include <numeric>
+
+#include "reference/coordinates.h"
+#include "support/error.h"
+
+namespace tilewright::core::fuzz {
+namespace {
+
+constexpr int64_t page_bytes = 4096;
+constexpr int64_t guard_bytes = int64_t{1} << 24;
+
+std::vector<tw_dimension> lay_out(const Shape& shape, Layout layout, int step, Random& random) {
+    std::vector<size_t> order(shape.size());
+    std::iota(order.begin(), order.end(), 0);
+    if (layout == Layout::transposed && !order.empty()) {
+        std::ranges::rotate(order, order.end() - 1);
+    }
+    std::vector<tw_dimension> dimensions(shape.size());
+    int stride = layout == Layout::stepped ? step : layout == Layout::sparse ? step + 3 : 1;
+    for (const size_t d : order) {
+        const bool flips = d == 0 ? layout == Layout::flipped : random.percent(10);
+        const bool repeats = layout == Layout::broadcast && (d == 0 || random.percent(30));
+        dimensions[d] = {shape[d].min, shape[d].extent, repeats ? 0 : flips ? -stride : stride, 0};
+        stride *= std::max(shape[d].extent, 1);
+        // Rows that are whole cache lines apart can be streamed together.
+        if (random.percent(15)) stride = ceil_div(stride, 64) * 64;
+        if (random.percent(20)) stride += random.between(1, 5);
+    }
+    return dimensions;
+}
+
+}  // namespace
+
+GuardedBuffer::GuardedBuffer(Type type, const Shape& shape, Layout layout, int step,
+                             uint64_t seed) {
+    Random random(seed);
+    dimensions_ = lay_out(shape, layout, step, random);
+    int64_t before = 0;
+    int64_t size = type.bytes();
+    for (const tw_dimension& dimension : dimensions_) {
+        const int64_t reach = int64_t{dimension.stride} * (dimension.extent - 1) * type.bytes();
+        before -= std::min<int64_t>(reach, 0);
+        size += std::abs(reach);
+    }
+    if (std::ranges::count(shape, 0, &Estimate::extent) != 0) before = size = 0;
+
+    const int64_t margin = random.percent(15) ? random.between(1, 63) : 0;
+    const int64_t mapped = ceil_div(size + margin, page_bytes) * page_bytes;
+    void* mapping =
+        mmap(nullptr, mapped + (2 * guard_bytes), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    ensure(mapping != MAP_FAILED, "there is room for a buffer");
+    bytes_ = {static_cast<uint8_t*>(mapping) + guard_bytes, static_cast<size_t>(mapped)};
+    ensure(mprotect(bytes_.data(), mapped, PROT_READ | PROT_WRITE) == 0, "a buffer is writable");
+    std::ranges::fill(bytes_, 0xa5);
+
+    raw_.host = bytes_.data() + before + (random.percent(50) ? margin : mapped - size - margin);
+    raw_.type = {type.code(), static_cast<uint8_t>(type.bits()), 1};
+    raw_.dimensions = static_cast<int>(dimensions_.size());
+    raw_.dim = dimensions_.data();
+    const int special_percent = random.pick({0, 0, 3, 30});
+    for_each_point(raw_, [&](const Point& point) {
+        random.scalar(type, special_percent).store(element_at(raw_, point));
+        return true;
+    });
+}
+
+GuardedBuffer::~GuardedBuffer() {
+    munmap(bytes_.data() - guard_bytes, bytes_.size() + (2 * guard_bytes));
+}
+
+void GuardedBuffer::make_read_only() const {
+    ensure(mprotect(bytes_.data(), bytes_.size(), PROT_READ) == 0, "a buffer can be protected");
+}
+
+void GuardedBuffer::zero_elements() const {
+    for_each_point(raw_, [&](const Point& point) {
+        std::memset(element_at(raw_, point), 0, element_type(raw_).bytes());
+        return true;
+    });
+}
+
+std::string GuardedBuffer::to_string() const {
+    std::string text;
+    for (const tw_dimension& d : dimensions_) {
+        text += fmt::format("[min {}, extent {}, stride {}] ", d.min, d.extent, d.stride);
+    }
+    return fmt::format("{}at byte {} of {}", text, raw_.host - bytes_.data(), bytes_.size());
+}
+
+}  // namespace tilewright::core::fuzz
