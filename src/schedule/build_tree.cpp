@@ -272,7 +272,7 @@ private:
             }
             const Loop& loop =
                 plan.nest.loops[plan.nest.find(name(id), ahead->loop, directive->where)];
-            result.prefetches.push_back({*array, loop.axis, ahead->distance, directive->where});
+            result.prefetches.push_back({*array, loop.axis, ahead->distance});
         }
         return result;
     }

@@ -33,7 +33,6 @@ struct Statement {
         int array = 0;
         int axis = 0;
         int distance = 1;
-        SourceLocation where;
     };
 
     bool streams = false;
