@@ -93,6 +93,7 @@ Shape first_shape(const Array& input, const Shape& output, Random& random) {
             side.min += random.between(-4, 4);
             side.extent = std::max(side.extent + random.between(-6, 6), 1);
         }
+        if (random.percent(1)) side.extent = 0;
         shape.push_back(side);
     }
     return shape;

@@ -132,7 +132,9 @@ public:
                                 axes(input.rank));
             arrays_.push_back(input);
         }
-        const int stages = random_.pick({1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6, 7});
+        const int stages = random_.pick({1, 1, 1, 2, 2, 2, 2, 2, 3, 3, 3, 3, 4, 4, 5, 6, 7});
+        // Inlining multiplies the sizes of definitions, and compiling takes most of the time.
+        deepest_ = stages <= 2 ? 3 : stages <= 3 ? 2 : 1;
         for (int i = 1; i < stages; ++i) text += define(fmt::format("s{}", i));
         text += "output " + define("out");
         return text + estimates();
@@ -155,7 +157,7 @@ private:
         const Declared stage = declare(std::move(name));
         rank_ = stage.rank;
         // Each stage reads the one before it, or few would be used.
-        const Place place{stage.type, 0, random_.pick({0, 1, 1, 2, 2, 3})};
+        const Place place{stage.type, 0, random_.between(0, deepest_)};
         std::string body = as(stage.type, read(arrays_.back(), 2));
         if (place.depth > 0 || random_.percent(70)) {
             body += (stage.type.is_bool() ? " ^ " : " + ") + value(place);
@@ -298,6 +300,7 @@ private:
     /// The inputs, then the stages so far.
     std::vector<Declared> arrays_;
     int inputs_ = 0;
+    int deepest_ = 0;
     /// Of the stage that is being defined.
     int rank_ = 0;
     bool in_coordinate_ = false;

@@ -126,7 +126,7 @@ private:
         if (loops().empty()) return;
         for (int i = random_.pick({0, 0, 1, 1, 2, 3}); i > 0; --i) split();
         if (random_.percent(35)) reorder();
-        if (random_.percent(20)) add(Mark{LoopKind::parallel, random_.pick(loops())});
+        if (random_.percent(12)) add(Mark{LoopKind::parallel, random_.pick(loops())});
         if (random_.percent(8)) add(Mark{LoopKind::parallel, loops().back(), any_factor()});
         // Unrolled loops multiply the code of all that is computed within them.
         if (unrolls_ < 2 && random_.percent(25)) {
