@@ -18,7 +18,7 @@ function(tilewright_tests folder)
 endfunction()
 
 tilewright_tests(ir tw_ir)
-tilewright_tests(program tw_program)
+tilewright_tests(program tw_program tw_text)
 tilewright_tests(reference tw_reference)
 tilewright_tests(machine tw_machine)
 tilewright_tests(schedule tw_schedule tw_text)
@@ -30,6 +30,11 @@ tilewright_tests(driver tw_frontend_api)
 tilewright_tests(frontend/api tw_frontend_api)
 tilewright_tests(bench bench_harness)
 add_subdirectory(fuzz)
+
+# The exception: this one checks half a gigabyte against plain loops.
+set_source_files_properties(driver/benchmarks_test.cpp PROPERTIES
+  COMPILE_OPTIONS -O2
+  INCLUDE_DIRECTORIES "${PROJECT_SOURCE_DIR}/bench")
 
 add_test(NAME Layout.IncludesFollowTheLayers
   COMMAND "${CMAKE_COMMAND}" -P "${CMAKE_CURRENT_SOURCE_DIR}/layout.cmake")

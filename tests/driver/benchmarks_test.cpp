@@ -140,12 +140,13 @@ Buffer<uint8_t> plain_pyramid(const Buffer<uint8_t>& photo, int depth) {
     for (int i = 0; i < depth; ++i) read.insert(read.begin(), read.front().finer());
 
     std::vector<Level> gaussian;
+    gaussian.reserve(depth + 1);
     gaussian.emplace_back(read[0], [&](int x, int y) -> int {
         return photo(std::clamp(x, 0, whole.right), std::clamp(y, 0, whole.bottom));
     });
     for (int i = 1; i <= depth; ++i) {
-        gaussian.push_back(
-            Level(read[i], [&](int x, int y) { return gaussian[i - 1].reduced(x, y); }));
+        const Level& finer = gaussian.back();
+        gaussian.emplace_back(read[i], [&](int x, int y) { return finer.reduced(x, y); });
     }
     Level rebuilt(shown[depth], [&](int x, int y) { return gaussian[depth](x, y) + 25; });
     for (int i = depth - 1; i >= 0; --i) {

@@ -66,6 +66,21 @@ TEST(Tiles, CoverStrideAndDilation) {
     EXPECT_TRUE(fills(program, 11, [](int x) { return (6 * x) + 9; }));
 }
 
+TEST(Tiles, NeedNoMoreOfAnInputThanTheWholeDoes) {
+    const FencedMemory memory(64);
+    auto input = with_noise(Buffer<uint8_t>(memory.end() - 64, 64));
+    input.set_min(-32);
+    for (const char* index : {"sqrt(f32(x - 20))", "~i64(x)", "i64(x) ^ 1"}) {
+        for (const char* place : {"xo", "xi"}) {
+            const Compiled program(
+                fmt::format("input a: u8[x]\nf(i) = a(i) + 1\noutput o(x) = f(i32({}))\n"
+                            "schedule\no.split(x, xo, xi, 4)\nf.compute_at(o, {})",
+                            index, place));
+            EXPECT_TRUE(program.agrees({input}, Buffer<uint8_t>(30))) << index << " at " << place;
+        }
+    }
+}
+
 TEST(Tiles, ShowNoPaddingInAMaxPool) {
     const Compiled program(R"(input a: i32[x, y]
 rows(x, y) = max(a(2 * x, y), a(2 * x + 1, y), a(2 * x + 2, y))

@@ -67,15 +67,6 @@ TEST(Interval, WidensToTheTypeWhereAValueWraps) {
     EXPECT_EQ(bounds(binary(Op::Add, n, 1), 0, INT32_MAX), Ends(INT32_MIN, INT32_MAX));
 }
 
-TEST(Interval, DoesNotOverflowItsOwnEnds) {
-    const Expr word = convert(UInt(32), n);
-    const Expr rest = make(Op::Mod, UInt(32), {int_constant(UInt(32), 127), word});
-    const auto [lo, hi] = bounds(make(Op::Mul, UInt(32), {rest, word}), INT32_MIN, 127);
-    // At n = 0, and at n = -1.
-    EXPECT_LE(lo, 0);
-    EXPECT_GE(hi, (int64_t{1} << 32) - 127);
-}
-
 TEST(Interval, AllowsForNanBecomingZero) {
     const auto constant_first = [](Op op, double a, const Expr& b) {
         return make(op, Float(32), {float_constant(Float(32), a), b});
@@ -136,7 +127,7 @@ Expr random_value(Dice& dice, Type type, int depth) {
 }
 
 /// Bounds in terms of the ends of `n` and `real`, which get their values later, as a tile's do.
-class RandomIntervals : public testing::Test {
+class SymbolicIntervals : public testing::Test {
 protected:
     const Expr n_lo = index_variable("n_lo");
     const Expr n_hi = index_variable("n_hi");
@@ -144,8 +135,8 @@ protected:
     const Expr real_hi = variable(Symbol("real_hi"), Float(32));
     Dice dice{3};
 
-    Interval analyse(const Expr& e, const Expr& lo, const Expr& hi) const {
-        return IntervalAnalysis({{n, {lo, hi}}, {real, {real_lo, real_hi, {}, true}}})(e);
+    Interval analyse(const Expr& e) const {
+        return IntervalAnalysis({{n, {n_lo, n_hi}}, {real, {real_lo, real_hi, {}, true}}})(e);
     }
 
     template <typename T>
@@ -191,10 +182,10 @@ bool holds(const Interval& interval, const Scalar& value, Values& point) {
            (!interval.hi || number <= end(interval.hi).as_double());
 }
 
-TEST_F(RandomIntervals, HoldEveryValue) {
+TEST_F(SymbolicIntervals, HoldEveryValueOfRandomExpressions) {
     for (int i = 0; i < 4000; ++i) {
         const Expr e = random_value(dice, dice.pick(types), 3);
-        const Interval interval = analyse(e, n_lo, n_hi);
+        const Interval interval = analyse(e);
         const Expr simplified = simplify(e);
         for (int j = 0; j < 20; ++j) {
             Values point = random_point();
@@ -207,25 +198,14 @@ TEST_F(RandomIntervals, HoldEveryValue) {
     }
 }
 
-Range ends(const Interval& interval, Values& point) {
-    return {evaluate(interval.lo, point).as_int(), evaluate(interval.hi, point).as_int()};
-}
-
-TEST_F(RandomIntervals, NeverGrowWhenATileShrinks) {
-    for (int i = 0; i < 2000; ++i) {
-        const Expr e = convert(Int(32), random_value(dice, dice.pick(types), 3));
-        const Interval interval = analyse(e, n_lo, n_hi);
-        // A tile that is known to be one point gets formulas of its own.
-        const Interval at_start = analyse(e, n_lo, n_lo);
-        for (int j = 0; j < 10; ++j) {
-            Values whole = random_point();
-            Values tile = whole;
-            tile[j % 2 == 0 ? n_lo : n_hi] = Scalar::of_int(index_type, whole[n].as_int());
-            const Range all = ends(interval, whole);
-            ASSERT_TRUE(all.contains(ends(interval, tile))) << describe(e, whole);
-            ASSERT_TRUE(all.contains(ends(at_start, whole))) << describe(e, whole);
-        }
-    }
+TEST_F(SymbolicIntervals, DoNotOverflowTheirOwnEnds) {
+    const Expr word = convert(UInt(32), n);
+    const Expr rest = make(Op::Mod, UInt(32), {int_constant(UInt(32), 127), word});
+    const Expr e = make(Op::Mul, UInt(32), {rest, make(Op::Shr, UInt(32), {word, word})});
+    Values point{{n_lo, Scalar::of_int(index_type, INT32_MIN)},
+                 {n, Scalar::of_int(Int(32), -129)},
+                 {n_hi, Scalar::of_int(index_type, 127)}};
+    EXPECT_TRUE(holds(analyse(e), evaluate(e, point), point));
 }
 
 }  // namespace

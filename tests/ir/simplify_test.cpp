@@ -1,8 +1,9 @@
-// The simplifier, affine forms and the prover.
+// Indices: the simplifier, affine forms, intervals and the prover.
 
 #include <set>
 
 #include "ir/evaluate.h"
+#include "ir/interval.h"
 #include "ir/prove.h"
 
 namespace tilewright::core {
@@ -154,6 +155,33 @@ TEST(Simplify, KeepsTheValuesOfRandomIndices) {
     for (int i = 0; i < 250; ++i) {
         const Expr e = random_index(dice, 4);
         ASSERT_TRUE(have_equal_values(e, simplify(e)));
+    }
+}
+
+/// Lowering relies on this for quasi-affine coordinates, and confines the others itself.
+TEST(Interval, OfAnIndexNeverGrowsWhenATileShrinks) {
+    const Expr lo = index_variable("lo");
+    const Expr hi = index_variable("hi");
+    Dice dice(4);
+    for (int i = 0; i < 1000; ++i) {
+        const Expr e = substitution({{y, x}, {lane, x}})(simplify(random_index(dice, 3)));
+        const Interval general = IntervalAnalysis({{x, {lo, hi}}})(e);
+        // A tile that is known to be one point gets formulas of its own.
+        const Interval point = IntervalAnalysis({{x, {lo, lo}}})(e);
+        const auto over = [&](const Interval& interval, int first, int last) {
+            Values ends{{lo, Scalar::of_int(index_type, first)},
+                        {hi, Scalar::of_int(index_type, last)}};
+            return Range{evaluate(interval.lo, ends).as_int(),
+                         evaluate(interval.hi, ends).as_int()};
+        };
+        const int first = dice.between(-20, 20);
+        const int middle = first + dice.between(0, 9);
+        const int last = middle + dice.between(0, 9);
+        for (const Range& tile : {over(general, first, middle), over(general, middle, last),
+                                  over(point, middle, middle)}) {
+            ASSERT_TRUE(over(general, first, last).contains(tile))
+                << fmt::format("{} over {}, {}, {}", to_string(e), first, middle, last);
+        }
     }
 }
 

@@ -216,21 +216,16 @@ TEST(Prefetch, FetchesTheLeadingReadAtItsDistance) {
 
 TEST(Refusal, OfLoopsThatCannotBeWrittenOut) {
     const auto lowering = [](const std::string& directives) {
-        return [=] {
-            Lowered("input a: u8[x]\noutput o(x, y) = x + y\nparam n: i32\nschedule\n" +
-                    directives);
-        };
+        return [=] { Lowered("param n: i32\noutput o(x, y) = x + y\nschedule\n" + directives); };
     };
     EXPECT_THAT(lowering("o.vectorize(x)"),
-                is_refused_at(5, {"cannot vectorize `x` of `o`", "as in o.vectorize(x, 8)"}));
+                is_refused_at(4, {"cannot vectorize `x` of `o`", "as in o.vectorize(x, 8)"}));
     EXPECT_THAT(lowering("o.unroll(y)"),
-                is_refused_at(5, {"cannot unroll `y` of `o`", "as in o.unroll(y, 8)"}));
-    EXPECT_THAT(lowering("o.vectorize(x, n)"), is_refused_at(5, {"give a constant factor"}));
-    EXPECT_THAT(lowering("o.vectorize(x, 1025)"), is_refused_at(5, {"at most 1024"}));
+                is_refused_at(4, {"cannot unroll `y` of `o`", "as in o.unroll(y, 8)"}));
+    EXPECT_THAT(lowering("o.vectorize(x, n)"), is_refused_at(4, {"give a constant factor"}));
+    EXPECT_THAT(lowering("o.vectorize(x, 1025)"), is_refused_at(4, {"at most 1024"}));
     EXPECT_THAT(lowering("o.unroll(y, 32)\no.vectorize(x, 1024)"),
-                is_refused_at(6, {"more than 16384 copies of `o`"}));
-    EXPECT_THAT(lowering("o.prefetch(a, y)"),
-                is_refused_at(5, {"`o` does not load from it", "prefetch in a stage that does"}));
+                is_refused_at(5, {"more than 16384 copies of `o`"}));
 }
 
 /// `count` stages after the input `f0`. In `step`, {0} is the stage before.

@@ -226,10 +226,16 @@ TEST(Refusal, OfStorageWithoutBounds) {
            "clamp the coordinate, or leave `square` inlined"}}});
 }
 
-TEST(Refusal, OfAPrefetchOfAnUnusedStage) {
-    expect_refused({{"unused(x) = x\noutput o(x) = x\nschedule\no.prefetch(unused, x)",
-                     4,
-                     {"`o` does not read `unused`"}}});
+TEST(Refusal, OfAPrefetchOfWhatIsNotLoaded) {
+    expect_refused({
+        {"unused(x) = x\noutput o(x) = x\nschedule\no.prefetch(unused, x)",
+         4,
+         {"`o` does not read `unused`"}},
+        {blur + "blur.prefetch(across, y)", 6, {"cannot prefetch `across`"}},
+        {blur + "across.compute_root()\nblur.prefetch(photo, y)",
+         7,
+         {"`blur` does not load from it", "prefetch in a stage that does"}},
+    });
 }
 
 TEST(Refusal, OfStagesNestedTooDeeply) {
