@@ -48,13 +48,7 @@ Target random_target(Random& random) {
 Case random_case(uint64_t seed) {
     Random random(seed);
     Case c{parse_text(random_pipeline(random), "fuzz.tw"), {}, random_target(random)};
-    if (random.percent(75)) {
-        try {
-            c.source.directives = random_schedule(c.source.program, random);
-        } catch (const Error&) {
-            // Compiling the case meets the same error, and judges it.
-        }
-    }
+    if (random.percent(75)) c.source.directives = random_schedule(c.source.program, random);
     if (random.percent(50)) c.layout_seed = random.bits();
     if (random.percent(60)) c.cache_bytes = random.pick({16, 16, 256, 4096});
     c.compares_refusals = random.percent(10);

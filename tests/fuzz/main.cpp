@@ -55,7 +55,7 @@ bool run(uint64_t first, uint64_t count) {
 }  // namespace
 }  // namespace tilewright::core::fuzz
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
     uint64_t numbers[] = {1, 100};
     for (int i = 1; i < argc; ++i) {
         const std::string_view text = argv[i];
@@ -69,4 +69,7 @@ int main(int argc, char** argv) {
     // Automatic schedules follow the number of threads, and races need more than one.
     setenv("TILEWRIGHT_NUM_THREADS", "3", 0);
     return tilewright::core::fuzz::run(numbers[0], numbers[1]) ? 0 : 1;
+} catch (const std::exception& error) {
+    std::fprintf(stderr, "cannot make or shrink a case: %s\n", error.what());
+    return 1;
 }

@@ -49,6 +49,9 @@ private:
             if (random_.between(0, 299) == 0) return true;
             directives_.pop_back();
             return false;
+        } catch (const InternalError&) {
+            // Checking the case meets it again, and shrinks it.
+            return true;
         }
         return true;
     }
