@@ -43,6 +43,7 @@ Interval corners(const Expr& e, std::span<const Interval> operands) {
     }
     for (unsigned corner = 0; corner < 1U << operands.size(); ++corner) {
         std::vector<Expr> args;
+        args.reserve(operands.size());
         for (size_t i = 0; i < operands.size(); ++i) {
             args.push_back((corner >> i & 1) != 0 ? operands[i].hi : operands[i].lo);
         }

@@ -118,7 +118,7 @@ Interval integer_interval(const Expr& e, std::span<const Interval> operands) {
     }
     if (e->op == Op::And && e->range.lo < 0 && b.is_point() && is_closed(a)) {
         // A mask such as `width - 1`, whose sign is not known until the program runs.
-        const Interval any = any_value(e);
+        Interval any = any_value(e);
         if (!is_closed(any)) return any;
         const Expr masks = at_most(0, b.lo);
         return {select(masks, 0, any.lo), select(masks, b.lo, any.hi)};
@@ -133,7 +133,7 @@ Interval integer_interval(const Expr& e, std::span<const Interval> operands) {
     const Range ranges[] = {e[0]->range, e->args.back()->range};
     const auto reach = exact_range(e->op, ranges);
     if (reach && range_of(e->type).contains(*reach) && workable.contains(*reach)) return *exact;
-    const Interval any = any_value(e);
+    Interval any = any_value(e);
     if (!reach || !is_closed(any) || (e->op != Op::Cast && !workable.contains(*reach))) return any;
     const Expr fits = all_of({at_most(any.lo, exact->lo), at_most(exact->hi, any.hi)});
     return {select(fits, exact->lo, any.lo), select(fits, exact->hi, any.hi)};
