@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "ir/simplify.h"
+#include "ir/solve.h"
 #include "lower/lookahead.h"
 
 namespace tilewright::core {
@@ -74,29 +75,15 @@ private:
 
     bool assume_at_most_zero(const Expr& e) {
         if (e->reads_memory) return false;
-        return solve(over_inner_loops_ ? (*over_inner_loops_)(e).hi : e);
-    }
-
-    bool solve(const Expr& e) {
-        Affine rest = affine(e);
-        Affine moving = rest.extract([&](const auto& term) { return moves(term.atom); });
-        const Affine bounded = moving.extract([](const auto& term) {
-            return term.atom->op == Op::Mod && constant_divisor(term.atom);
-        });
-        if (moving.terms.size() != 1) return false;
-        rest.constant += static_cast<int64_t>(bounded.range().hi);
-
-        const auto& [atom, factor] = moving.terms.front();
-        const bool is_upper = factor > 0;
-        const Expr limit =
-            is_upper ? (0 - rest.expr()) / factor : (rest.expr() - factor - 1) / -factor;
-        if (atom == var_) {
-            (is_upper ? max_ : min_) = is_upper ? core::min(max_, limit) : core::max(min_, limit);
-            return true;
+        const auto constraint =
+            solve_at_most_zero(over_inner_loops_ ? (*over_inner_loops_)(e).hi : e, var_);
+        if (!constraint) return false;
+        if (constraint->is_upper) {
+            max_ = core::min(max_, constraint->limit);
+        } else {
+            min_ = core::max(min_, constraint->limit);
         }
-        if (atom->op != Op::Div || !constant_divisor(atom)) return false;
-        return solve(is_upper ? atom[0] - ((limit + 1) * atom[1]) + 1
-                              : (limit * atom[1]) - atom[0]);
+        return true;
     }
 
     Expr var_;
@@ -135,6 +122,14 @@ void find_period(const For& loop, Interior& interior) {
 }
 
 }  // namespace
+
+bool is_straight_line(const Stmt& body) {
+    bool plain = true;
+    for_each_stmt(body, [&](const Stmt& stmt) {
+        plain &= stmt.as<Block>() || stmt.as<Store>() || stmt.as<Prefetch>();
+    });
+    return plain;
+}
 
 Expr Interior::in_phase(const Expr& x) const {
     return (((x + phase) / period) * period) - phase;

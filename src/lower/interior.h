@@ -4,6 +4,9 @@
 
 namespace tilewright::core {
 
+/// Whether a loop's body only stores and prefetches.
+bool is_straight_line(const Stmt& body);
+
 /// The part of a loop that is away from every border.
 struct Interior {
     /// The iterations, within the loop's own. There may be none.

@@ -21,6 +21,7 @@ constexpr Pass passes[] = {
     {"shorten-lifetimes", shorten_lifetimes, Form::flat},
     {"unroll-loops", unroll_loops, Form::unrolled},
     {"stream-stores", stream_stores, Form::unrolled},
+    {"fill-exteriors", fill_exteriors, Form::unrolled},
     {"partition-borders", partition_borders, Form::whole_vectors},
     {"vectorize-loops", vectorize_loops, Form::vectorized},
 };

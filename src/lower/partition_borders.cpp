@@ -12,14 +12,6 @@ constexpr int64_t most_phases = 4;
 /// A scalar loop this short has no middle worth a second copy.
 constexpr int64_t short_loop = 8;
 
-bool is_innermost(const For& loop) {
-    bool plain = true;
-    for_each_stmt(loop.body, [&](const Stmt& stmt) {
-        plain &= stmt.as<Block>() || stmt.as<Store>() || stmt.as<Prefetch>();
-    });
-    return plain;
-}
-
 class Partitioner {
 public:
     explicit Partitioner(Lowering& lowering) : lowering_(lowering) {}
@@ -33,7 +25,7 @@ public:
         if (loop != nullptr && loop->kind == LoopKind::vector) {
             return rewrite(For{loop->var, loop->min, loop->max, loop->body});
         }
-        if (loop != nullptr && loop->kind == LoopKind::serial && is_innermost(*loop)) {
+        if (loop != nullptr && loop->kind == LoopKind::serial && is_straight_line(loop->body)) {
             return scalar_row(*loop);
         }
         return map_children(stmt, [this](const Stmt& child) { return rewrite(child); });
@@ -98,8 +90,9 @@ private:
                           vector_at(loop, interior.body, element(position))}};
         const For vectors{step, index_constant(0), (last - first + (stride - 1)) / stride, body};
         const Expr covered = select(any, ((last - first) * period) + loop.width, 0);
-        const Stmt last_line =
-            is_innermost(loop) ? prefetches_at(loop.var, interior.body, interior.max) : Stmt();
+        const Stmt last_line = is_straight_line(loop.body)
+                                   ? prefetches_at(loop.var, interior.body, interior.max)
+                                   : Stmt();
         return Block{{branch(any, Block{{vectors, last_line}}),
                       border_loop(loop, fresh(loop, "border"), element(first), covered)}};
     }

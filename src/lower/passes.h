@@ -65,6 +65,15 @@ Stmt unroll_loops(const Stmt& body, Lowering& lowering);
 ///   for each end of the row: compute it into a small buffer, and copy that out
 Stmt stream_stores(const Stmt& body, Lowering& lowering);
 
+/// Takes off the ends of a row where every clamp stays at its limit, and so vectorises. A deep
+/// pyramid's rows reach hundreds of elements past the image.
+///
+///   for x in [-99, n) vector: out[x] = in[clamp(x, 0, n)]
+/// becomes
+///   for x in [-99, 0] vector: out[x] = in[0]
+///   for x in [1, n) vector: out[x] = in[clamp(x, 0, n)]
+Stmt fill_exteriors(const Stmt& body, Lowering& lowering);
+
 /// Splits each innermost loop so that its middle part needs no clamps, and cuts vector loops into
 /// whole vectors. The last vector overlaps the one before; borders and short rows are scalar.
 ///

@@ -22,13 +22,10 @@ constexpr int narrowest_bytes = 16;
 /// The stores of a loop that writes whole rows, one element after another, and wants to stream.
 std::vector<Store> row_stores(const For& loop) {
     std::vector<Store> stores;
-    bool suits = true;
+    bool suits = is_straight_line(loop.body);
     for_each_stmt(loop.body, [&](const Stmt& stmt) {
         const auto* store = stmt.as<Store>();
-        if (store == nullptr) {
-            suits &= stmt.as<Block>() || stmt.as<Prefetch>();
-            return;
-        }
+        if (store == nullptr) return;
         const auto bytes = static_cast<unsigned>(loop.width * store->value->type.bytes());
         suits &= store->mode == StoreMode::may_stream && std::has_single_bit(bytes) &&
                  bytes >= narrowest_bytes && !uses(store->target[0] - loop.var, loop.var->name);

@@ -1,4 +1,5 @@
 #include "ir/simplify.h"
+#include "lower/interior.h"
 #include "lower/passes.h"
 #include "lower/shuffles.h"
 
@@ -18,11 +19,9 @@ struct LaneIndex {
 
 class Vectorizer {
 public:
-    explicit Vectorizer(const For& loop) : lane_(loop.var), width_(loop.width) {
+    explicit Vectorizer(const For& loop)
+        : lane_(loop.var), width_(loop.width), is_straight_(is_straight_line(loop.body)) {
         // Every load in the body runs, so all that lies between two from one row can be read.
-        for_each_stmt(loop.body, [&](const Stmt& stmt) {
-            is_straight_ &= stmt.as<Block>() || stmt.as<Store>() || stmt.as<Prefetch>();
-        });
         for_each_stmt(loop.body, [&](const Stmt& stmt) {
             if (const auto* store = stmt.as<Store>(); store && is_straight_)
                 note_loads(store->value);
@@ -159,7 +158,7 @@ private:
 
     Expr lane_;
     int width_;
-    bool is_straight_ = true;
+    bool is_straight_;
     ExprMap widened_;
     std::unordered_map<Expr, std::vector<int>> offsets_;
     /// By `row_of`: the constant offsets between which the statement reads.

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "ir/expr.h"
+
+namespace tilewright::core {
+
+/// `var <= limit`, or `var >= limit`.
+struct Constraint {
+    bool is_upper = false;
+    Expr limit;
+};
+
+/// A constraint on `var` under which the index `e` is at most 0. There is none unless `var` occurs
+/// once, in sums and constant multiples and quotients, apart from remainders.
+std::optional<Constraint> solve_at_most_zero(const Expr& e, const Expr& var);
+
+}  // namespace tilewright::core
