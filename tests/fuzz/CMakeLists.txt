@@ -6,7 +6,7 @@ target_compile_options(fuzz_harness PRIVATE -O1)
 
 add_executable(tilewright_fuzz main.cpp)
 target_link_libraries(tilewright_fuzz PRIVATE fuzz_harness)
-add_test(NAME Fuzz.CompiledCodeAgreesWithTheInterpreter COMMAND tilewright_fuzz 1 80)
+add_test(NAME Fuzz.CompiledCodeAgreesWithTheInterpreter COMMAND tilewright_fuzz 1 100)
 
 add_executable(test_fuzz regression_test.cpp)
 target_link_libraries(test_fuzz PRIVATE fuzz_harness GTest::gmock_main)
