@@ -20,7 +20,7 @@ std::vector<Group> form_groups(const StageGraph& graph, const Workload& workload
         const auto& [stage, kernel] = *entry;
         if (graph[stage].is_input()) break;
         std::set<size_t> homes;
-        for (const int reader : kernel.readers) homes.insert(group_of.at(reader));
+        for (const auto& [reader, loads] : kernel.readers) homes.insert(group_of.at(reader));
         Group alone = best_group(workload, {stage}, machine);
         if (homes.size() == 1 && groups[*homes.begin()].stages.size() < largest_group) {
             Group& home = groups[*homes.begin()];

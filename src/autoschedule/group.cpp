@@ -16,6 +16,8 @@ constexpr double launch_cycles = 20000;
 constexpr double task_cycles = 1000;
 /// To start each separate run of an array in memory: a few misses, until the prefetchers follow it.
 constexpr double run_cycles = 800;
+/// A short run costs only its lines, at the rate at which a core overlaps misses.
+constexpr double line_cycles = 20;
 /// The hardware follows about this many runs of an array from one step to the next.
 constexpr double most_streams = 8;
 
@@ -86,19 +88,31 @@ private:
             if (!is_local) {
                 const bool is_followed =
                     window / run_length(kernel, footprint, step) <= most_streams;
-                stalls +=
-                    run_cycles * points / run_length(kernel, footprint, is_followed ? tile : step);
+                const double run = run_length(kernel, footprint, is_followed ? tile : step);
+                const double lines = std::ceil(run * kernel.element_bytes / cache_line_bytes);
+                stalls += std::min(run_cycles, lines * line_cycles) * points / run;
             }
             const bool fetches_first =
                 members_.contains(id) && (is_local || !should_stream(kernel, machine_));
             sweeps.push_back({window * kernel.element_bytes, points * kernel.element_bytes,
-                              is_local ? 0 : kernel.bytes(), fetches_first ? 2.0 : 1.0});
+                              is_local ? 0 : kernel.bytes(), fetches_first ? 2.0 : 1.0,
+                              loads(kernel, tile) * kernel.element_bytes});
         }
         std::vector<double> parts = traffic_cycles(machine_, sweeps, steps);
         parts.push_back(compute);
         const double largest = std::ranges::max(parts);
         return stalls + largest +
                (exposed_share * (std::accumulate(parts.begin(), parts.end(), 0.0) - largest));
+    }
+
+    /// How many elements of an array the members load for one tile.
+    double loads(const Kernel& kernel, const std::vector<double>& tile) const {
+        double count = 0;
+        for (const auto& [reader, per_point] : kernel.readers) {
+            if (!members_.contains(reader)) continue;
+            count += per_point * elements(needs_.at(reader), tile, workload_.at(reader).extents);
+        }
+        return count;
     }
 
     /// The elements of an array that are in use during one step.
@@ -180,10 +194,10 @@ std::optional<int> swept_dimension(const Footprint& footprint, std::optional<int
 
 std::optional<int> nested_host(const Workload& workload, const Group& group, const Needs& needs,
                                int stage) {
-    const std::set<int>& readers = workload.at(stage).readers;
-    if (stage == group.root() || readers.size() != 1 || *readers.begin() == group.root())
+    const auto& readers = workload.at(stage).readers;
+    if (stage == group.root() || readers.size() != 1 || readers.begin()->first == group.root())
         return std::nullopt;
-    const int host = *readers.begin();
+    const int host = readers.begin()->first;
     const auto has_rows = [&](int id) {
         return swept_dimension(needs.at(id), group.sweep_axis) > 0;
     };

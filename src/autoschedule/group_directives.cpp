@@ -74,7 +74,10 @@ void add_prefetches(const StageGraph& graph, const Workload& workload, const Gro
         const auto is_member = [&](int other) {
             return std::ranges::count(group.stages, other) != 0;
         };
-        const bool is_first = *std::ranges::find_if(source.readers, is_member) == stage;
+        const bool is_first =
+            std::ranges::find_if(source.readers, is_member, [](const auto& reader) {
+                return reader.first;
+            })->first == stage;
         const bool by_rows = read.size() > 1 && read[0].axis == 0 && read[1].axis == 1;
         if (is_member(id) || !is_first || !by_rows || source.bytes() < machine.streaming_bytes())
             continue;

@@ -17,6 +17,9 @@ constexpr int most_depth = 1000;
 /// The widest values of a kernel may take this many registers each before they spill.
 constexpr int most_registers_per_value = 4;
 constexpr int fewest_lanes = 4;
+constexpr int64_t longest_odd_period = 7;
+/// Cycles for one clamped read in a scalar border, with the arithmetic that it feeds.
+constexpr double border_read = 4;
 /// A loop body shorter than this many cycles takes two vectors at a time, where rows hold at least
 /// `long_row` of them. That halves the loop's overhead, and the stalls of a load that follows a
 /// store to an address that looks the same.
@@ -28,6 +31,8 @@ struct Body {
     size_t nodes = 0;
     int narrowest_bytes = 8;
     int widest_bytes = 1;
+    /// The lanes must be a multiple of this, or a read such as `x / 3` is a gather.
+    int64_t period = 1;
 };
 
 /// A read that the kernel `host` makes, in its own axes, beneath `depth` levels of expression.
@@ -54,7 +59,8 @@ public:
           machine_(machine),
           extents_(expected_extents(graph, sizes)),
           unbounded_(find_unbounded_readers(graph)),
-          sites_(graph.size()) {}
+          sites_(graph.size()),
+          at_size_(substitution(sizes.values)) {}
 
     Workload plan() && {
         for (int id = graph_.output(); id >= 0; --id) {
@@ -119,7 +125,28 @@ private:
             inlined += host_points(site) * arithmetic;
         }
         for (const Site& read : reads.sites) inlined += host_points(read) * load(read);
-        return inlined <= stored;
+        return inlined + border_cycles(reads) <= stored;
+    }
+
+    /// A kernel that reads through a clamp has scalar borders as wide as its reads are spread.
+    double border_cycles(const SiteList& reads) const {
+        std::map<int, std::vector<Reach>> clamped;
+        for (const Site& site : reads.sites) {
+            if (site.read->args.empty() ||
+                (site.read[0]->op != Op::Min && site.read[0]->op != Op::Max))
+                continue;
+            const Reach along = footprint_of(site.read, graph_[site.host].axes).front();
+            if (along.axis == 0 && along.scale != 0) clamped[site.host].push_back(along);
+        }
+        double cycles = 0;
+        for (const auto& [host, reaches] : clamped) {
+            const auto [first, last] = std::ranges::minmax(reaches, {}, &Reach::lo);
+            const Kernel& kernel = workload_.at(host);
+            const double rows = kernel.points() / kernel.extents.front();
+            cycles += rows * (last.lo - first.lo) / std::abs(first.scale) * border_read *
+                      std::ssize(reaches);
+        }
+        return cycles;
     }
 
     void add_code(int host, int id) {
@@ -139,6 +166,18 @@ private:
         body.widest_bytes = std::max(body.widest_bytes, type.bytes());
     }
 
+    void note_period(const Site& site) {
+        if (site.read->args.empty() || graph_[site.host].axes.empty()) return;
+        int64_t& period = bodies_[site.host].period;
+        for_each_node(site.read[0], [&](const Expr& e) {
+            const auto divisor = is_index(e->type) ? constant_divisor(e) : std::nullopt;
+            if (!divisor || !uses(e, graph_[site.host].axes.front()->name)) return;
+            const int64_t odd = *divisor >> std::countr_zero(static_cast<uint64_t>(*divisor));
+            if (odd <= longest_odd_period && std::lcm(period, odd) <= longest_odd_period)
+                period = std::lcm(period, odd);
+        });
+    }
+
     bool try_inlining(int id) {
         if (graph_[id].is_input() || id == graph_.output()) return false;
         const bool must = unbounded_[id].has_value();
@@ -156,12 +195,13 @@ private:
         Kernel& kernel = workload_[id] = {extents_[id], static_cast<double>(type.bytes())};
         for (const Site& site : sites_[id].sites) {
             Kernel& reader = workload_.at(site.host);
-            const Footprint footprint = footprint_of(site.read, graph_[site.host].axes);
+            const Footprint footprint = footprint_of(at_size_(site.read), graph_[site.host].axes);
             Footprint& all = reader.reads.try_emplace(id, footprint).first->second;
             all = hull(all, footprint);
             reader.cycles += load(site);
-            kernel.readers.insert(site.host);
+            ++kernel.readers[site.host];
             note_access(site.host, type);
+            note_period(site);
         }
         if (node.is_input()) return;
         kernel.cycles = store_cycles(type, machine_);
@@ -181,8 +221,10 @@ private:
             static_cast<int>(std::bit_floor(static_cast<unsigned>(std::min<double>(full, room))));
         kernel.lanes = fitting >= std::min(fewest_lanes, full) ? fitting : 1;
         kernel.cycles *= static_cast<double>(full) / kernel.lanes;
-        if (kernel.cycles * full < light_body && kernel.lanes == full &&
-            kernel.extents.front() >= long_row * full) {
+        if (kernel.lanes > 1 && body.period > 1) {
+            kernel.lanes = std::max(kernel.lanes / 4, 2) * static_cast<int>(body.period);
+        } else if (kernel.cycles * full < light_body && kernel.lanes == full &&
+                   kernel.extents.front() >= long_row * full) {
             kernel.lanes *= 2;
         }
     }
@@ -192,6 +234,7 @@ private:
     std::vector<std::vector<double>> extents_;
     std::vector<std::optional<int>> unbounded_;
     std::vector<SiteList> sites_;
+    Rewriter at_size_;
     std::map<int, Body> bodies_;
     Workload workload_;
 };

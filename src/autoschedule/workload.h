@@ -18,7 +18,8 @@ struct Kernel {
     int lanes = 1;
     /// What one point reads, by the node read.
     std::map<int, Footprint> reads = {};
-    std::set<int> readers = {};
+    /// How many loads one point of each reader makes from this kernel.
+    std::map<int, int> readers = {};
 
     double points() const;
     double bytes() const { return points() * element_bytes; }

@@ -33,20 +33,35 @@ std::string describe(const Array& array, const tw_buffer& buffer) {
 void refuse_small_input(const Program& program, const Arguments& arguments, const Array& input,
                         const Report& report) {
     const Stage& output = program.output();
+    const tw_buffer& given = *arguments.inputs[&input - program.inputs.data()];
+    std::string advice =
+        fmt::format("ask for less of `{}`, or give `{}` a boundary condition such as repeat_edge",
+                    output.name, input.name);
+    bool is_large_enough = true;
+    for (size_t d = 0; d < input.axes.size(); ++d) {
+        is_large_enough &= report[(2 * d) + 1] - report[2 * d] < given.dim[d].extent;
+        if (given.dim[d].extent == 0) advice = "an input that is read cannot be empty";
+    }
     fail_run(input.where,
-             "input `{0}` is too small: it needs to be {1}, and is {2}\n"
-             "  that is for `{3}` of {4}\n"
-             "  ask for less of `{3}`, or give `{0}` a boundary condition such as repeat_edge",
-             input.name, describe(input, report),
-             describe(input, *arguments.inputs[&input - program.inputs.data()]), output.name,
-             describe(output, *arguments.output));
+             "input `{}` is too small: it needs to be {}, and is {}\n"
+             "  that is for `{}` of {}{}\n"
+             "  {}",
+             input.name, describe(input, report), describe(input, given), output.name,
+             describe(output, *arguments.output),
+             is_large_enough ? "; the input has enough elements, but at other coordinates" : "",
+             advice);
 }
 
 void refuse_out_of_memory(const Program& program, const Report& report) {
-    fail_run(program.output().where,
-             "out of memory: a stage of `{}` needs {} bytes of scratch\n"
-             "  compute large stages in tiles, with compute_at",
-             program.output().name, report[0]);
+    const auto found = std::ranges::find_if(program.stages, [&](const Stage& stage) {
+        return stage.name.hash() == static_cast<uint64_t>(report[1]);
+    });
+    // Besides stages, generated code allocates only a few small buffers of its own.
+    const Stage& stage = found != program.stages.end() ? *found : program.output();
+    fail_run(stage.where,
+             "out of memory: `{}` needs {} bytes of scratch\n"
+             "  compute it in tiles, with compute_at",
+             stage.name, report[0]);
 }
 
 }  // namespace tilewright::core

@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "ir/walk.h"
+#include "ir/expr.h"
 
 namespace tilewright::core {
 
@@ -18,9 +18,6 @@ struct Interval {
     Expr valid = {};
     /// Floats only: the value may also be NaN.
     bool maybe_nan = false;
-    /// Floats only: the value, where this scope allows just one. The ends do not make use of it,
-    /// since a NaN here would void bounds that a wider scope can prove.
-    Expr exact = {};
 
     bool is_point() const { return lo && lo == hi && !valid && !maybe_nan; }
     Expr extent() const;
@@ -33,8 +30,9 @@ using Box = std::vector<Interval>;
 /// The smallest interval around two integer intervals.
 Interval hull(const Interval& a, const Interval& b);
 
-/// Bounds expressions over ranges of their variables. The bounds respect wrapping and NaN, and
-/// never grow when the variables' ranges shrink: a tile needs nothing that the whole does not.
+/// Bounds expressions over ranges of their variables. The bounds respect wrapping and NaN. Those of
+/// a quasi-affine index never grow when the ranges shrink: a tile needs nothing that the whole does
+/// not.
 class IntervalAnalysis {
 public:
     using Scope = std::unordered_map<Expr, Interval>;
@@ -43,7 +41,8 @@ public:
         std::function<std::optional<Interval>(const Expr& call, IntervalAnalysis& caller)>;
 
     /// Variables that are not in `scope` stand for themselves.
-    explicit IntervalAnalysis(Scope scope, Reads reads = {});
+    explicit IntervalAnalysis(Scope scope, Reads reads = {})
+        : known_(std::move(scope)), reads_(std::move(reads)) {}
 
     const Interval& operator()(const Expr& e);
 
@@ -51,8 +50,6 @@ private:
     Interval derive(const Expr& e);
 
     Scope known_;
-    /// The nodes seen so far that use the scope's variables or read memory.
-    ExprSet varying_;
     Reads reads_;
 };
 

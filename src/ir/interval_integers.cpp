@@ -105,6 +105,16 @@ Interval exactly(const Expr& e) {
     return {value, value};
 }
 
+Interval within_range(const Expr& e, Interval bounds) {
+    if (is_index(e->type)) return bounds;
+    const Interval any = any_value(e);
+    if (bounds.lo && any.lo && bounds.lo->range.lo < e->range.lo)
+        bounds.lo = max(bounds.lo, any.lo);
+    if (bounds.hi && any.hi && bounds.hi->range.hi > e->range.hi)
+        bounds.hi = min(bounds.hi, any.hi);
+    return bounds;
+}
+
 Interval integer_interval(const Expr& e, std::span<const Interval> operands) {
     const Interval& a = operands.front();
     const Interval& b = operands.back();

@@ -42,6 +42,18 @@ Expr known_select(const Expr& e) {
     return e[1] == e[2] ? e[1] : Expr();
 }
 
+/// select(0 < x, x - 1, 0) is max(x - 1, 0), which has tight bounds and marks a border.
+Expr select_as_extremum(const Expr& e) {
+    if (!is_index_op(e, Op::Select, Op::Select)) return {};
+    const Expr& test = e[0];
+    if ((test->op != Op::Lt && test->op != Op::Le) || !is_index(test[0]->type)) return {};
+    const Expr excess = test[0] - test[1] + (test->op == Op::Lt ? 1 : 0);
+    for (const auto& [op, gap] : {std::pair(Op::Min, e[1] - e[2]), {Op::Max, e[2] - e[1]}}) {
+        if (gap == excess || gap == excess - 1) return build(op, index_type, {e[1], e[2]});
+    }
+    return {};
+}
+
 Expr known_logic(const Expr& e) {
     if (!e->type.is_bool() || (e->op != Op::And && e->op != Op::Or)) return {};
     if (e[0] == e[1]) return e[0];
@@ -159,13 +171,21 @@ Expr known_comparison(const Expr& e) {
 }
 
 constexpr Rule rules[] = {
-    {"fold-constants", fold_constants},     {"only-value", only_value},
-    {"needless-cast", needless_cast},       {"known-select", known_select},
-    {"known-logic", known_logic},           {"canonical-sum", canonical_sum},
-    {"whole-multiples", whole_multiples},   {"common-factor", common_factor},
-    {"nested-division", nested_division},   {"small-remainder", small_remainder},
-    {"dominant-operand", dominant_operand}, {"dominated-inner-operand", dominated_inner_operand},
-    {"shared-terms", shared_terms},         {"operand-order", operand_order},
+    {"fold-constants", fold_constants},
+    {"only-value", only_value},
+    {"needless-cast", needless_cast},
+    {"known-select", known_select},
+    {"select-as-extremum", select_as_extremum},
+    {"known-logic", known_logic},
+    {"canonical-sum", canonical_sum},
+    {"whole-multiples", whole_multiples},
+    {"common-factor", common_factor},
+    {"nested-division", nested_division},
+    {"small-remainder", small_remainder},
+    {"dominant-operand", dominant_operand},
+    {"dominated-inner-operand", dominated_inner_operand},
+    {"shared-terms", shared_terms},
+    {"operand-order", operand_order},
     {"known-comparison", known_comparison},
 };
 

@@ -9,9 +9,11 @@
 namespace tilewright::core {
 namespace {
 
-/// The most copies of a statement that vector and unrolled loops may make between them.
-constexpr int max_copies = 16384;
+/// Past these, LLVM takes many seconds: the lanes of a vector, the copies of a statement that
+/// unrolling makes, and the product of the two.
 constexpr int max_width = 1024;
+constexpr int max_unrolled = 1024;
+constexpr int max_copies = 16384;
 
 /// A loop as it is emitted.
 struct PlannedLoop {
@@ -84,6 +86,11 @@ public:
     }
 
 private:
+    struct Copies {
+        int unrolled = 1;
+        int all = 1;
+    };
+
     /// The stage whose loops are being built.
     struct Host {
         int stage;
@@ -203,10 +210,14 @@ private:
         if (loop.kind == LoopKind::vector || loop.kind == LoopKind::unrolled) {
             result.width = plan.front().width ? *plan.front().width : constant_width(loop, bounds);
         }
-        const int outer_copies = std::exchange(copies_, copies_ * result.width);
-        if (copies_ > max_copies) {
-            fail(loop.where, "vector and unrolled loops would make more than {} copies of `{}`",
-                 max_copies, graph_[host_->stage].name());
+        const Copies outer_copies = copies_;
+        copies_.all *= result.width;
+        if (loop.kind == LoopKind::unrolled) copies_.unrolled *= result.width;
+        if (copies_.unrolled > max_unrolled || copies_.all > max_copies) {
+            const bool by_unrolling = copies_.unrolled > max_unrolled;
+            fail(loop.where, "{}unrolled loops would make more than {} copies of `{}`",
+                 by_unrolling ? "" : "vector and ", by_unrolling ? max_unrolled : max_copies,
+                 graph_[host_->stage].name());
         }
 
         domain.bind(loop.axis, result.var);
@@ -222,11 +233,19 @@ private:
         if (const auto most = largest_extent(bounds.lo, bounds.hi, max_width)) {
             return static_cast<int>(*most);
         }
+        const char* verb = loop.kind == LoopKind::vector ? "vectorize" : "unroll";
+        const Symbol stage = graph_[host_->stage].name();
+        const Tiling::Axis& axis = host_->domain.tiling().axes[loop.axis];
+        if (const auto most = largest_extent(bounds.lo, bounds.hi, INT32_MAX / 2);
+            most && axis.parent &&
+            host_->domain.tiling().axes[*axis.parent].cut->inner == loop.axis) {
+            fail(loop.where, "cannot {} `{}` by {}: a factor is at most {}", verb, stage, *most,
+                 max_width);
+        }
         fail(loop.where,
              "cannot {0} `{1}` of `{2}`: its extent is not known to be at most {3}\n"
              "  give a constant factor, as in {2}.{0}({1}, 8)",
-             loop.kind == LoopKind::vector ? "vectorize" : "unroll",
-             host_->domain.tiling().axes[loop.axis].name, graph_[host_->stage].name(), max_width);
+             verb, axis.name, stage, max_width);
     }
 
     Stmt build(const Statement& statement) {
@@ -264,7 +283,7 @@ private:
     std::vector<bool> is_stored_;
     /// How many of `varying_` lie outside each stage's storage.
     std::vector<size_t> stored_at_;
-    int copies_ = 1;
+    Copies copies_;
 };
 
 }  // namespace

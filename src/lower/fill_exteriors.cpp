@@ -17,6 +17,7 @@ public:
     /// Clamps are evaluated where the loop's variable is `edge`.
     ExteriorFinder(const For& loop, const Expr& edge)
         : var_(loop.var),
+          edge_(edge),
           left_(loop.max),
           right_(loop.min),
           at_edge_(substitution({{loop.var, edge}})) {
@@ -66,6 +67,8 @@ private:
 
     /// Narrows the ends until `a` is at most 0 throughout one, and `b` throughout the other.
     bool settle(const Expr& a, const Expr& b) {
+        // The ends cannot depend on a clamp that has been pinned to one of them.
+        if (uses(a, edge_->name) || uses(b, edge_->name)) return false;
         const auto first = solve_at_most_zero(a, var_);
         const auto second = solve_at_most_zero(b, var_);
         if (!first || !second) return false;
@@ -75,6 +78,7 @@ private:
     }
 
     Expr var_;
+    Expr edge_;
     Expr left_;
     Expr right_;
     Rewriter at_edge_;

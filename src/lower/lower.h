@@ -28,7 +28,8 @@ struct Failure {
     const Array* array = nullptr;
 };
 
-/// The status when scratch memory cannot be had. The bytes wanted are reported.
+/// The status when scratch memory cannot be had. It reports the bytes, and the hash of the buffer's
+/// name.
 constexpr int out_of_memory_status = -1;
 
 struct LoopProgram {

@@ -32,7 +32,7 @@ Reach reach_of_atom(const Expr& e, std::span<const Expr> axes) {
     }
     const Reach by_range{{}, 0, static_cast<double>(e->range.lo), static_cast<double>(e->range.hi)};
     const auto is_in = [&](const Expr& axis) { return (e->names & axis->names) != 0; };
-    // Parameters and sizes shift a window without widening it.
+    // A parameter or a size that has not been given a value counts as 0.
     if (!e->reads_memory && std::ranges::none_of(axes, is_in)) return {};
     switch (e->op) {
     case Op::Likely: return reach_of(e[0], axes);

@@ -30,7 +30,8 @@ std::vector<double> traffic_cycles(const Machine& machine, const std::vector<Swe
         double bytes = 0;
         for (const Sweep& sweep : sweeps) {
             const double first_touches = sweep.distinct * sweep.passes;
-            const double reuses = std::max((sweep.window * steps) - sweep.distinct, 0.0);
+            const double touches = std::min(sweep.window * steps, sweep.distinct + sweep.loaded);
+            const double reuses = std::max(touches - sweep.distinct, 0.0);
             bytes += (first_touches * (sweep.resident > 0 ? cold : evicted)) + (reuses * evicted);
         }
         cycles.push_back(bytes / cache.fill_rate);

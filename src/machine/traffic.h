@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <vector>
 
 #include "machine/machine.h"
@@ -17,6 +18,8 @@ struct Sweep {
     double resident = 0;
     /// How often each byte crosses: twice for a write that first reads its cache line.
     double passes = 1;
+    /// The bytes of all the tile's loads, which is less than its windows where those are sparse.
+    double loaded = INFINITY;
 };
 
 /// For each cache, the cycles that one tile of `steps` steps spends moving bytes in and out of it.

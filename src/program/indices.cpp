@@ -10,6 +10,18 @@ constexpr int64_t largest_stride = 1 << 16;
 /// Indices this small cannot overflow however the simplifier regroups them.
 constexpr Range tame{-(Wide{1} << 56), Wide{1} << 56};
 
+/// `x - x % 2` as `x / 2 * 2`. Intervals bound a sum's terms one by one, and would lose a column.
+Expr without_cancelled_remainders(const Expr& index) {
+    Affine form = affine(index);
+    for (const auto& [atom, factor] : affine(index).terms) {
+        if (atom->op != Op::Mod || !constant_divisor(atom)) continue;
+        Affine other = form;
+        other.add(atom, -factor).add(atom[0] - ((atom[0] / atom[1]) * atom[1]), factor);
+        if (other.terms.size() < form.terms.size()) form = std::move(other);
+    }
+    return form.expr();
+}
+
 class Lifter {
 public:
     Lifter(const Stage& stage, bool may_wrap) : may_wrap_(may_wrap) {
@@ -47,7 +59,7 @@ private:
 
     /// An index equal to the i32 `e`.
     Expr fitted(const Expr& e) {
-        Expr index = congruent(e);
+        Expr index = without_cancelled_remainders(congruent(e));
         if (!range_of(Int(32)).contains(index->range)) result_.must_fit.push_back(index);
         return index;
     }

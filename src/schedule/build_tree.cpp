@@ -148,9 +148,8 @@ private:
         }
         // Lanes cannot each have storage, so a site within a vector loop moves just outside it.
         const Nest& nest = plans_[*host].nest;
-        const size_t vector =
-            std::ranges::find(nest.loops, LoopKind::vector, &Loop::kind) - nest.loops.begin();
-        const Site site{host, std::min(nest.find(level.stage, level.loop, where) + 1, vector)};
+        const Site site{
+            host, std::min(nest.find(level.stage, level.loop, where) + 1, nest.outside_vector())};
         if (path(site).size() > max_nesting) {
             fail(where, "more than {} stages are computed within one another", max_nesting);
         }
@@ -188,7 +187,7 @@ private:
         };
         const auto outsider = escapes(site);
         if (outsider == readers.end()) return;
-        Site legal = statement_site(*readers.begin());
+        Site legal{*readers.begin(), plans_[*readers.begin()].nest.outside_vector()};
         while (escapes(legal) != readers.end()) {
             legal = legal.depth > 0 ? Site{legal.stage, legal.depth - 1}
                                     : *plans_[*legal.stage].compute;

@@ -132,6 +132,10 @@ private:
 
 }  // namespace
 
+size_t Nest::outside_vector() const {
+    return std::ranges::find(loops, LoopKind::vector, &Loop::kind) - loops.begin();
+}
+
 size_t Nest::find(Symbol stage, Symbol name, const SourceLocation& where) const {
     std::vector<Symbol> names;
     for (size_t at = 0; at < loops.size(); ++at) {

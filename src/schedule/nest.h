@@ -14,6 +14,8 @@ struct Nest {
     /// Outermost first. At most one is a vector loop.
     std::vector<Loop> loops;
 
+    /// How many loops lie outside the vector loop; all of them, if there is none.
+    size_t outside_vector() const;
     /// The position of the loop `name`. Refuses a name that is not a loop, listing those that are.
     size_t find(Symbol stage, Symbol name, const SourceLocation& where) const;
 };

@@ -213,5 +213,41 @@ TEST(Sizes, ComeFromEstimatesThenArgumentsThenGuesses) {
     EXPECT_EQ(sizes("", nullptr), std::tuple(2048, 2048, false));
 }
 
+const std::string costly = R"(input a: f32[x, y]
+param reach: i32 = 200
+f(x, y) = exp(repeat_edge(a)(x, y)) + sin(repeat_edge(a)(x + 1, y + 1))
+estimate o(x: 0..999, y: 0..999)
+)";
+
+TEST(Autoschedule, DoesNotSlideAWindowThatAParameterMakesTall) {
+    const Scheduled scheduled(
+        costly + "output o(x, y) = f(x, y + reach) + f(x, y - reach) + f(x + 1, y + reach)");
+    EXPECT_TRUE(scheduled.is_inlined("f") || !scheduled["f"].is_fused) << scheduled.text();
+}
+
+TEST(Autoschedule, DoesNotComputeATransposedStageColumnByColumn) {
+    const Scheduled scheduled(costly + "output o(x, y) = f(y, x) + f(y + 1, x) + f(y, x + 1)");
+    EXPECT_FALSE(scheduled["f"].is_fused) << scheduled.text();
+}
+
+TEST(Autoschedule, FitsTheLanesToAnOddChangeOfRate) {
+    const Scheduled scheduled("input a: u8[x, y]\noutput o(x, y) = a(x / 3, y / 3)");
+    EXPECT_GT(scheduled["o"].lanes, 3);
+    EXPECT_EQ(scheduled["o"].lanes % 3, 0);
+}
+
+TEST(Autoschedule, StoresABoundaryConditionOnlyUnderAWideStencil) {
+    const auto box = [](int radius) {
+        std::string text = "input a: f32[x, y]\ne(x, y) = repeat_edge(a)(x, y)\noutput o(x, y) = 0";
+        for (int i = -radius; i <= radius; ++i) {
+            for (int j = -radius; j <= radius; ++j)
+                text += fmt::format(" + e(x + {}, y + {})", i, j);
+        }
+        return Scheduled(text).is_inlined("e");
+    };
+    EXPECT_TRUE(box(1));
+    EXPECT_FALSE(box(7));
+}
+
 }  // namespace
 }  // namespace tilewright::core

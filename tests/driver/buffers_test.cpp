@@ -191,8 +191,8 @@ schedule
         };
         // The second needs 2^64 elements, which is 0 to a careless count.
         for (const int n : {10000, 65535}) {
-            EXPECT_THAT([&] { run(n); },
-                        is_refused_at<RuntimeError>(4, {"out of memory", "compute_at"}));
+            EXPECT_THAT([&] { run(n); }, is_refused_at<RuntimeError>(
+                                             3, {"out of memory: `huge` needs", "compute_at"}));
         }
         tw_scratch_trim();
         EXPECT_EQ(tw_scratch_held(), 0);

@@ -26,7 +26,7 @@ constexpr const char* axis_names[] = {"x", "y", "z"};
 constexpr const char* common_coordinates[] = {
     "($c + $k)", "($c + $k)", "($c + $k)", "($c - $n)", "(2 * $c + $k)", "($n * $c)", "($c / 2)",
     "(($c + $k) / 2)", "($c / $n)", "($N - $c)", "($c + p)", "clamp($c + $k, $k, $N)",
-    "clamp($c + $k, 0, $e - 1)", "max($c + $k, 0)", "min($c + $k, $e)"};
+    "clamp($c + $k, 0, $e - 1)", "($c + clamp($c, $k, $N))", "($c + select($c < $N, $k, $k))", "select($c > $k, $c - 1, $k)", "($c - $c % $n)", "max($c + $k, 0)", "min($c + $k, $e)"};
 
 constexpr const char* rare_coordinates[] = {
     // Quasi-affine.

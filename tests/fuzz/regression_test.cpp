@@ -49,6 +49,15 @@ TEST(Regression, BitwiseCoordinatesAreBounded) {
     }
 }
 
+TEST(Regression, AnExteriorHasNoClampWithinAClamp) {
+    for (const char* value :
+         {"repeat_edge(a)(x + clamp(x, 0, 5))", "repeat_edge(a)(x + select(x < 9, 1, 2))",
+          "select(x < clamp(2 * x, 3, 9), 0, repeat_edge(a)(x))"}) {
+        const char* program = "input a: u8[x]\noutput o(x) = {}\nschedule\no.vectorize(x, 8)";
+        EXPECT_TRUE(agrees(fmt::format(fmt::runtime(program), value), {{-40, 120}})) << value;
+    }
+}
+
 TEST(Regression, AClampBoundsAFloatThatMayBeInfinite) {
     EXPECT_TRUE(agrees(R"(
         input table: u8[x]

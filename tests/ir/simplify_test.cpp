@@ -58,6 +58,9 @@ std::vector<Example> examples() {
     const Expr byte = raw_cast(UInt(8), x);
     return {
         {"fold-constants", raw(Op::Div, -7, 2), index_constant(-4)},
+        {"select-as-extremum", make(Op::Select, index_type, {less(0, x), x - 1, index_constant(0)}),
+         max(x - 1, 0)},
+        {"select-as-extremum", make(Op::Select, index_type, {at_most(x, y), x, y}), min(x, y)},
         {"fold-constants", raw_cast(UInt(8), float_constant(Float(32), 300)),
          int_constant(UInt(8), 255)},
         {"only-value", raw(Op::Div, lane, 8), index_constant(0)},

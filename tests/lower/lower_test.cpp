@@ -111,6 +111,17 @@ TEST(Interior, KeepsAClampThatIsNotABorder) {
     EXPECT_THAT(slow_parts(lowered.body), testing::Contains(testing::StartsWith("gather")));
 }
 
+TEST(Exterior, OfAClampedReadIsOneBroadcastElement) {
+    const auto fills = [](const std::string& value) {
+        const Lowered lowered(vectorized("output o(x, y) = " + value));
+        return std::ranges::count(vector_stores(lowered.body), Op::Broadcast,
+                                  [](const Store& store) { return store.value->op; });
+    };
+    EXPECT_EQ(fills("repeat_edge(a)(2 * x - 1, y) + repeat_edge(a)(2 * x + 1, y)"), 1);
+    EXPECT_EQ(fills("constant_exterior(a, 0)(x, y)"), 1);
+    EXPECT_EQ(fills("mirror_image(a)(x, y)"), 0);
+}
+
 TEST(Shuffles, TakeThePlaceOfGathers) {
     for (const char* index : {"2 * x", "2 * x + 1", "3 * x", "4 * x - 1", "99 - x", "x / 2",
                               "(x + 1) / 2", "x / 4", "(x >> 1) - 1 + 2 * (x & 1)"}) {
@@ -224,6 +235,8 @@ TEST(Refusal, OfLoopsThatCannotBeWrittenOut) {
                 is_refused_at(4, {"cannot unroll `y` of `o`", "as in o.unroll(y, 8)"}));
     EXPECT_THAT(lowering("o.vectorize(x, n)"), is_refused_at(4, {"give a constant factor"}));
     EXPECT_THAT(lowering("o.vectorize(x, 1025)"), is_refused_at(4, {"at most 1024"}));
+    EXPECT_THAT(lowering("o.unroll(y, 128).unroll(x, 128)"),
+                is_refused_at(4, {"more than 1024 copies of `o`"}));
     EXPECT_THAT(lowering("o.unroll(y, 32)\no.vectorize(x, 1024)"),
                 is_refused_at(5, {"more than 16384 copies of `o`"}));
 }

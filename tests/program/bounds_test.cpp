@@ -57,6 +57,14 @@ TEST(Bounds, StopAtClamps) {
     }
 }
 
+TEST(Bounds, AreTightForBlocksAndHandWrittenEdges) {
+    EXPECT_EQ(needed_by("a(x - x % 2)", 0, 66), Ends(0, 66));
+    EXPECT_EQ(needed_by("a(x - (x & 3) + 1)", 0, 9), Ends(1, 9));
+    EXPECT_EQ(needed_by("a(select(x > 0, x - 1, 0))", 0, 9), Ends(0, 8));
+    EXPECT_EQ(needed_by("a(select(x == 9 || x > 9, 9, x))", 0, 9), Ends(0, 9));
+    EXPECT_EQ(needed_by("a(select(x < 9, x + 1, 9))", 0, 9), Ends(1, 9));
+}
+
 TEST(Bounds, CountBothSidesOfASelect) {
     EXPECT_EQ(needed_by("select(x > 100, a(x + 50), a(x))", 0, 9), Ends(0, 59));
 }

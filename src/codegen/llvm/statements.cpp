@@ -198,7 +198,8 @@ private:
         on_heap_.insert(allocate.name);
         Value* memory = call("tw_scratch_acquire", b_.getPtrTy(), {values_(bytes)});
         b_.CreateStore(memory, slot(allocate.name));
-        require(b_.CreateIsNotNull(memory), b_.getInt32(out_of_memory_status), {bytes});
+        require(b_.CreateIsNotNull(memory), b_.getInt32(out_of_memory_status),
+                {bytes, int_constant(index_type, allocate.name.hash())});
         values_.define(pointer, memory);
     }
 
