@@ -7,8 +7,14 @@ namespace {
 
 /// How far ahead to prefetch. Measured on a 3-D stencil: the gain is complete from 4 KiB on, and
 /// rows may turn out shorter than expected.
-constexpr double prefetch_bytes = 12 * 1024;
+constexpr double prefetch_bytes = 8 * 1024;
+constexpr double fewest_prefetch_rows = 2;
 constexpr double most_prefetch_rows = 8;
+
+/// On a 3-D stencil two rows at once gain 15%, and four gain less.
+constexpr int jammed_rows = 2;
+/// Cycles for one vector. A heavier body has little overhead to share, and would spill.
+constexpr double heaviest_jammed = 100;
 
 /// The directives of one stage, and the loops that they leave.
 class StageWriter {
@@ -53,7 +59,21 @@ public:
         if (lanes > 1) add(Mark{LoopKind::vector, loops_[0], int_constant(Int(32), lanes)});
     }
 
+    /// Makes each iteration of the vector loop compute `jammed_rows` steps of `axis`.
+    void unroll_and_jam(int axis) {
+        const Symbol copies = names_.fresh(stage_.axes[axis].str() + "u");
+        add(Split{loops_[axis], loops_[axis], copies, int_constant(Int(32), jammed_rows),
+                  TailStrategy::Auto});
+        Reorder order{{copies}};
+        std::ranges::remove_copy(loops_, std::back_inserter(order.loops), loops_[axis]);
+        add(std::move(order));
+        add(Mark{LoopKind::unrolled, copies});
+        jammed_ = axis;
+    }
+
     Symbol loop(int axis) const { return loops_[axis]; }
+    /// How far one iteration of that loop moves along the axis.
+    int step(int axis) const { return axis == jammed_ ? jammed_rows : 1; }
 
 private:
     const Array& stage_;
@@ -61,7 +81,21 @@ private:
     NameSupply names_;
     std::vector<Symbol> loops_;
     std::vector<std::pair<int, Symbol>> splits_;
+    std::optional<int> jammed_;
 };
+
+/// Neighbouring steps of a stencil share loads, and the work of starting and ending a row. A stage
+/// with line buffers would need taller ones, so it is left alone.
+bool should_jam(const Workload& workload, const Group& group) {
+    const Kernel& root = workload.at(group.root());
+    if (group.stages.size() > 1 || group.strip < 2 * jammed_rows || root.lanes == 1 ||
+        root.cycles * root.lanes > heaviest_jammed)
+        return false;
+    return std::ranges::any_of(root.reads, [&](const auto& read) {
+        const auto d = swept_dimension(read.second, group.sweep_axis);
+        return d > 0 && read.second[*d].scale == 1 && read.second[*d].hi > read.second[*d].lo;
+    });
+}
 
 /// Memory is slow to answer, and the hardware stops prefetching at the end of each page.
 void add_prefetches(const StageGraph& graph, const Workload& workload, const Group& group,
@@ -81,9 +115,11 @@ void add_prefetches(const StageGraph& graph, const Workload& workload, const Gro
         const bool by_rows = read.size() > 1 && read[0].axis == 0 && read[1].axis == 1;
         if (is_member(id) || !is_first || !by_rows || source.bytes() < machine.streaming_bytes())
             continue;
-        const double rows = std::ceil(prefetch_bytes / (source.extents[0] * source.element_bytes));
+        const double rows =
+            std::clamp(std::round(prefetch_bytes / (source.extents[0] * source.element_bytes)),
+                       fewest_prefetch_rows, most_prefetch_rows);
         writer.add(PrefetchAhead{graph[id].name(), writer.loop(1),
-                                 static_cast<int>(std::min(rows, most_prefetch_rows))});
+                                 static_cast<int>(std::ceil(rows / writer.step(1)))});
     }
 }
 
@@ -103,6 +139,7 @@ void add_directives(const StageGraph& graph, const Workload& workload, const Gro
         if (group.parallel) root.add(Mark{LoopKind::parallel, loop});
     }
     root.vectorize(root_kernel.lanes);
+    if (should_jam(workload, group)) root.unroll_and_jam(*group.sweep_axis);
     if (should_stream(root_kernel, machine)) root.add(StreamStores{});
     add_prefetches(graph, workload, group, group.root(), machine, root);
 

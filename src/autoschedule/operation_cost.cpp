@@ -22,9 +22,6 @@ constexpr double dense_store = 1.5;
 constexpr double gathered_load = 1.5;
 constexpr double integer_division = 8;
 
-/// Reads with a larger stride than this are gathers.
-constexpr double widest_shuffle = 8;
-
 double registers_per_point(Type type, const Machine& machine) {
     return static_cast<double>(type.bytes()) / machine.vector_bytes;
 }
@@ -69,7 +66,7 @@ double load_cycles(const Expr& read, std::span<const Expr> axes, const Machine& 
     const Reach along = footprint_of(read, axes).front();
     const double stride = std::abs(along.scale);
     if (std::any_of(read->args.begin() + 1, read->args.end(), moves) || along.axis != 0 ||
-        read[0]->reads_memory || stride > widest_shuffle) {
+        read[0]->reads_memory || stride > widest_shuffled_stride) {
         return gathered_load;
     }
     const double per_register =

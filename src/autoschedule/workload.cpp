@@ -13,6 +13,8 @@ namespace {
 // Inlining stops at these sizes, which keep the time to compile a kernel small.
 constexpr size_t most_nodes = 4000;
 constexpr int most_depth = 1000;
+/// A vector of integers is divided lane by lane.
+constexpr size_t division_nodes = 64;
 
 /// The widest values of a kernel may take this many registers each before they spill.
 constexpr int most_registers_per_value = 4;
@@ -81,7 +83,12 @@ private:
     /// or clamps a read adds nothing.
     size_t added_nodes(int id) const {
         size_t count = 0;
-        for_each_node(graph_[id].value, [&](const Expr& e) { count += e->reads_memory ? 1 : 0; });
+        for_each_node(graph_[id].value, [&](const Expr& e) {
+            if (is_index(e->type) || e->args.empty()) return;
+            const bool divides =
+                (e->op == Op::Div || e->op == Op::Mod) && !e->type.is_float() && !is_const(e[1]);
+            count += divides ? division_nodes : 1;
+        });
         return count > 0 ? count - 1 : 0;
     }
 

@@ -26,10 +26,6 @@ template <typename T>
 constexpr T floor_div(T a, T b) {
     return (a / b) - (a % b < 0 ? 1 : 0);
 }
-template <typename T>
-constexpr T ceil_div(T a, T b) {
-    return -floor_div(-a, b);
-}
 
 /// One value of a scalar type.
 struct Scalar {

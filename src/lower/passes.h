@@ -80,8 +80,9 @@ Stmt fill_exteriors(const Stmt& body, Lowering& lowering);
 ///   for x in [0, n) vector 8: out[x] = in[max(x - 1, 0)]
 /// becomes
 ///   for x in [0, 1): out[x] = in[max(x - 1, 0)]
-///   for k: let x = min(1 + 8 k, n - 8): for lane in [0, 8) vector: out[x + lane] = in[x + lane -
-///   1]
+///   for k:
+///     let x = min(1 + 8 k, n - 8)
+///     for lane in [0, 8) vector: out[x + lane] = in[x + lane - 1]
 Stmt partition_borders(const Stmt& body, Lowering& lowering);
 
 /// Replaces each loop over lanes by vector operations. Strided and half-rate reads become dense

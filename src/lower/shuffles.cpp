@@ -3,12 +3,10 @@
 #include <bit>
 
 #include "ir/simplify.h"
+#include "machine/machine.h"
 
 namespace tilewright::core {
 namespace {
-
-/// Past this stride most of each dense load is wasted, and a gather does as well.
-constexpr int widest_stride = 8;
 
 /// The constant step from each lane to the next, if there is one.
 std::optional<int> stride_of(const std::vector<int>& offsets) {
@@ -43,7 +41,7 @@ Expr load_with_shuffles(Symbol buffer, Type element, const Expr& base,
     const int lanes = static_cast<int>(offsets.size());
     const auto [least, most] = std::ranges::minmax(offsets);
     const int span = most - least + 1;
-    if (span > widest_stride * lanes) return {};
+    if (span > widest_shuffled_stride * lanes) return {};
     const auto dense = [&](int start, int length) {
         return named(Op::Load, element.with_lanes(length), buffer, {base + start});
     };

@@ -8,6 +8,8 @@
 namespace tilewright::core {
 
 constexpr int cache_line_bytes = 64;
+/// Past this stride most of a dense load is wasted, and a gather does as well as a shuffle.
+constexpr int widest_shuffled_stride = 8;
 
 struct MemoryLevel {
     /// The bytes that one core can count on; a shared level is divided among the cores.

@@ -28,7 +28,7 @@ int64_t iterations(const Tiling& tiling, int axis, const std::vector<double>& ex
     const Tiling::Cut& cut = *tiling.axes[*parent].cut;
     const int64_t whole = iterations(tiling, *parent, extents);
     const int64_t factor = as_int(cut.factor).value();
-    return axis == cut.outer ? ceil_div(whole, factor) : std::min(whole, factor);
+    return axis == cut.outer ? ((whole - 1) / factor) + 1 : std::min(whole, factor);
 }
 
 class Scheduled {
@@ -228,6 +228,12 @@ TEST(Autoschedule, DoesNotSlideAWindowThatAParameterMakesTall) {
 TEST(Autoschedule, DoesNotComputeATransposedStageColumnByColumn) {
     const Scheduled scheduled(costly + "output o(x, y) = f(y, x) + f(y + 1, x) + f(y, x + 1)");
     EXPECT_FALSE(scheduled["f"].is_fused) << scheduled.text();
+}
+
+TEST(Autoschedule, JamsTheRowsOfAStencilButNotOfAPointwiseStage) {
+    EXPECT_THAT(Scheduled(volume).text(), testing::HasSubstr(".unroll("));
+    EXPECT_THAT(Scheduled("input a: f32[x, y]\noutput o(x, y) = 2 * a(x, y)").text(),
+                testing::Not(testing::HasSubstr(".unroll(")));
 }
 
 TEST(Autoschedule, FitsTheLanesToAnOddChangeOfRate) {

@@ -9,6 +9,7 @@
 
 #include "driver/executable.h"
 #include "reference/interpreter.h"
+#include "support_numbers.h"
 #include "support_text.h"
 #include "tilewright/buffer.h"
 
@@ -40,7 +41,7 @@ class FencedMemory {
 public:
     explicit FencedMemory(size_t bytes)
         : page_(getpagesize()),
-          usable_(ceil_div<int64_t>(bytes, page_) * page_),
+          usable_(round_up(bytes, page_)),
           mapping_(
               static_cast<uint8_t*>(mmap(nullptr, usable_ + (2 * page_), PROT_NONE,
                                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))) {

@@ -8,6 +8,7 @@
 
 #include "reference/coordinates.h"
 #include "support/error.h"
+#include "support_numbers.h"
 
 namespace tilewright::core::fuzz {
 namespace {
@@ -29,7 +30,7 @@ std::vector<tw_dimension> lay_out(const Shape& shape, Layout layout, int step, R
         dimensions[d] = {shape[d].min, shape[d].extent, repeats ? 0 : flips ? -stride : stride, 0};
         stride *= std::max(shape[d].extent, 1);
         // Rows that are whole cache lines apart can be streamed together.
-        if (random.percent(15)) stride = ceil_div(stride, 64) * 64;
+        if (random.percent(15)) stride = round_up(stride, 64);
         if (random.percent(20)) stride += random.between(1, 5);
     }
     return dimensions;
@@ -51,7 +52,7 @@ GuardedBuffer::GuardedBuffer(Type type, const Shape& shape, Layout layout, int s
     if (std::ranges::count(shape, 0, &Estimate::extent) != 0) before = size = 0;
 
     const int64_t margin = random.percent(15) ? random.between(1, 63) : 0;
-    const int64_t mapped = ceil_div(size + margin, page_bytes) * page_bytes;
+    const int64_t mapped = round_up(size + margin, page_bytes);
     void* mapping =
         mmap(nullptr, mapped + (2 * guard_bytes), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     ensure(mapping != MAP_FAILED, "there is room for a buffer");
