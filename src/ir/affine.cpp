@@ -13,9 +13,10 @@ void add_atom(std::vector<Affine::Term>& terms, const Expr& atom, int64_t factor
     const auto at = std::ranges::lower_bound(terms, atom->hash, {}, order);
     if (at == terms.end() || at->atom != atom) {
         terms.insert(at, {atom, factor});
-    } else if ((at->factor = multiply_add(at->factor, 1, factor)) == 0) {
-        terms.erase(at);
+        return;
     }
+    at->factor = multiply_add(at->factor, 1, factor);
+    if (at->factor == 0) terms.erase(at);
 }
 
 Expr multiple(const Expr& atom, int64_t factor) {

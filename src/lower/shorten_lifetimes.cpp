@@ -4,7 +4,7 @@ namespace tilewright::core {
 namespace {
 
 Stmt shorten(const Stmt& stmt) {
-    const Stmt rewritten = map_children(stmt, shorten);
+    Stmt rewritten = map_children(stmt, shorten);
     const auto* block = rewritten.as<Block>();
     const auto allocates = [](const Stmt& part) { return part.as<Allocate>() != nullptr; };
     if (block == nullptr || std::ranges::none_of(block->stmts, allocates)) return rewritten;

@@ -27,6 +27,7 @@ std::vector<bool> choose_windows(const std::vector<int>& offsets, int first_end,
         fits_second[lane % 2] &= offsets[lane] >= second_start;
     }
     std::vector<bool> second;
+    second.reserve(offsets.size());
     for (size_t lane = 0; lane < offsets.size(); ++lane) {
         second.push_back(!fits_first[lane % 2] &&
                          (fits_second[lane % 2] || offsets[lane] >= first_end));

@@ -11,8 +11,7 @@ public:
 
     Stmt rewrite(const Stmt& stmt) {
         if (const auto* realize = stmt.as<Realize>()) storage_[realize->stage] = realize;
-        const Stmt result =
-            map_children(stmt, [this](const Stmt& child) { return rewrite(child); });
+        Stmt result = map_children(stmt, [this](const Stmt& child) { return rewrite(child); });
         if (const auto* produce = result.as<Produce>(); produce && produce->window)
             return slide(*produce);
         if (const auto* block = result.as<Block>()) return with_records(*block);

@@ -40,7 +40,7 @@ Stmt copies(const For& loop, const Stmt& body) {
 }
 
 Stmt unroll(const Stmt& stmt) {
-    const Stmt result = map_children(stmt, unroll);
+    Stmt result = map_children(stmt, unroll);
     const auto* loop = result.as<For>();
     if (loop == nullptr) return result;
     if (loop->kind != LoopKind::unrolled) return unswitched(*loop);

@@ -226,7 +226,7 @@ private:
         auto* signature =
             llvm::FunctionType::get(b_.getInt32Ty(), {b_.getPtrTy(), b_.getInt64Ty()}, false);
         auto* task = llvm::Function::Create(signature, llvm::Function::InternalLinkage,
-                                            "tw." + llvm::StringRef(name.str().c_str()),
+                                            "tw." + llvm::StringRef(name.str()).split('\0').first,
                                             function_->getParent());
         std::vector<Expr> captured;
         const auto field = [](llvm::IRBuilder<>& builder, Value* closure, size_t i) {
