@@ -73,6 +73,11 @@ public:
     Func& set_estimates(const Region& estimates,
                         const SourceLocation& where = SourceLocation::current());
 
+    /// Computes exactly these coordinates of `axis`, and refuses to run if others are needed. With
+    /// a
+    /// constant extent the axis can be unrolled or vectorised whole. This is not a directive.
+    Func& bound(const Var& axis, const Operand& min, const Operand& extent);
+
     // Directives. None changes the result. A pipeline that has none is scheduled automatically.
     // A factor is an integer of constants, Params and the shapes of inputs.
 
@@ -86,6 +91,10 @@ public:
     /// The outer loops keep the names `x` and `y`.
     Func& tile(const Var& x, const Var& y, const Var& xi, const Var& yi, const Operand& x_factor,
                const Operand& y_factor, TailStrategy tail = TailStrategy::Auto);
+
+    /// Makes one loop of two, in the place of `inner`.
+    Func& fuse(const Var& inner, const Var& outer, const Var& fused,
+               const SourceLocation& where = SourceLocation::current());
 
     /// Innermost first.
     Func& reorder(const std::vector<Var>& loops,
@@ -110,6 +119,8 @@ public:
     /// Computes, in each iteration of `loop`, what that iteration needs.
     Func& compute_at(const Func& consumer, const Var& loop,
                      const SourceLocation& where = SourceLocation::current());
+    /// Evaluates this stage at each read, as is the default once a pipeline has any directive.
+    Func& compute_inline(const SourceLocation& where = SourceLocation::current());
     /// Keeps values for longer than `compute_at` would, so that later iterations reuse them.
     Func& store_root(const SourceLocation& where = SourceLocation::current());
     Func& store_at(const Func& consumer, const Var& loop,

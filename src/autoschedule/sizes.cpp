@@ -71,7 +71,8 @@ Sizes expected_sizes(const Program& program, const Arguments* arguments) {
 
 std::vector<std::vector<double>> expected_extents(const StageGraph& graph, const Sizes& sizes) {
     Rewriter evaluate = substitution(sizes.values);
-    const auto to_numbers = [&](int /*stage*/, Box& region) {
+    const auto to_numbers = [&](int stage, Box& region) {
+        apply_bounds(graph[stage], region);
         for (Interval& side : region) side = {evaluate(side.lo), evaluate(side.hi)};
     };
     const Box output = buffer_box(*graph[graph.output()].array);

@@ -157,6 +157,8 @@ void Executable::run(const Arguments& arguments) const {
         if (status == 0) return;
         if (status == out_of_memory_status) refuse_out_of_memory(state_->program, report);
         const Failure& failure = variant->loops.failures.at(status - 1);
+        if (failure.kind == Failure::bound_broken)
+            refuse_broken_bound(state_->program, failure.array->name, report);
         if (failure.kind == Failure::input_too_small) {
             refuse_small_input(state_->program, arguments, *failure.array, report);
         }

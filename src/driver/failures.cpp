@@ -52,6 +52,17 @@ void refuse_small_input(const Program& program, const Arguments& arguments, cons
              advice);
 }
 
+void refuse_broken_bound(const Program& program, Symbol stage, const Report& report) {
+    const Stage& bounded = *std::ranges::find(program.stages, stage, &Stage::name);
+    const auto d = static_cast<int>(report[0]);
+    fail_run(bounded.bounds.at(d).where,
+             "`{}` of `{}` is bounded to {}..{}, but {} {}..{}\n  change the bound, or ask for "
+             "another region",
+             bounded.axes[d], stage, report[3], report[4],
+             bounded.is_output ? "the output buffer holds" : "its readers need", report[1],
+             report[2]);
+}
+
 void refuse_out_of_memory(const Program& program, const Report& report) {
     const auto found = std::ranges::find_if(program.stages, [&](const Stage& stage) {
         return stage.name.hash() == static_cast<uint64_t>(report[1]);

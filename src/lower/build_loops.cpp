@@ -79,7 +79,7 @@ public:
         whole_ = std::move(entry.regions);
         entry.stmts.push_back(build(lowering_.tree));
         std::vector<Expr> has_points;
-        for (const Interval& side : whole_.at(graph_.output())) {
+        for (const Interval& side : buffer_box(*graph_[graph_.output()].array)) {
             has_points.push_back(at_most(side.lo, side.hi));
         }
         return branch(all_of(has_points), Block{std::move(entry.stmts)});
@@ -244,7 +244,7 @@ private:
         }
         fail(loop.where,
              "cannot {0} `{1}` of `{2}`: its extent is not known to be at most {3}\n"
-             "  give a constant factor, as in {2}.{0}({1}, 8)",
+             "  give a constant factor, as in {2}.{0}({1}, 8), or bound the axis",
              verb, axis.name, stage, max_width);
     }
 

@@ -5,11 +5,13 @@
 namespace tilewright::core {
 
 Interval Domain::bounds(int axis) const {
-    if (!tiling_.axes[axis].parent) return region_[axis];
+    if (tiling_.axes[axis].is_own()) return region_[axis];
     return {index_constant(0), extent(axis) - 1};
 }
 
 Expr Domain::extent(int axis) const {
+    if (const auto& join = tiling_.axes[axis].join)
+        return extent(join->outer) * extent(join->inner);
     const std::optional<int> parent = tiling_.axes[axis].parent;
     if (!parent) return region_[axis].extent();
     const Tiling::Cut& cut = *tiling_.axes[*parent].cut;
@@ -20,6 +22,7 @@ Expr Domain::extent(int axis) const {
 }
 
 bool Domain::is_entered(int axis) const {
+    if (const auto joined = tiling_.axes[axis].joined) return is_entered(*joined);
     const auto& cut = tiling_.axes[axis].cut;
     return variables_[axis] || (cut && (is_entered(cut->outer) || is_entered(cut->inner)));
 }
@@ -31,6 +34,15 @@ Interval Domain::remaining(int axis) const {
     }
     const Expr whole = extent(axis);
     if (!is_entered(axis)) return {index_constant(0), whole - 1};
+
+    if (const auto joined = tiling_.axes[axis].joined) {
+        const Tiling::Join& join = *tiling_.axes[*joined].join;
+        const Interval pairs = remaining(*joined);
+        const Expr row = max(extent(join.inner), 1);
+        if (axis == join.outer) return {pairs.lo / row, pairs.hi / row};
+        return pairs.is_point() ? Interval{pairs.lo % row, pairs.lo % row}
+                                : Interval{index_constant(0), whole - 1};
+    }
 
     const Tiling::Cut& cut = *tiling_.axes[axis].cut;
     const Interval tiles = remaining(cut.outer);
@@ -56,6 +68,7 @@ Box Domain::remaining() const {
 }
 
 std::pair<int, Expr> Domain::step(int axis) const {
+    if (const auto& join = tiling_.axes[axis].join) return step(join->inner);
     const std::optional<int> parent = tiling_.axes[axis].parent;
     if (!parent) return {axis, index_constant(1)};
     const auto [dimension, size] = step(*parent);

@@ -8,7 +8,7 @@
 namespace tilewright::core {
 
 /// A region of a stage, as its loops walk it. They visit every point and none outside, whatever the
-/// extents are. A stage's own axes count in coordinates, and the parts of a cut count from 0.
+/// extents are. A stage's own axes count in coordinates, and all others count from 0.
 class Domain {
 public:
     Domain(const Tiling& tiling, Box region)

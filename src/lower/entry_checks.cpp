@@ -37,6 +37,18 @@ void add_check(const Expr& condition, const Failure& failure, std::vector<Expr> 
     stmts.emplace_back(Check{condition, status, std::move(values)});
 }
 
+/// A stage's storage can grow to its bounds, but the caller's buffer must match them.
+void check_bounds(int stage, const Box& needed, Lowering& lowering, std::vector<Stmt>& stmts) {
+    const GraphNode& node = lowering.graph[stage];
+    const auto in_order = stage == lowering.graph.output() ? equal : at_most;
+    for (const auto& [d, bound] : node.bounds) {
+        add_check(all_of({in_order(bound.lo, needed[d].lo), in_order(needed[d].hi, bound.hi)}),
+                  {Failure::bound_broken, node.array},
+                  {index_constant(d), needed[d].lo, needed[d].hi, bound.lo, bound.hi}, lowering,
+                  stmts);
+    }
+}
+
 Expr indices_fit(const StageGraph& graph, int stage, const Box& region) {
     IntervalAnalysis bound = graph.intervals(stage, region);
     // Indices that differ by a constant share one test, of the least and the greatest.
@@ -60,6 +72,8 @@ Entry check_on_entry(Lowering& lowering) {
     const StageGraph& graph = lowering.graph;
     Entry entry;
     const auto at_stage = [&](int stage, Box& region) {
+        check_bounds(stage, region, lowering, entry.stmts);
+        apply_bounds(graph[stage], region);
         name_region(graph[stage].name(), region, lowering, entry.stmts);
         add_check(indices_fit(graph, stage, region), {Failure::index_wraps, graph[stage].array}, {},
                   lowering, entry.stmts);

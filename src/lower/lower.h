@@ -22,6 +22,8 @@ struct Failure {
         index_wraps,
         /// Reports the low and high coordinate needed in each dimension.
         input_too_small,
+        /// Reports the dimension, the ends needed, and the ends of the user's bound.
+        bound_broken,
     };
 
     Kind kind = index_wraps;

@@ -36,6 +36,10 @@ void add_reads(const StageGraph& graph, int stage, const Box& region, int first,
 
 }  // namespace
 
+void apply_bounds(const GraphNode& stage, Box& region) {
+    for (const auto& [d, bound] : stage.bounds) region[d] = bound;
+}
+
 Regions infer_regions(const StageGraph& graph, int stage, const Box& region, int first,
                       const RegionHook& hook) {
     Regions done;
@@ -47,6 +51,7 @@ Regions infer_regions(const StageGraph& graph, int stage, const Box& region, int
         if (id != stage && !std::ranges::all_of(graph[id].consumers, is_done)) continue;
         if (!graph[id].is_input()) {
             if (hook) hook(id, next.mapped());
+            if (id != stage) apply_bounds(graph[id], next.mapped());
             add_reads(graph, id, next.mapped(), first, pending);
         }
         done.insert(std::move(next));

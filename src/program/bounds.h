@@ -11,7 +11,11 @@ namespace tilewright::core {
 /// A box for some of a graph's nodes.
 using Regions = std::map<int, Box>;
 
-/// Given the chance to replace a stage's region before its reads are derived from it.
+/// Widens what is needed of a stage to the bounds that the user has given it.
+void apply_bounds(const GraphNode& stage, Box& region);
+
+/// Given the chance to replace what is needed of a stage, before its bounds apply and its reads are
+/// derived.
 using RegionHook = std::function<void(int stage, Box& region)>;
 
 /// What computing `region` of `stage` needs, of everything numbered `first` or above that is read

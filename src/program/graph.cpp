@@ -1,6 +1,6 @@
 #include "program/graph.h"
 
-#include "ir/walk.h"
+#include "ir/simplify.h"
 #include "support/error.h"
 
 namespace tilewright::core {
@@ -42,6 +42,10 @@ StageGraph::StageGraph(const Program& program, const std::set<Symbol>& wrapping)
     for (const Array& input : program.inputs) nodes_.push_back({{}, &input});
     for (const Stage& stage : program.stages) {
         nodes_.push_back({lift_indices(stage, wrapping.contains(stage.name)), &stage});
+        for (const auto& [d, bound] : stage.bounds) {
+            nodes_.back().bounds[d] = {cast(index_type, simplify(bound.first)),
+                                       cast(index_type, simplify(bound.last))};
+        }
     }
     for (int id = 0; id < size(); ++id) ids_.emplace(nodes_[id].name(), id);
 

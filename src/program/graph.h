@@ -14,6 +14,8 @@ namespace tilewright::core {
 struct GraphNode : IndexedValue {
     const Array* array = nullptr;
     std::vector<int> consumers = {};
+    /// The dimensions that the user has bounded.
+    std::map<int, Interval> bounds = {};
 
     bool is_input() const { return !value; }
     Symbol name() const { return array->name; }

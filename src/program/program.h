@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -31,11 +32,21 @@ struct Array {
     int rank() const { return static_cast<int>(axes.size()); }
 };
 
+/// The user's assertion that a dimension of a stage is needed only from `first` to `last`. Exactly
+/// that is then computed. Both are i32 expressions of constants, parameters and input shapes.
+struct Bound {
+    Expr first;
+    Expr last;
+    SourceLocation where;
+};
+
 /// An array that the program computes: `name(axes...) = value` wherever it is needed. In `value`
 /// each axis is an i32 variable.
 struct Stage : Array {
     Expr value;
     bool is_output = false;
+    /// By dimension.
+    std::map<int, Bound> bounds = {};
 };
 
 /// A scalar that the caller supplies. In expressions it is a variable.

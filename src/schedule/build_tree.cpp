@@ -40,6 +40,22 @@ const Directive* last(const StagePlan& plan) {
     return found;
 }
 
+/// Drops each `compute_inline`, with the placements that it undoes.
+void apply_inlining(std::vector<const Directive*>& directives) {
+    std::vector<const Directive*> kept;
+    for (const Directive* directive : directives) {
+        if (!std::holds_alternative<ComputeInline>(directive->action)) {
+            kept.push_back(directive);
+            continue;
+        }
+        std::erase_if(kept, [](const Directive* earlier) {
+            return std::holds_alternative<ComputeAt>(earlier->action) ||
+                   std::holds_alternative<StoreAt>(earlier->action);
+        });
+    }
+    directives = std::move(kept);
+}
+
 class TreeBuilder {
 public:
     TreeBuilder(const StageGraph& graph, const Directives& directives)
@@ -69,6 +85,7 @@ private:
 
     void place(int id) {
         StagePlan& plan = plans_[id];
+        apply_inlining(plan.directives);
         plan.nest = build_nest(*graph_[id].array, plan.directives);
         check_factors(plan);
         const Directive* compute = last<ComputeAt>(plan);
@@ -86,11 +103,14 @@ private:
         const Site site = resolve(id, std::get<ComputeAt>(compute->action).level, compute->where);
         check_reads(id, site, compute->where);
         plan.compute = site;
-        computed_[site].push_back(id);
-        if (store == nullptr) return stored_[site].push_back(id);
+        computed_[site].insert(id);
+        if (store == nullptr) {
+            stored_[site].insert(id);
+            return;
+        }
         const Site home = resolve(id, std::get<StoreAt>(store->action).level, store->where);
         check_storage(id, home, store->where);
-        stored_[home].push_back(id);
+        stored_[home].insert(id);
     }
 
     void place_output(int id, const Directive* compute, const Directive* store) {
@@ -101,7 +121,7 @@ private:
         if (compute && !std::get<ComputeAt>(compute->action).level.is_root()) refuse(compute);
         if (store && !std::get<StoreAt>(store->action).level.is_root()) refuse(store);
         plans_[id].compute = Site{};
-        computed_[Site{}].push_back(id);
+        computed_[Site{}].insert(id);
     }
 
     void check_factors(const StagePlan& plan) const {
@@ -119,10 +139,11 @@ private:
         }
     }
 
-    /// Splits and reorders are harmless without loops. The rest promise something.
+    /// Splits, fuses and reorders are harmless without loops. The rest promise something.
     void check_inlined(int id) const {
         for (const Directive* directive : plans_[id].directives) {
             if (std::holds_alternative<Split>(directive->action) ||
+                std::holds_alternative<Fuse>(directive->action) ||
                 std::holds_alternative<Reorder>(directive->action)) {
                 continue;
             }
@@ -229,14 +250,12 @@ private:
     Tree at_site(const Site& site, Tree inner) const {
         if (const auto here = computed_.find(site); here != computed_.end()) {
             Sequence sequence;
-            for (auto id = here->second.rbegin(); id != here->second.rend(); ++id) {
-                sequence.children.push_back(compute(*id));
-            }
+            for (const int id : here->second) sequence.children.push_back(compute(id));
             if (inner) sequence.children.push_back(inner);
             inner = make_tree(std::move(sequence));
         }
         if (const auto here = stored_.find(site); here != stored_.end()) {
-            inner = make_tree(Storage{{here->second.rbegin(), here->second.rend()}, inner});
+            inner = make_tree(Storage{{here->second.begin(), here->second.end()}, inner});
         }
         return inner;
     }
@@ -279,9 +298,8 @@ private:
     const StageGraph& graph_;
     std::vector<StagePlan> plans_;
     std::vector<std::optional<int>> unbounded_;
-    /// Consumers first.
-    std::map<Site, std::vector<int>> computed_;
-    std::map<Site, std::vector<int>> stored_;
+    std::map<Site, std::set<int>> computed_;
+    std::map<Site, std::set<int>> stored_;
 };
 
 }  // namespace

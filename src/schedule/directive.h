@@ -22,6 +22,15 @@ struct Split {
     bool operator==(const Split&) const = default;
 };
 
+/// `fuse(inner, outer, fused)`: one loop over all pairs, in the place of `inner`.
+struct Fuse {
+    Symbol inner;
+    Symbol outer;
+    Symbol fused;
+
+    bool operator==(const Fuse&) const = default;
+};
+
 /// `reorder(loops...)`, innermost first.
 struct Reorder {
     std::vector<Symbol> loops;
@@ -56,6 +65,11 @@ struct ComputeAt {
     bool operator==(const ComputeAt&) const = default;
 };
 
+/// `compute_inline()`: the default, which undoes the placements before it.
+struct ComputeInline {
+    bool operator==(const ComputeInline&) const = default;
+};
+
 /// `store_at(stage, loop)` or `store_root()`.
 struct StoreAt {
     Level level;
@@ -80,7 +94,9 @@ struct PrefetchAhead {
 
 struct Directive {
     Symbol stage;
-    std::variant<Split, Reorder, Mark, ComputeAt, StoreAt, StreamStores, PrefetchAhead> action;
+    std::variant<Split, Fuse, Reorder, Mark, ComputeAt, ComputeInline, StoreAt, StreamStores,
+                 PrefetchAhead>
+        action;
     SourceLocation where = {};
 };
 

@@ -12,6 +12,8 @@ namespace {
 
 /// Far more than any schedule needs; passes recurse over a stage's loops.
 constexpr size_t max_loops = 64;
+/// Splitting a loop and fusing its parts again doubles the paths through the axes.
+constexpr int max_fusions = 8;
 
 class NestBuilder {
 public:
@@ -46,6 +48,24 @@ public:
         nest_.loops[at + 1].axis = outer + 1;
     }
 
+    void apply(const Fuse& fuse, const SourceLocation& where) {
+        const size_t inner = nest_.find(stage_, fuse.inner, where);
+        const size_t outer = nest_.find(stage_, fuse.outer, where);
+        if (inner == outer) fail(where, "cannot fuse `{}` of `{}` with itself", fuse.inner, stage_);
+        if (fuse.fused != fuse.inner && fuse.fused != fuse.outer && has_loop(fuse.fused)) {
+            fail(where, "cannot fuse loops of `{}`: there would be two loops named `{}`", stage_,
+                 fuse.fused);
+        }
+        if (++fusions_ > max_fusions)
+            fail(where, "`{}` has more than {} fuses", stage_, max_fusions);
+        std::vector<Tiling::Axis>& axes = nest_.tiling.axes;
+        const Tiling::Join join{nest_.loops[outer].axis, nest_.loops[inner].axis};
+        const int fused = static_cast<int>(axes.size());
+        axes[join.outer].joined = axes[join.inner].joined = nest_.loops[inner].axis = fused;
+        axes.push_back({.name = fuse.fused, .join = join});
+        nest_.loops.erase(nest_.loops.begin() + outer);
+    }
+
     void apply(const Reorder& reorder, const SourceLocation& where) {
         std::vector<size_t> slots;
         std::vector<Loop> moved;
@@ -78,10 +98,9 @@ public:
 
     Nest finish() && {
         // Unrolling the outer of two vector loops gives the same straight-line code.
-        bool inside_is_vector = false;
-        for (auto loop = nest_.loops.rbegin(); loop != nest_.loops.rend(); ++loop) {
-            if (loop->kind != LoopKind::vector) continue;
-            if (std::exchange(inside_is_vector, true)) loop->kind = LoopKind::unrolled;
+        auto vectors = std::ranges::count(nest_.loops, LoopKind::vector, &Loop::kind);
+        for (Loop& loop : nest_.loops) {
+            if (loop.kind == LoopKind::vector && --vectors > 0) loop.kind = LoopKind::unrolled;
         }
         for (const auto& [axis, tail] : tails_) {
             Tiling::Cut& cut = *nest_.tiling.axes[axis].cut;
@@ -116,7 +135,8 @@ private:
                 inner_started = true;
                 wants_whole_tiles |=
                     loop.kind == LoopKind::vector || loop.kind == LoopKind::unrolled;
-            } else if (nest_.tiling.is_within(loop.axis, cut.outer)) {
+            }
+            if (nest_.tiling.is_within(loop.axis, cut.outer)) {
                 // A short tile's extent depends on which tile it is, so that must be one known
                 // tile.
                 if (inner_started || loop.kind == LoopKind::vector) return true;
@@ -128,6 +148,7 @@ private:
     Symbol stage_;
     Nest nest_;
     std::map<int, TailStrategy> tails_;
+    int fusions_ = 0;
 };
 
 }  // namespace

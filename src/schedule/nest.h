@@ -20,7 +20,7 @@ struct Nest {
     size_t find(Symbol stage, Symbol name, const SourceLocation& where) const;
 };
 
-/// Applies a stage's splits, reorders and marks in order, and ignores its other directives.
+/// Applies a stage's splits, fuses, reorders and marks in order, and ignores its other directives.
 Nest build_nest(const Array& stage, std::span<const Directive* const> directives);
 
 }  // namespace tilewright::core

@@ -10,7 +10,7 @@
 
 namespace tilewright::core {
 
-/// How a stage's axes are cut into the axes that loops run over: a binary tree for each dimension.
+/// How a stage's axes are cut and joined into the axes that loops run over.
 struct Tiling {
     struct Cut {
         int outer = 0;
@@ -21,23 +21,34 @@ struct Tiling {
         bool shifts = false;
     };
 
+    struct Join {
+        int outer = 0;
+        int inner = 0;
+    };
+
+    /// An axis is the stage's own, is cut from `parent`, or is made by `join`. It is then looped
+    /// over, is `cut`, or goes into the axis `joined`.
     struct Axis {
         Symbol name;
         std::optional<int> parent = {};
+        std::optional<Join> join = {};
         std::optional<Cut> cut = {};
+        std::optional<int> joined = {};
+
+        bool is_own() const { return !parent && !join; }
     };
 
-    /// The stage's own axes come first, and a cut's parts come after it.
+    /// The stage's own axes come first, and each other comes after those that it is made from.
     std::vector<Axis> axes;
 
-    /// Whether `axis` is `ancestor` or was cut from it.
+    /// Whether `axis` is `ancestor` or was made from it.
     bool is_within(int axis, int ancestor) const;
-    /// The quasi-affine expression of the stage's coordinates that an axis follows: "y / 64".
+    /// The expression of the stage's coordinates that an axis follows: "y / 64".
     std::string position(int axis) const;
 };
 
 struct Loop {
-    /// An axis that is not cut.
+    /// An axis that is neither cut nor joined.
     int axis = 0;
     LoopKind kind = LoopKind::serial;
     /// The directive that chose the kind.

@@ -86,6 +86,10 @@ Actions tile(Operands& in) {
             Reorder{{xi, yi, xo, yo}}};
 }
 
+Actions fuse(Operands& in) {
+    return {Fuse{in.loop(), in.loop(), in.loop()}};
+}
+
 Actions reorder(Operands& in) {
     Reorder order;
     while (in.left() != 0) order.loops.push_back(in.loop());
@@ -120,6 +124,7 @@ constexpr std::string_view mark_operands = "loop[, factor[, tail]]";
 constexpr Word<Form> forms[] = {
     {"split", {"loop, outer, inner, factor[, tail]", split}},
     {"tile", {"x, y[, xo, yo], xi, yi, width, height[, tail]", tile}},
+    {"fuse", {"inner, outer, fused", fuse}},
     {"reorder", {"innermost, ..., outermost", reorder}},
     {"vectorize", {mark_operands, mark<LoopKind::vector>}},
     {"unroll", {mark_operands, mark<LoopKind::unrolled>}},
@@ -127,6 +132,7 @@ constexpr Word<Form> forms[] = {
     {"serial", {mark_operands, mark<LoopKind::serial>}},
     {"compute_at", {"stage, loop", at_level<ComputeAt>}},
     {"compute_root", {"", plain<ComputeAt>}},
+    {"compute_inline", {"", plain<ComputeInline>}},
     {"store_at", {"stage, loop", at_level<StoreAt>}},
     {"store_root", {"", plain<StoreAt>}},
     {"stream_stores", {"", plain<StreamStores>}},
@@ -153,9 +159,9 @@ Directives parse_directives(Lexer& lexer, const Scope& scope) {
     while (lexer.peek().kind != Token::end) {
         const Token stage = lexer.expect_name("the name of a stage");
         if (!lexer.peek().is(".")) {
-            lexer.unexpected(
-                "`.` and a directive",
-                "only directives follow `schedule`: put definitions and estimates above it");
+            lexer.unexpected("`.` and a directive",
+                             "only directives follow `schedule`: put definitions, estimates and "
+                             "bounds above it");
         }
         scope.require(stage, {Declaration::stage});
         while (lexer.accept(".")) parse_directive(lexer, scope, stage.name, directives);

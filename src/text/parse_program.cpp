@@ -13,7 +13,8 @@
 namespace tilewright::core {
 namespace {
 
-// An estimate may stand above what it describes, so these wait for the end of the definitions.
+// An estimate or a bound may stand above what it describes, so these wait for the end of the
+// definitions.
 
 struct AxisEstimate {
     Token array;
@@ -24,6 +25,13 @@ struct AxisEstimate {
 struct ParameterEstimate {
     Token parameter;
     Syntax value;
+};
+
+struct AxisBound {
+    Token stage;
+    Token axis;
+    Syntax first;
+    Syntax last;
 };
 
 class ProgramParser {
@@ -39,6 +47,7 @@ public:
         build_stages(scope_, definitions_);
         for (const AxisEstimate& estimate : axis_estimates_) attach(estimate);
         for (const ParameterEstimate& estimate : parameter_estimates_) attach(estimate);
+        for (const AxisBound& bound : bounds_) attach(bound);
         if (std::ranges::none_of(scope_.program.stages, &Stage::is_output)) {
             fail({lexer_.file()},
                  "the program has no output\n  mark one stage, as in `output result(x, y) = ...`");
@@ -55,7 +64,7 @@ private:
     /// A word is a keyword only before a name, so `output(x) = 0` defines a stage.
     void statement() {
         const Token first = lexer_.expect_name(
-            "a definition, `input`, `param`, `output`, `estimate` or `schedule`");
+            "a definition, `input`, `param`, `output`, `estimate`, `bound` or `schedule`");
         if (lexer_.peek().is("(")) {
             stage(first, false);
         } else if (first.is("input")) {
@@ -66,11 +75,14 @@ private:
             stage(lexer_.expect_name("the name of the output"), true);
         } else if (first.is("estimate")) {
             estimate(lexer_.expect_name("the name of an input, a stage or a parameter"));
+        } else if (first.is("bound")) {
+            bound(lexer_.expect_name("the name of a stage"));
         } else if (lexer_.peek().is(".")) {
             fail(lexer_.where(first), "a directive must follow the line `schedule`");
         } else if (lexer_.peek().is_name() || lexer_.peek().starts_line) {
             fail(lexer_.where(first), "`{}` does not start a statement{}", first.name,
-                 suggest(first.name.str(), {"input", "param", "output", "estimate", "schedule"}));
+                 suggest(first.name.str(),
+                         {"input", "param", "output", "estimate", "bound", "schedule"}));
         } else {
             lexer_.unexpected("`(`",
                               fmt::format("a stage is defined as {}(x, y) = ...", first.text));
@@ -139,6 +151,16 @@ private:
         });
     }
 
+    void bound(const Token& name) {
+        lexer_.list("(", ")", [&] {
+            const Token axis = lexer_.expect_name("an axis, as in `c: 0..2`");
+            lexer_.expect(":");
+            Syntax first = parse_expression(lexer_);
+            lexer_.expect("..");
+            bounds_.push_back({name, axis, std::move(first), parse_expression(lexer_)});
+        });
+    }
+
     Estimate range() {
         const SourceLocation where = lexer_.where(lexer_.peek());
         const Wide first = build_constant(parse_expression(lexer_), scope_, Int(32)).as_int();
@@ -156,14 +178,28 @@ private:
             scope_.require(line.array, {Declaration::input, Declaration::stage});
         Array& target = found.kind == Declaration::input ? scope_.program.inputs[found.index]
                                                          : scope_.program.stages[found.index];
-        const auto axis = std::ranges::find(target.axes, line.axis.name);
-        if (axis == target.axes.end()) {
-            std::vector<std::string> choices(target.axes.size());
-            std::ranges::transform(target.axes, choices.begin(), spell);
-            fail(lexer_.where(line.axis), "`{}` has no axis `{}`{}", target.name, line.axis.name,
-                 suggest(line.axis.name.str(), choices));
+        set_once(target.estimates[dimension(target, line.axis)], line.estimate, line.axis);
+    }
+
+    void attach(const AxisBound& line) {
+        Stage& target =
+            scope_.program.stages[scope_.require(line.stage, {Declaration::stage}).index];
+        const Bound bound{build_size(line.first, scope_, "a bound"),
+                          build_size(line.last, scope_, "a bound"), lexer_.where(line.axis)};
+        if (!target.bounds.emplace(dimension(target, line.axis), bound).second) {
+            fail(bound.where, "`{}` already has a bound\n  remove one of the two", line.axis.name);
         }
-        set_once(target.estimates[axis - target.axes.begin()], line.estimate, line.axis);
+    }
+
+    int dimension(const Array& array, const Token& axis) const {
+        const auto found = std::ranges::find(array.axes, axis.name);
+        if (found == array.axes.end()) {
+            std::vector<std::string> choices(array.axes.size());
+            std::ranges::transform(array.axes, choices.begin(), spell);
+            fail(lexer_.where(axis), "`{}` has no axis `{}`{}", array.name, axis.name,
+                 suggest(axis.name.str(), choices));
+        }
+        return static_cast<int>(found - array.axes.begin());
     }
 
     void attach(const ParameterEstimate& line) {
@@ -186,6 +222,7 @@ private:
     std::vector<Definition> definitions_;
     std::vector<AxisEstimate> axis_estimates_;
     std::vector<ParameterEstimate> parameter_estimates_;
+    std::vector<AxisBound> bounds_;
 };
 
 }  // namespace

@@ -39,6 +39,16 @@ std::string print_estimates(const Array& array) {
     return fmt::format("estimate {}({})\n", spell(array.name), fmt::join(ranges, ", "));
 }
 
+std::string print_bounds(const Stage& stage) {
+    std::string text;
+    for (const auto& [d, bound] : stage.bounds) {
+        text += fmt::format("bound {}({}: {}..{})\n", spell(stage.name), spell(stage.axes[d]),
+                            fmt::join(print_expression(bound.first), " "),
+                            fmt::join(print_expression(bound.last), " "));
+    }
+    return text;
+}
+
 std::string print_estimates(const Program& program) {
     std::string text;
     for (const Array& input : program.inputs) text += print_estimates(input);
@@ -70,12 +80,16 @@ std::string print_action(const Directive& directive) {
                 return fmt::format("split({}{})", name_list({split.loop, split.outer, split.inner}),
                                    factor_and_tail(split.factor, split.tail));
             },
+            [](const Fuse& fuse) {
+                return fmt::format("fuse({})", name_list({fuse.inner, fuse.outer, fuse.fused}));
+            },
             [](const Reorder& order) { return fmt::format("reorder({})", name_list(order.loops)); },
             [](const Mark& mark) {
                 return fmt::format("{}({}{})", word_for(mark_words, mark.kind), spell(mark.loop),
                                    factor_and_tail(mark.factor, mark.tail));
             },
             [](const ComputeAt& compute) { return print_level("compute", compute.level); },
+            [](const ComputeInline&) { return std::string("compute_inline()"); },
             [](const StoreAt& store) { return print_level("store", store.level); },
             [](const StreamStores&) { return std::string("stream_stores()"); },
             [](const PrefetchAhead& prefetch) {
@@ -95,7 +109,7 @@ std::string print_text(const Program& program, const Directives& directives) {
                             name_list(input.axes));
     }
     for (const Parameter& parameter : program.parameters) text += print_parameter(parameter);
-    for (const Stage& stage : program.stages) text += print_stage(stage);
+    for (const Stage& stage : program.stages) text += print_stage(stage) + print_bounds(stage);
     if (const std::string estimates = print_estimates(program); !estimates.empty())
         text += '\n' + estimates;
     if (!directives.empty()) text += "\nschedule\n" + print_directives(directives);

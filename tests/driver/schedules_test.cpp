@@ -59,6 +59,60 @@ TEST(Tails, TakeARunTimeFactorBelowOneAsOne) {
     }
 }
 
+TEST(Fuse, VisitsEveryPointAtEverySize) {
+    for (const char* schedule : {
+             "o.fuse(x, y, t).parallel(t)\nf.compute_at(o, t)",
+             "o.tile(x, y, xo, yo, xi, yi, 8, 3).fuse(xo, yo, "
+             "t).parallel(t).vectorize(xi)\nf.compute_at(o, t)",
+             "o.fuse(y, x, x).split(x, a, b, 5)\nf.store_root().compute_at(o, a)",
+             "o.split(x, a, b, 4, GuardWithIf).fuse(b, a, x).fuse(x, y, t).vectorize(t, 4)",
+             "o.split(x, a, b, 4, GuardWithIf).reorder(b, y, a).fuse(b, y, t)\nf.compute_at(o, a)",
+         }) {
+        const Compiled program(fmt::format(
+            "f(x, y) = x + 100 * y\noutput o(x, y) = f(x - 1, y) + f(x + 1, y + 1)\nschedule\n{}",
+            schedule));
+        for (const auto& [width, height] : {std::pair(1, 1), {7, 2}, {8, 3}, {19, 7}}) {
+            Buffer<int> output = Buffer<int>(width, height).fill(-1);
+            output.set_min(-3, 5);
+            const auto expected = [](int x, int y) { return (2 * x) + (200 * y) + 100; };
+            EXPECT_TRUE(follows(program.run({}, output), expected)) << schedule;
+        }
+    }
+}
+
+TEST(Bound, LetsAnAxisBeUnrolledAndRefusesOtherSizes) {
+    const Compiled program(
+        "output o(x, c) = select(c == 1, x, -x)\nbound o(c: 0..2)\nschedule\no.reorder(c, "
+        "x).unroll(c).vectorize(x, 4)");
+    EXPECT_TRUE(
+        follows(program.run({}, Buffer<int>(9, 3)), [](int x, int c) { return c == 1 ? x : -x; }));
+    for (const int channels : {2, 4}) {
+        const Buffer<int> output = Buffer<int>(9, channels).fill(7);
+        EXPECT_THAT([&] { program.run({}, output); },
+                    is_refused_at<RuntimeError>(2, {"`c` of `o` is bounded to 0..2",
+                                                    fmt::format("holds 0..{}", channels - 1)}));
+        EXPECT_TRUE(follows(output, [](int, int) { return 7; }));
+    }
+}
+
+TEST(Bound, WidensAStageUnderEverySchedule) {
+    for (const char* schedule : {"", "schedule\no.serial(x)", "schedule\nf.compute_root()",
+                                 "schedule\nf.compute_at(o, x)"}) {
+        const Compiled program(
+            fmt::format("input a: i32[x]\nparam n: i32\nf(x) = 2 * a(x)\nbound f(x: 0..n - "
+                        "1)\noutput o(x) = f(x + 1)\n{}",
+                        schedule));
+        const Buffer<int> input = Buffer<int>(10).fill([](int x) { return x; });
+        const auto run = [&](int n, int size) {
+            return program.run({input}, Buffer<int>(size), {Scalar::of_int(Int(32), n)});
+        };
+        EXPECT_TRUE(follows(run(10, 4), [](int x) { return 2 * (x + 1); })) << schedule;
+        EXPECT_THAT([&] { run(4, 4); },
+                    is_refused_at<RuntimeError>(4, {"bounded to 0..3", "need 1..4"}));
+        EXPECT_THAT([&] { run(11, 4); }, is_refused_at<RuntimeError>(1, {"needs to be 11"}));
+    }
+}
+
 TEST(Tiles, CoverStrideAndDilation) {
     const Compiled program(
         "f(i) = i\noutput o(x) = f(2 * x) + f(2 * x + 3) + f(2 * x + 6)\n"

@@ -110,6 +110,14 @@ private:
         if (const auto size = as_int(split.factor)) extents_[split.inner] = *size;
     }
 
+    void fuse() {
+        std::vector<Symbol> order = loops();
+        if (order.size() < 2) return;
+        random_.shuffle(order);
+        add(Fuse{order[0], order[1], Symbol(order[0].str() + "_" + order[1].str())});
+        if (random_.percent(40)) split();
+    }
+
     void reorder() {
         std::vector<Symbol> order = loops();
         if (random_.percent(60)) order.erase(order.begin());
@@ -129,6 +137,7 @@ private:
         if (loops().empty()) return;
         for (int i = random_.pick({0, 0, 1, 1, 2, 3}); i > 0; --i) split();
         if (random_.percent(35)) reorder();
+        for (int i = random_.pick({0, 0, 0, 0, 0, 1, 1, 2}); i > 0; --i) fuse();
         if (random_.percent(12)) add(Mark{LoopKind::parallel, random_.pick(loops())});
         if (random_.percent(8)) add(Mark{LoopKind::parallel, loops().back(), any_factor()});
         // Unrolled loops multiply the code of all that is computed within them.

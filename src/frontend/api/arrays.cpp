@@ -89,6 +89,17 @@ core::Expr as_i32(const Operand& value, std::string_view role, const SourceLocat
     return *converted;
 }
 
+int axis_position(const FuncState& func, const Var& axis, const char* role,
+                  const SourceLocation& where) {
+    require_definition(func, where);
+    const auto found = std::ranges::find(func.axes, core::Symbol(axis.name()));
+    if (found == func.axes.end()) {
+        core::fail(where, "`{}` is not an axis of `{}`\n  {} is for a Var of the definition",
+                   axis.name(), func.label(), role);
+    }
+    return static_cast<int>(found - func.axes.begin());
+}
+
 void set_estimate(ArrayState& array, int d, const Operand& min, const Operand& extent,
                   const SourceLocation& where) {
     const core::Estimate estimate = to_estimate(min, extent, where);

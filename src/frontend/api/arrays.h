@@ -30,6 +30,10 @@ Func reader_of(const std::shared_ptr<const ArrayState>& array, const SourceLocat
 /// Refuses a value that is not an integer, or may not fit. `role` is as in "the factor of a split".
 core::Expr as_i32(const Operand& value, std::string_view role, const SourceLocation& where);
 
+/// The dimension of a defined Func that `axis` names. `role` says in errors what it was named for.
+int axis_position(const FuncState& func, const Var& axis, const char* role,
+                  const SourceLocation& where);
+
 void set_estimate(ArrayState& array, int d, const Operand& min, const Operand& extent,
                   const SourceLocation& where);
 void set_estimates(ArrayState& array, const Region& estimates, const SourceLocation& where);

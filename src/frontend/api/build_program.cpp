@@ -46,7 +46,13 @@ core::Array to_input(const InputState& input, const Context& context) {
 core::Stage to_stage(const FuncState& func, const Context& context) {
     core::Array array = {context.names.of(func), func.type, {}, func.estimates, func.where};
     for (const Symbol axis : func.axes) array.axes.push_back(context.names.of(axis, func));
-    return {std::move(array), rename(func.value, func, context), &func == &context.output};
+    core::Stage stage{std::move(array), rename(func.value, func, context),
+                      &func == &context.output};
+    for (const auto& [d, bound] : func.bounds) {
+        stage.bounds[d] = {rename(bound.first, func, context), rename(bound.last, func, context),
+                           bound.where};
+    }
+    return stage;
 }
 
 core::Directive to_directive(const RecordedDirective& recorded, const FuncState& func,
@@ -76,6 +82,9 @@ core::Directive to_directive(const RecordedDirective& recorded, const FuncState&
                 for (Symbol* loop : {&split.loop, &split.outer, &split.inner}) rename_loop(*loop);
                 split.factor = rename(split.factor, func, context);
             },
+            [&](core::Fuse& fuse) {
+                for (Symbol* loop : {&fuse.inner, &fuse.outer, &fuse.fused}) rename_loop(*loop);
+            },
             [&](core::Reorder& reorder) { std::ranges::for_each(reorder.loops, rename_loop); },
             [&](core::Mark& mark) {
                 rename_loop(mark.loop);
@@ -83,6 +92,7 @@ core::Directive to_directive(const RecordedDirective& recorded, const FuncState&
             },
             [&](core::ComputeAt& compute) { place(compute.level); },
             [&](core::StoreAt& store) { place(store.level); },
+            [](core::ComputeInline&) {},
             [](core::StreamStores&) {},
             [&](core::PrefetchAhead& prefetch) {
                 prefetch.array = names.of(member());

@@ -137,14 +137,9 @@ FuncRef Func::at(std::vector<Operand> coordinates, const SourceLocation& where) 
 
 Func& Func::set_estimate(const Var& axis, const Operand& min, const Operand& extent) {
     const SourceLocation where = min.where();
-    const auto& axes = defined_state(*this, where).axes;
-    const auto found = std::ranges::find(axes, core::Symbol(axis.name()));
-    if (found == axes.end()) {
-        core::fail(where,
-                   "`{}` is not an axis of `{}`\n  an estimate is for a Var of the definition",
-                   axis.name(), name());
-    }
-    detail::set_estimate(*Access::state(*this), found - axes.begin(), min, extent, where);
+    detail::FuncState& state = *Access::state(*this);
+    detail::set_estimate(state, detail::axis_position(state, axis, "an estimate", where), min,
+                         extent, where);
     return *this;
 }
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "frontend/api/arrays.h"
-#include "ir/walk.h"
+#include "ir/simplify.h"
 #include "support/error.h"
 
 namespace tilewright {
@@ -24,9 +24,9 @@ Func& record(Func& func, detail::Action action, const SourceLocation& where,
 }
 
 /// Checks `factor`, and has `func` keep what it refers to.
-core::Expr adopt_factor(Func& func, const Operand& factor) {
+core::Expr adopt_factor(Func& func, const Operand& factor, const char* role = "a factor") {
     const SourceLocation where = factor.where();
-    core::Expr value = detail::as_i32(factor, "a factor", where);
+    core::Expr value = detail::as_i32(factor, role, where);
     const auto& owner = Access::state(factor.expr());
     const auto entities = detail::reachable_entities(*owner);
     core::for_each_node(value, [&](const core::Expr& e) {
@@ -36,9 +36,9 @@ core::Expr adopt_factor(Func& func, const Operand& factor) {
         if (e->op == core::Op::Var ||
             (e->op == core::Op::Call && std::ranges::any_of(entities, is_read))) {
             core::fail(where,
-                       "a factor of `{}` depends on a Var or on an element of an array\n"
+                       "{} of `{}` depends on a Var or on an element of an array\n"
                        "  it may use only constants, Params and the shapes of inputs",
-                       func.name());
+                       role, func.name());
         }
     });
     Access::state(func)->kept.push_back(owner);
@@ -61,6 +61,20 @@ Func& prefetch_array(Func& func, const std::shared_ptr<const detail::ArrayState>
 
 }  // namespace
 
+Func& Func::bound(const Var& axis, const Operand& min, const Operand& extent) {
+    const SourceLocation where = min.where();
+    detail::FuncState& state = *Access::state(*this);
+    const int dimension = detail::axis_position(state, axis, "a bound", where);
+    const core::Expr first = adopt_factor(*this, min, "a bound");
+    const core::Expr end =
+        core::build(core::Op::Add, Int(32), {first, adopt_factor(*this, extent, "a bound")});
+    const core::Expr last =
+        core::build(core::Op::Sub, Int(32), {end, core::int_constant(Int(32), 1)});
+    state.bounds[dimension] = {first, last, where};
+    ++state.revision;
+    return *this;
+}
+
 Func& Func::split(const Var& loop, const Var& outer, const Var& inner, const Operand& factor,
                   TailStrategy tail) {
     const core::Split action = {symbol(loop), symbol(outer), symbol(inner),
@@ -81,6 +95,11 @@ Func& Func::tile(const Var& x, const Var& y, const Var& xo, const Var& yo, const
 Func& Func::tile(const Var& x, const Var& y, const Var& xi, const Var& yi, const Operand& x_factor,
                  const Operand& y_factor, TailStrategy tail) {
     return tile(x, y, x, y, xi, yi, x_factor, y_factor, tail);
+}
+
+Func& Func::fuse(const Var& inner, const Var& outer, const Var& fused,
+                 const SourceLocation& where) {
+    return record(*this, core::Fuse{symbol(inner), symbol(outer), symbol(fused)}, where);
 }
 
 Func& Func::reorder(const std::vector<Var>& loops, const SourceLocation& where) {
@@ -123,6 +142,10 @@ Func& Func::compute_root(const SourceLocation& where) {
 
 Func& Func::compute_at(const Func& consumer, const Var& loop, const SourceLocation& where) {
     return record(*this, core::ComputeAt{{.loop = symbol(loop)}}, where, Access::state(consumer));
+}
+
+Func& Func::compute_inline(const SourceLocation& where) {
+    return record(*this, core::ComputeInline{}, where);
 }
 
 Func& Func::store_root(const SourceLocation& where) {

@@ -10,13 +10,15 @@ namespace {
 using core::Symbol;
 using SymbolSet = std::unordered_set<Symbol>;
 
-/// The axes of `func`, and the loops that its splits make.
+/// The axes of `func`, and the loops that its directives make.
 std::vector<Symbol> declared_vars(const FuncState& func) {
     std::vector<Symbol> vars = func.axes;
     for (const RecordedDirective& directive : func.directives) {
         if (const auto* split = std::get_if<core::Split>(&directive.action)) {
             vars.insert(vars.end(), {split->outer, split->inner});
         }
+        if (const auto* fuse = std::get_if<core::Fuse>(&directive.action))
+            vars.push_back(fuse->fused);
     }
     return vars;
 }
@@ -60,6 +62,8 @@ Renaming name_anonymous_vars(const FuncState& func, const SymbolSet& params) {
     };
     for (size_t d = 0; d < func.axes.size(); ++d) name(func.axes[d], default_axis_name(d));
     for (const RecordedDirective& directive : func.directives) {
+        if (const auto* fuse = std::get_if<core::Fuse>(&directive.action))
+            name(fuse->fused, "fused");
         const auto* split = std::get_if<core::Split>(&directive.action);
         if (!split) continue;
         name(split->loop, "v");

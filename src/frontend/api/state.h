@@ -100,6 +100,7 @@ struct FuncState : ArrayState {
     std::vector<core::Symbol> axes;
     /// Null until the Func is defined.
     core::Expr value;
+    std::map<int, core::Bound> bounds;
     std::vector<RecordedDirective> directives;
     /// Serves `Func::realize`.
     std::shared_ptr<PipelineCache> cache;

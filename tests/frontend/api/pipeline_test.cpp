@@ -2,6 +2,7 @@
 
 #include "frontend/api/helpers.h"
 #include "frontend/api/pipeline_cache.h"
+#include "text/text.h"
 
 namespace tilewright {
 namespace {
@@ -115,6 +116,32 @@ TEST_F(Realize, RefusesBadArgumentsAndLeavesTheOutputAlone) {
     in.reset();
     EXPECT_ERROR_HERE(out.realize(output), "has no buffer");
     EXPECT_THAT(elements(output), Each(7));
+}
+
+TEST(Directives, FuseBoundAndInliningReachTheTextAndReadBack) {
+    const Var x("x"), c("c"), fused;
+    const Param<int> width("width", 5);
+    Func f("f"), g("g");
+    f(x) = 3 * x;
+    g(x, c) = f(x) + c;
+    f.compute_root().compute_inline();
+    g.bound(c, 0, 3).bound(x, 1, width).fuse(x, c, fused).parallel(fused);
+
+    Buffer<int> result(5, 3);
+    result.set_min(1, 0);
+    g.realize(result);
+    EXPECT_EQ(result(5, 2), 17);
+    const std::string text = g.to_text();
+    EXPECT_THAT(text, HasSubstr("bound g(x: 1..1 + width - 1)\nbound g(c: 0..2)\n"));
+    EXPECT_THAT(
+        text,
+        HasSubstr("f.compute_root().compute_inline()\n  g.fuse(x, c, fused).parallel(fused)"));
+    const core::Source source = core::parse_text(text, "g.tw");
+    EXPECT_EQ(core::print_text(source.program, source.directives), text);
+
+    EXPECT_THROW(g.realize({5, 3}), RuntimeError);
+    EXPECT_THROW(g.bound(Var("y"), 0, 3), CompileError);
+    EXPECT_THROW(g.bound(c, 0, x), CompileError);
 }
 
 }  // namespace
