@@ -71,8 +71,8 @@ bool check_outputs(std::vector<Contestant>& contestants, const Buffer<>& output,
     return all_agree;
 }
 
-/// Gives each running contestant its timing, and returns the bandwidth of a copy beside them.
-double time_contestants(std::vector<Contestant>& contestants) {
+/// Gives each running contestant its timing, and `result` the bandwidth of a copy beside them.
+void time_contestants(std::vector<Contestant>& contestants, Result& result) {
     const StreamingCopy copy;
     std::vector<std::function<void()>> runs;
     for (const Contestant& contestant : contestants) {
@@ -85,7 +85,8 @@ double time_contestants(std::vector<Contestant>& contestants) {
     for (Contestant& contestant : contestants) {
         if (contestant.run) contestant.entry.timing = *timing++;
     }
-    return copy.bytes() / timing->best_seconds;
+    result.copy_bytes_per_second = copy.bytes() / timing->best_seconds;
+    result.median_copy_bytes_per_second = copy.bytes() / timing->median_seconds;
 }
 
 }  // namespace
@@ -112,7 +113,7 @@ Result hold_contest(const Benchmark& benchmark, const std::filesystem::path& pee
     result.scratch_bytes = tw_scratch_held();
 
     result.outputs_agree = check_outputs(contestants, buffers.output, benchmark.tolerance);
-    result.copy_bytes_per_second = time_contestants(contestants);
+    time_contestants(contestants, result);
     for (const Contestant& contestant : contestants) result.entries.push_back(contestant.entry);
     return result;
 }

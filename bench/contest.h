@@ -26,7 +26,9 @@ struct Result {
     int64_t scratch_bytes = 0;
     /// The input's and the output's.
     int64_t compulsory_bytes = 0;
+    /// The best and the median.
     double copy_bytes_per_second = 0;
+    double median_copy_bytes_per_second = 0;
 };
 
 /// Checks and times Tilewright and the peers in `peer_folder`. It needs a process that has started

@@ -69,11 +69,12 @@ TEST(BenchHarness, SpeedUpsAreOverTheFasterPeer) {
                               {"erratic", true, Timing{0.006, 0.020}},
                               {"broken", true, std::nullopt, "Aborted"}},
                   .compulsory_bytes = 10'000'000,
-                  .copy_bytes_per_second = 1e10};
-    EXPECT_THAT(report(result), ContainsRegex("ours +2.000 +3.00x +4.000 +2.50x +50%"));
+                  .copy_bytes_per_second = 1e10,
+                  .median_copy_bytes_per_second = 4e9};
+    EXPECT_THAT(report(result), ContainsRegex("ours +2.000 +3.00x +50% +4.000 +2.50x +62%"));
     EXPECT_THAT(report(result), ContainsRegex("broken +failed: Aborted"));
     result.entries.resize(1);
-    EXPECT_THAT(report(result), ContainsRegex("ours +2.000 +- +4.000 +- +50%"));
+    EXPECT_THAT(report(result), ContainsRegex("ours +2.000 +- +50% +4.000 +- +62%"));
 }
 
 TEST(BenchHarness, ChoosesBenchmarksByName) {
