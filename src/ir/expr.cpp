@@ -87,10 +87,12 @@ Expr intern(Node node) {
     node.names = node.name.empty() ? 0 : name_bit(node.name);
     node.depth = 1;
     node.reads_memory = node.op == Op::Call || node.op == Op::Load || node.op == Op::Gather;
+    node.names_read = node.reads_memory ? node.names : 0;
     for (const int lane : node.lanes) node.hash = mix(node.hash, lane);
     for (const Expr& arg : node.args) {
         node.hash = mix(node.hash, arg->hash);
         node.names |= arg->names;
+        node.names_read |= arg->names_read;
         node.depth = std::max(node.depth, arg->depth + 1);
         node.reads_memory |= arg->reads_memory;
     }

@@ -45,6 +45,8 @@ struct Node {
     uint64_t hash = 0;
     /// One bit for each name used, by `name_bit`: a clear bit proves that the name is absent.
     uint64_t names = 0;
+    /// The same for just the arrays whose elements are read.
+    uint64_t names_read = 0;
     int depth = 1;
     bool reads_memory = false;
 

@@ -124,10 +124,11 @@ private:
         for (int64_t i = 0; i < std::ssize(stores_); ++i) {
             tail.stmts.push_back(branch(less(0, tail_remainder()), Prefetch{place(i, loop_.max)}));
         }
-        return Block{{branch(less(inner_.lo, first_),
-                             vector_at(inner_.lo, head_width_, into_ends(interior_.body, 0))),
-                      branch(at_most(end_, loop_.max), tail),
-                      border_loop(borders, fresh("border"), inner_.lo, inner_.extent())}};
+        const Stmt head = vector_at(inner_.lo, head_width_, into_ends(interior_.body, 0));
+        // The borders always run, so the branches after them find the row's addresses ready.
+        return Block{{border_loop(borders, fresh("border"), inner_.lo, inner_.extent()),
+                      branch(less(inner_.lo, first_), head),
+                      branch(at_most(end_, loop_.max), tail)}};
     }
 
     Stmt stream_middle() {

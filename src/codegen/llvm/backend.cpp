@@ -1,6 +1,7 @@
 #include "codegen/llvm/backend.h"
 
 #include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/OptBisect.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Target/TargetMachine.h>
@@ -17,6 +18,16 @@ namespace {
 constexpr const char* pass_list =
     "function(sroa,early-cse,instcombine<no-verify-fixpoint>,aggressive-instcombine,simplifycfg,"
     "loop-mssa(licm),early-cse,adce)";
+
+/// Strength reduction gives each row pointer a counter of its own in every loop of a nest, and
+/// those spill. Addresses are a hoisted pointer plus one index already.
+class SkipStrengthReduction : public llvm::OptPassGate {
+public:
+    bool isEnabled() const override { return true; }
+    bool shouldRunPass(llvm::StringRef pass, llvm::StringRef /*code*/) const override {
+        return pass != "Loop Strength Reduction";
+    }
+};
 
 void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
     llvm::LoopAnalysisManager loops;
@@ -38,6 +49,7 @@ void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
 
 std::string compile_module(const LoopProgram& program, const Target& target, Artifact artifact) {
     const std::unique_ptr<llvm::TargetMachine> machine = x86_machine(target);
+    SkipStrengthReduction gate;
     llvm::LLVMContext context;
     llvm::Module module("pipeline", context);
     module.setTargetTriple(machine->getTargetTriple());
@@ -55,6 +67,7 @@ std::string compile_module(const LoopProgram& program, const Target& target, Art
 
     llvm::SmallString<0> bytes;
     llvm::raw_svector_ostream out(bytes);
+    context.setOptPassGate(gate);
     llvm::legacy::PassManager emitter;
     const auto kind = artifact == Artifact::object ? llvm::CodeGenFileType::ObjectFile
                                                    : llvm::CodeGenFileType::AssemblyFile;

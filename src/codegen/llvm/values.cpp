@@ -147,7 +147,7 @@ void ValueEmitter::store(const Store& store) {
     }
     mark_buffer(access, target->name);
     std::erase_if(loads_, [&](const auto& entry) {
-        return (entry.first->names & name_bit(target->name)) != 0;
+        return (entry.first->names_read & name_bit(target->name)) != 0;
     });
 }
 
