@@ -3,8 +3,8 @@ include(CMakePackageConfigHelpers)
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/tilewright")
 
 install(DIRECTORY include/ TYPE INCLUDE)
-install(TARGETS tilewright EXPORT tilewright)
-# The library has no public dependency, so its exported target is the whole package.
+install(TARGETS tilewright tilewright_halide EXPORT tilewright)
+# The library has no public dependency, so its exported targets are the whole package.
 install(EXPORT tilewright NAMESPACE tilewright:: FILE tilewright-config.cmake
   DESTINATION "${package_dir}")
 write_basic_package_version_file(tilewright-config-version.cmake COMPATIBILITY SameMajorVersion)

@@ -17,3 +17,12 @@ set_target_properties(tilewright PROPERTIES
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
   INSTALL_RPATH_USE_LINK_PATH ON)
+
+# The same library for programs that include <Halide.h>.
+add_library(tilewright_halide INTERFACE)
+add_library(tilewright::halide ALIAS tilewright_halide)
+target_link_libraries(tilewright_halide INTERFACE tilewright)
+target_include_directories(tilewright_halide INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/halide>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/halide>)
+set_target_properties(tilewright_halide PROPERTIES EXPORT_NAME halide)

@@ -46,6 +46,10 @@ endforeach()
 add_test(NAME Layout.CompilesAloneAsC99/tilewright/runtime.h
   COMMAND "${CMAKE_C_COMPILER}" ${compile_alone} -std=c99 -include tilewright/runtime.h -x c /dev/null)
 
+add_executable(halide_consumer package/halide_consumer.cpp)
+target_link_libraries(halide_consumer PRIVATE tilewright::halide)
+add_test(NAME Package.BuildTreeRunsAHalideProgram COMMAND halide_consumer)
+
 set(consumer "${CMAKE_CURRENT_SOURCE_DIR}/package")
 add_test(NAME Package.InstalledCopyBuildsAndRunsAConsumer
   COMMAND "${CMAKE_COMMAND}" "-DBUILD=${PROJECT_BINARY_DIR}" -DWITH_CLI=${TILEWRIGHT_CLI}

@@ -13,3 +13,7 @@ endif()
 add_executable(consumer consumer.cpp)
 target_compile_options(consumer PRIVATE -Wall -Wextra -Werror)
 target_link_libraries(consumer PRIVATE tilewright::tilewright)
+
+add_executable(halide_consumer halide_consumer.cpp)
+target_compile_options(halide_consumer PRIVATE -Wall -Wextra -Werror)
+target_link_libraries(halide_consumer PRIVATE tilewright::halide)

@@ -12,6 +12,7 @@ run("${CMAKE_COMMAND}" -S "${CMAKE_CURRENT_LIST_DIR}" -B "${SCRATCH}/build"
   -DCMAKE_CXX_COMPILER=g++ "-DCMAKE_PREFIX_PATH=${prefix}")
 run("${CMAKE_COMMAND}" --build "${SCRATCH}/build")
 run("${SCRATCH}/build/consumer")
+run("${SCRATCH}/build/halide_consumer")
 if(WITH_CLI)
   run("${prefix}/bin/tilewright" --help)
 endif()
