@@ -1,6 +1,8 @@
 // Operators and functions on expressions. docs/cpp.md gives the type of each result.
 #pragma once
 
+#include <initializer_list>
+
 #include "tilewright/expr.h"
 
 namespace tilewright {
@@ -60,6 +62,13 @@ Expr saturating_cast(const Operand& a) {
     return saturating_cast(type_of<T>(), a);
 }
 
+/// The same bits as another type of the same width.
+Expr reinterpret(Type type, const Operand& a);
+template <typename T>
+Expr reinterpret(const Operand& a) {
+    return reinterpret(type_of<T>(), a);
+}
+
 template <typename A, typename B, detail::If<detail::any_symbolic<A, B>> = 0>
 Expr min(const A& a, const B& b, const SourceLocation& where = SourceLocation::current()) {
     return detail::call<Expr>("min", where, a, b);
@@ -107,11 +116,38 @@ Expr select(const Operand& condition, const Operand& value, const Operand& next,
     return detail::call<Expr>("select", condition.where(), condition, value, next, rest...);
 }
 
+/// The value at `index`, counted from 0, or else the last. Every value counts as read.
+Expr mux(const Operand& index, std::initializer_list<Operand> values);
+Expr mux(const Operand& index, const std::vector<Expr>& values);
+
 /// Marks the side of a select that holds away from the borders.
 Expr likely(const Operand& a);
 
 /// Of a signed integer, this has the unsigned type of the same width.
 Expr abs(const Operand& a);
+
+/// From `a` to `b`, as a float weight goes from 0 to 1 or an unsigned one through its whole range.
+Expr lerp(const Operand& a, const Operand& b, const Operand& weight);
+
+// These do not overflow on the way. A bare integer as `a` or `b` is an i32, and does not adapt.
+Expr absd(const Operand& a, const Operand& b);
+Expr saturating_add(const Operand& a, const Operand& b);
+Expr saturating_sub(const Operand& a, const Operand& b);
+Expr widening_add(const Operand& a, const Operand& b);
+Expr widening_sub(const Operand& a, const Operand& b);
+Expr widening_mul(const Operand& a, const Operand& b);
+Expr halving_add(const Operand& a, const Operand& b);
+Expr halving_sub(const Operand& a, const Operand& b);
+Expr rounding_halving_add(const Operand& a, const Operand& b);
+Expr rounding_shift_left(const Operand& a, const Operand& amount);
+Expr rounding_shift_right(const Operand& a, const Operand& amount);
+Expr mul_shift_right(const Operand& a, const Operand& b, const Operand& amount);
+Expr rounding_mul_shift_right(const Operand& a, const Operand& b, const Operand& amount);
+
+// These take floats.
+Expr is_nan(const Operand& a);
+Expr is_inf(const Operand& a);
+Expr is_finite(const Operand& a);
 
 // These compute in f32 or f64. An integer is cast to f32.
 Expr floor(const Operand& a);
@@ -119,7 +155,10 @@ Expr ceil(const Operand& a);
 /// Ties go to the even neighbour.
 Expr round(const Operand& a);
 Expr trunc(const Operand& a);
+/// `a - trunc(a)`.
+Expr fract(const Operand& a);
 Expr sqrt(const Operand& a);
+Expr hypot(const Operand& a, const Operand& b);
 /// `a * b + c`, rounded once.
 Expr fma(const Operand& a, const Operand& b, const Operand& c);
 Expr exp(const Operand& a);

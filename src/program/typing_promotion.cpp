@@ -55,6 +55,15 @@ Expr convert(Type type, const Expr& value, const SourceLocation& where) {
     return cast_to(type, value);
 }
 
+Expr reinterpret_bits(Type type, const Expr& value, const SourceLocation& where) {
+    check_element_type(type, where);
+    if (value->type.bits() != type.bits()) {
+        fail(where, "cannot reinterpret {} as {}: their widths differ", value->type.to_string(),
+             type.to_string());
+    }
+    return make(Op::Reinterpret, type, {value});
+}
+
 std::optional<Expr> convert_losslessly(Type type, const Typed& a) {
     if (!(a.is_literal && type.is_float()) && !is_lossless(type, a.expr)) return std::nullopt;
     return cast_to(type, a.expr);

@@ -211,12 +211,7 @@ private:
         if (!type || !args[0].is_unresolved()) {
             fail(where(args[0]), "`reinterpret` takes a type first, as in reinterpret(u32, value)");
         }
-        const Expr value = typed(args[1]).expr;
-        if (value->type.bits() != type->bits()) {
-            fail(scope_.where(name), "cannot reinterpret {} as {}: their widths differ",
-                 value->type.to_string(), type->to_string());
-        }
-        return make(Op::Reinterpret, *type, {value});
+        return reinterpret_bits(*type, typed(args[1]).expr, scope_.where(name));
     }
 
     static Span span_of(const Array& input, int dimension) {

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "frontend/api/expressions.h"
+#include "program/fixed_point.h"
 
 namespace tilewright {
 namespace {
@@ -31,15 +32,12 @@ core::Expr limit_to(Type type, core::Expr value) {
         value = core::make(core::Op::Min, from, {core::float_constant(from, largest), value});
         return core::make(core::Op::Max, from, {core::float_constant(from, -largest), value});
     }
-    if (from.is_float() || type.is_float()) return value;
-    const core::Range limits = core::range_of(type);
-    if (value->range.hi > limits.hi) {
-        value = core::make(core::Op::Min, from, {value, core::int_constant(from, limits.hi)});
-    }
-    if (value->range.lo < limits.lo) {
-        value = core::make(core::Op::Max, from, {value, core::int_constant(from, limits.lo)});
-    }
-    return value;
+    return from.is_float() || type.is_float() ? value : core::saturate(type, value);
+}
+
+Expr choose_by_index(const Operand& index, std::vector<Operand> values) {
+    values.insert(values.begin(), index);
+    return detail::call_builtin("mux", values, index.where());
 }
 
 }  // namespace
@@ -58,6 +56,11 @@ Expr saturating_cast(Type type, const Operand& a) {
     const SourceLocation where = a.where();
     core::check_element_type(type, where);
     return wrap(core::convert(type, limit_to(type, unwrap(a, where).expr), where), {&a, 1}, where);
+}
+
+Expr reinterpret(Type type, const Operand& a) {
+    const SourceLocation where = a.where();
+    return wrap(core::reinterpret_bits(type, unwrap(a, where).expr, where), {&a, 1}, where);
 }
 
 // clang-format off
@@ -107,6 +110,10 @@ Expr atan(const Operand& a) { return detail::call_builtin("atan", {a}, a.where()
 Expr sinh(const Operand& a) { return detail::call_builtin("sinh", {a}, a.where()); }
 Expr cosh(const Operand& a) { return detail::call_builtin("cosh", {a}, a.where()); }
 Expr tanh(const Operand& a) { return detail::call_builtin("tanh", {a}, a.where()); }
+Expr fract(const Operand& a) { return detail::call_builtin("fract", {a}, a.where()); }
+Expr is_nan(const Operand& a) { return detail::call_builtin("is_nan", {a}, a.where()); }
+Expr is_inf(const Operand& a) { return detail::call_builtin("is_inf", {a}, a.where()); }
+Expr is_finite(const Operand& a) { return detail::call_builtin("is_finite", {a}, a.where()); }
 // clang-format on
 
 Expr fma(const Operand& a, const Operand& b, const Operand& c) {
@@ -119,6 +126,74 @@ Expr pow(const Operand& base, const Operand& exponent) {
 
 Expr atan2(const Operand& y, const Operand& x) {
     return detail::call_builtin("atan2", {y, x}, y.where());
+}
+
+Expr mux(const Operand& index, std::initializer_list<Operand> values) {
+    return choose_by_index(index, values);
+}
+
+Expr mux(const Operand& index, const std::vector<Expr>& values) {
+    return choose_by_index(index, {values.begin(), values.end()});
+}
+
+Expr hypot(const Operand& a, const Operand& b) {
+    return detail::call_builtin("hypot", {a, b}, a.where());
+}
+
+Expr absd(const Operand& a, const Operand& b) {
+    return detail::call_builtin("absd", {a, b}, a.where());
+}
+
+Expr saturating_add(const Operand& a, const Operand& b) {
+    return detail::call_builtin("saturating_add", {a, b}, a.where());
+}
+
+Expr saturating_sub(const Operand& a, const Operand& b) {
+    return detail::call_builtin("saturating_sub", {a, b}, a.where());
+}
+
+Expr widening_add(const Operand& a, const Operand& b) {
+    return detail::call_builtin("widening_add", {a, b}, a.where());
+}
+
+Expr widening_sub(const Operand& a, const Operand& b) {
+    return detail::call_builtin("widening_sub", {a, b}, a.where());
+}
+
+Expr widening_mul(const Operand& a, const Operand& b) {
+    return detail::call_builtin("widening_mul", {a, b}, a.where());
+}
+
+Expr halving_add(const Operand& a, const Operand& b) {
+    return detail::call_builtin("halving_add", {a, b}, a.where());
+}
+
+Expr halving_sub(const Operand& a, const Operand& b) {
+    return detail::call_builtin("halving_sub", {a, b}, a.where());
+}
+
+Expr rounding_halving_add(const Operand& a, const Operand& b) {
+    return detail::call_builtin("rounding_halving_add", {a, b}, a.where());
+}
+
+Expr rounding_shift_left(const Operand& a, const Operand& amount) {
+    return detail::call_builtin("rounding_shift_left", {a, amount}, a.where());
+}
+
+Expr rounding_shift_right(const Operand& a, const Operand& amount) {
+    return detail::call_builtin("rounding_shift_right", {a, amount}, a.where());
+}
+
+Expr mul_shift_right(const Operand& a, const Operand& b, const Operand& amount) {
+    return detail::call_builtin("mul_shift_right", {a, b, amount}, a.where());
+}
+
+Expr rounding_mul_shift_right(const Operand& a, const Operand& b, const Operand& amount) {
+    return detail::call_builtin("rounding_mul_shift_right", {a, b, amount}, a.where());
+}
+
+Expr lerp(const Operand& a, const Operand& b, const Operand& weight) {
+    return detail::call_builtin("lerp", {a, b, weight}, a.where());
 }
 
 }  // namespace tilewright
