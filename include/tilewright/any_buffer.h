@@ -115,7 +115,7 @@ protected:
     AnyBuffer channels_last() const { return transpose_view(0, 1).transpose_view(1, 2); }
 
     static void check_type(Type given, Type expected, const SourceLocation& where);
-    void check_rank(int expected) const;
+    void check_rank(int expected, const SourceLocation& where = {}) const;
     Expr read(const std::vector<Operand>& coordinates, const SourceLocation& where) const;
 
     /// In elements from `host`, given the first `count` coordinates.

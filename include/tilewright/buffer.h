@@ -18,18 +18,26 @@ using Coordinate = int;
 
 }  // namespace detail
 
-/// A grid of elements of type `T`. With `void`, the type is known only at run time.
+/// In place of a Buffer's number of dimensions: it is known only at run time.
+inline constexpr int AnyDims = -1;
+
+/// A grid of elements of type `T`. With `void`, the type is known only at run time. Unless `Dims`
+/// is `AnyDims`, a buffer with another number of dimensions is refused.
 ///
 /// New elements are zero and aligned to 64 bytes, and live as long as any buffer that views them.
 /// Memory that the caller supplies stays the caller's.
-template <typename T = void>
+template <typename T = void, int Dims = AnyDims>
 class Buffer : public AnyBuffer {
+    static_assert(Dims >= AnyDims && Dims <= static_cast<int>(most_dimensions),
+                  "a Buffer has 0 to 16 dimensions");
+
     using Element = std::remove_const_t<T>;
     template <typename... Args>
     using IfSizes = detail::If<(
         ... && (std::is_integral_v<Args> || std::is_convertible_v<const Args&, std::string>))>;
-    template <typename U>
+    template <typename U, int OtherDims>
     static constexpr bool converts_from =
+        (Dims == AnyDims || OtherDims == AnyDims || Dims == OtherDims) &&
         (std::is_const_v<T> || !std::is_const_v<U>) &&
         (std::is_void_v<T> || std::is_void_v<U> || std::is_same_v<Element, std::remove_const_t<U>>);
 
@@ -40,7 +48,9 @@ public:
     template <typename First, typename... Rest, detail::If<std::is_integral_v<First>> = 0,
               IfSizes<Rest...> = 0>
     explicit Buffer(First first, const Rest&... rest)
-        : AnyBuffer(type_of<T>(), detail::Sizes::of(first, rest...)) {}
+        : AnyBuffer(type_of<T>(), detail::Sizes::of(first, rest...)) {
+        check_dims();
+    }
     explicit Buffer(const std::vector<int>& sizes, const std::string& name = "")
         : Buffer(type_of<T>(), sizes, name) {}
     explicit Buffer(std::initializer_list<int> sizes) : Buffer(type_of<T>(), sizes) {}
@@ -49,32 +59,44 @@ public:
     template <typename First, typename... Rest, detail::If<std::is_integral_v<First>> = 0,
               IfSizes<Rest...> = 0>
     Buffer(Type type, First first, const Rest&... rest)
-        : AnyBuffer(checked(type), detail::Sizes::of(first, rest...)) {}
+        : AnyBuffer(checked(type), detail::Sizes::of(first, rest...)) {
+        check_dims();
+    }
     Buffer(Type type, const std::vector<int>& sizes, const std::string& name = "")
-        : AnyBuffer(checked(type), {sizes, name}) {}
+        : AnyBuffer(checked(type), {sizes, name}) {
+        check_dims();
+    }
 
     /// Views dense memory.
     template <typename First, typename... Rest, detail::If<std::is_integral_v<First>> = 0,
               IfSizes<Rest...> = 0>
     Buffer(T* data, First first, const Rest&... rest)
-        : AnyBuffer(type_of<T>(), data, detail::Sizes::of(first, rest...)) {}
+        : AnyBuffer(type_of<T>(), data, detail::Sizes::of(first, rest...)) {
+        check_dims();
+    }
     Buffer(T* data, const std::vector<int>& sizes, const std::string& name = "")
         : Buffer(type_of<T>(), data, sizes, name) {}
     Buffer(Type type, T* data, const std::vector<int>& sizes, const std::string& name = "")
-        : AnyBuffer(checked(type), data, {sizes, name}) {}
+        : AnyBuffer(checked(type), data, {sizes, name}) {
+        check_dims();
+    }
 
     /// Views memory with any strides. `data` is the element at the minimum of every dimension.
     Buffer(T* data, int rank, const tw_dimension* shape, const std::string& name = "")
         : Buffer(type_of<T>(), data, rank, shape, name) {}
     Buffer(Type type, T* data, int rank, const tw_dimension* shape, const std::string& name = "")
-        : AnyBuffer(checked(type), data, rank, shape, name) {}
+        : AnyBuffer(checked(type), data, rank, shape, name) {
+        check_dims();
+    }
     explicit Buffer(const tw_buffer& raw, const std::string& name = "") : AnyBuffer(raw, name) {
         checked(type());
+        check_dims();
     }
 
     /// Shares `other`, whose elements must be of type `T`.
-    template <typename U, detail::If<converts_from<U>> = 0>
-    Buffer(const Buffer<U>& other, const SourceLocation& where = SourceLocation::current())
+    template <typename U, int OtherDims, detail::If<converts_from<U, OtherDims>> = 0>
+    Buffer(const Buffer<U, OtherDims>& other,
+           const SourceLocation& where = SourceLocation::current())
         : Buffer(static_cast<const AnyBuffer&>(other), where, Checked{}) {}
     Buffer(const Realization& realization, const SourceLocation& where = SourceLocation::current())
         : Buffer(detail::only_buffer(realization), where, Checked{}) {}
@@ -92,9 +114,9 @@ public:
         return view(Buffer(data, channels, width, height).channels_last());
     }
 
-    template <typename U>
-    Buffer<U> as(const SourceLocation& where = SourceLocation::current()) const {
-        return Buffer<U>(*this, where);
+    template <typename U, int NewDims = Dims>
+    Buffer<U, NewDims> as(const SourceLocation& where = SourceLocation::current()) const {
+        return Buffer<U, NewDims>(*this, where);
     }
 
     /// The element at the minimum of every dimension.
@@ -140,30 +162,38 @@ public:
     }
 
     /// New, dense memory with the same coordinates, elements and order of dimensions in memory.
-    Buffer<Element> copy() const { return Buffer<Element>::view(dense_copy()); }
+    Buffer<Element, Dims> copy() const { return Buffer<Element, Dims>::view(dense_copy()); }
 
     // These share their elements with this buffer, and have a shape of their own.
 
     /// Keeps the coordinates from `min` to `min + extent - 1` in dimension `d`.
     Buffer cropped(int d, int min, int extent) const { return view(crop_view(d, min, extent)); }
     /// Fixes the coordinate in dimension `d`, and drops that dimension.
-    Buffer sliced(int d, int position) const { return view(slice_view(d, position)); }
+    auto sliced(int d, int position) const {
+        return Buffer<T, (Dims > 0 ? Dims - 1 : Dims)>::view(slice_view(d, position));
+    }
     Buffer transposed(int first, int second) const { return view(transpose_view(first, second)); }
 
 private:
-    template <typename>
+    template <typename, int>
     friend class Buffer;
     friend struct detail::Access;
     struct Checked {};
 
     Buffer(const AnyBuffer& other, const SourceLocation& where, Checked) : AnyBuffer(other) {
-        if (defined()) checked(type(), where);
+        if (!defined()) return;
+        checked(type(), where);
+        check_dims(where);
     }
     static Buffer view(const AnyBuffer& other) { return {other, {}, Checked{}}; }
 
     static Type checked(Type type, [[maybe_unused]] const SourceLocation& where = {}) {
         if constexpr (!std::is_void_v<T>) check_type(type, type_of<T>(), where);
         return type;
+    }
+
+    void check_dims([[maybe_unused]] const SourceLocation& where = {}) const {
+        if constexpr (Dims != AnyDims) check_rank(Dims, where);
     }
 
     /// Gives `use` each position, and a way to call `visit` there. `Axis` grows until `visit` takes

@@ -86,6 +86,9 @@ private:
     std::shared_ptr<const detail::ExprState> state_;
 };
 
+/// For people to read: a very long expression is cut short.
+std::ostream& operator<<(std::ostream& out, const Expr& e);
+
 /// An i32 coordinate of a Func, or the name of a loop. Vars with one name are the same Var.
 class Var : public detail::Symbolic<Var> {
 public:

@@ -29,6 +29,7 @@ public:
     void operator=(const FuncRef& value) const;
 
     operator Expr() const;
+    Type type() const { return Expr(*this).type(); }
 
 private:
     friend class Func;

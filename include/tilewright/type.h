@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <iosfwd>
 #include <string>
 #include <type_traits>
 
 namespace tilewright {
+
+class Expr;
 
 /// The type of a value: a kind of number, its width, and how many of it make a vector.
 class Type {
@@ -34,6 +37,10 @@ public:
     constexpr Type with_lanes(int lanes) const { return {code_, bits_, lanes}; }
     constexpr Type element_of() const { return with_lanes(1); }
 
+    /// The lowest and highest values, which for a float are infinite. These need `expr.h`.
+    Expr min() const;
+    Expr max() const;
+
     /// As `.tw` spells it: "bool", "u8", "i32", "f64".
     std::string to_string() const;
 
@@ -47,6 +54,8 @@ private:
     int bits_ = 0;
     int lanes_ = 1;
 };
+
+std::ostream& operator<<(std::ostream& out, Type type);
 
 constexpr Type Int(int bits, int lanes = 1) {
     return {Type::Int, bits, lanes};

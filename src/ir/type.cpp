@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <ostream>
+
 namespace tilewright {
 
 std::string Type::to_string() const {
@@ -12,6 +14,10 @@ std::string Type::to_string() const {
         name = fmt::format("{}{}", "iuf"[code_], bits_);
     }
     return is_vector() ? fmt::format("{}x{}", name, lanes_) : name;
+}
+
+std::ostream& operator<<(std::ostream& out, Type type) {
+    return out << type.to_string();
 }
 
 }  // namespace tilewright

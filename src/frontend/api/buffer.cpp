@@ -268,9 +268,9 @@ void AnyBuffer::check_type(Type given, Type expected, const SourceLocation& wher
                    expected.to_string());
 }
 
-void AnyBuffer::check_rank(int expected) const {
+void AnyBuffer::check_rank(int expected, const SourceLocation& where) const {
     if (dimensions() == expected) return;
-    core::fail_run({}, "a Buffer with {} dimensions is used as one with {}", dimensions(),
+    core::fail_run(where, "a Buffer with {} dimensions is used as one with {}", dimensions(),
                    expected);
 }
 

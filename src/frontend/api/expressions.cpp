@@ -1,11 +1,43 @@
 #include "frontend/api/expressions.h"
 
+#include <limits>
+#include <ostream>
+
+#include "ir/walk.h"
 #include "support/error.h"
 
 namespace tilewright {
 namespace {
 
 constexpr std::string_view anonymous_prefix = "v$";
+
+Expr end_of(Type type, bool is_upper) {
+    core::check_element_type(type, {});
+    if (type.is_float()) {
+        constexpr double infinity = std::numeric_limits<double>::infinity();
+        return detail::wrap(core::float_constant(type, is_upper ? infinity : -infinity), {}, {});
+    }
+    const core::Range range = core::range_of(type);
+    return detail::wrap(core::int_constant(type, is_upper ? range.hi : range.lo), {}, {});
+}
+
+/// The expression with the user's names for its Funcs, inputs and Params.
+core::Expr with_labels(const detail::ExprState& state) {
+    std::unordered_map<core::Symbol, const detail::Entity*> entities;
+    for (const auto* entity : detail::reachable_entities(state)) entities[entity->symbol] = entity;
+    return core::Rewriter([&](const core::Expr& e, std::vector<core::Expr> args) {
+        const auto found = entities.find(e->name);
+        if (found == entities.end() || e->op == core::Op::Var) {
+            return core::with_args(e, std::move(args));
+        }
+        const core::Symbol label(found->second->label());
+        if (dynamic_cast<const detail::ParamState*>(found->second)) {
+            return core::variable(label, e->type);
+        }
+        if (e->op == core::Op::Call) return core::named(e->op, e->type, label, std::move(args));
+        return core::input_shape(e->op, label, static_cast<int>(e->bits));
+    })(state.expr);
+}
 
 }  // namespace
 
@@ -55,6 +87,19 @@ Expr::Expr(Type type, const void* value) {
 
 Type Expr::type(const SourceLocation& where) const {
     return detail::unwrap(*this, where).expr->type;
+}
+
+std::ostream& operator<<(std::ostream& out, const Expr& e) {
+    if (!e.defined()) return out << "(undefined)";
+    return out << core::to_string(with_labels(*detail::Access::state(e)));
+}
+
+Expr Type::min() const {
+    return end_of(*this, false);
+}
+
+Expr Type::max() const {
+    return end_of(*this, true);
 }
 
 Var::Var() : Var("") {}

@@ -90,5 +90,29 @@ TEST(Buffer, RefusesBadShapesAndTypes) {
     EXPECT_THROW(numbered(2, 2).for_each_element([](int) {}), RuntimeError);
 }
 
+TEST(Buffer, ChecksTheRankThatItsTypeStates) {
+    using Plane = Buffer<int, 2>;
+    using Volume = Buffer<void, 3>;
+    const Plane plane = numbered(3, 2);
+    const Buffer<const int, 1> row = plane.copy().sliced(1, 1);
+    EXPECT_THAT(elements(Buffer<int>(row.copy())), ElementsAre(10, 11, 12));
+    EXPECT_TRUE((Buffer<>(plane).as<int, 2>().same_as(plane)));
+    EXPECT_EQ(Volume::make_interleaved(UInt(8), 4, 5, 3).channels(), 3);
+    EXPECT_FALSE(Plane(Buffer<>()).defined());
+    static_assert(!std::is_convertible_v<Plane, Volume>);
+
+    EXPECT_ERROR_HERE(const Volume wrong = numbered(3, 2), "2 dimensions is used as one with 3");
+    const Realization line(Buffer<int>(4));
+    EXPECT_ERROR_HERE(const Plane wrong = line, "is used as one with 2");
+    const tw_buffer& raw = *line[0].raw_buffer();
+    EXPECT_THROW(Plane(4).fill(0), RuntimeError);
+    EXPECT_THROW(Plane({4, 4, 4}).fill(0), RuntimeError);
+    EXPECT_THROW(Plane(Int(32), 4).fill(0), RuntimeError);
+    EXPECT_THROW(Plane(plane.data(), 6).fill(0), RuntimeError);
+    EXPECT_THROW(Plane(plane.data(), std::vector{6}).fill(0), RuntimeError);
+    EXPECT_THROW(Plane(plane.data(), 1, raw.dim).fill(0), RuntimeError);
+    EXPECT_THROW(Plane(raw).fill(0), RuntimeError);
+}
+
 }  // namespace
 }  // namespace tilewright

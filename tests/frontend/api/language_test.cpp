@@ -1,6 +1,7 @@
 // What definitions and directives mean, short of generating code.
 #include <algorithm>
 #include <cmath>
+#include <sstream>
 
 #include "frontend/api/helpers.h"
 #include "text/text.h"
@@ -213,6 +214,27 @@ TEST(Language, TakesLongChainsAndSums) {
     for (int i = 1; i <= 2500; ++i) sum += Param<int>(i);
     EXPECT_EQ(value_of<int>(sum), 2500 * 2501 / 2);
     EXPECT_ERROR_HERE(for (int i = 0; i < 501; ++i) sum += 1, "3000 deep");
+}
+
+TEST(Language, TypesGiveTheirEnds) {
+    EXPECT_EQ(value_of<int8_t>(Int(8).min()), -128);
+    EXPECT_EQ(value_of<uint64_t>(UInt(64).max()), UINT64_MAX);
+    EXPECT_TRUE(value_of<bool>(Bool().max()));
+    EXPECT_EQ(value_of<float>(Float(32).min()), -INFINITY);
+    EXPECT_EQ(value_of<double>(Float(64).max()), INFINITY);
+    EXPECT_THROW(Int(7).max(), CompileError);
+}
+
+TEST(Language, ExprsAndTypesPrintWithTheUsersNames) {
+    const ImageParam photo(UInt(8), 1, "photo");
+    const Param<int> gain("gain");
+    const Var x("x");
+    const Func f("f");
+    f(x) = photo(x);
+    ostringstream out;
+    out << f(x).type() << "; " << f(x + gain) << "; " << photo.width() << "; " << x << "; "
+        << Expr();
+    EXPECT_EQ(out.str(), "u8; f(x + gain); photo.extent(0); x; (undefined)");
 }
 
 }  // namespace
