@@ -62,8 +62,7 @@ TEST(Tails, TakeARunTimeFactorBelowOneAsOne) {
 TEST(Fuse, VisitsEveryPointAtEverySize) {
     for (const char* schedule : {
              "o.fuse(x, y, t).parallel(t)\nf.compute_at(o, t)",
-             "o.tile(x, y, xo, yo, xi, yi, 8, 3).fuse(xo, yo, "
-             "t).parallel(t).vectorize(xi)\nf.compute_at(o, t)",
+             "o.tile(x, y, a, b, 8, 3).fuse(x, y, t).parallel(t).vectorize(a)\nf.compute_at(o, t)",
              "o.fuse(y, x, x).split(x, a, b, 5)\nf.store_root().compute_at(o, a)",
              "o.split(x, a, b, 4, GuardWithIf).fuse(b, a, x).fuse(x, y, t).vectorize(t, 4)",
              "o.split(x, a, b, 4, GuardWithIf).reorder(b, y, a).fuse(b, y, t)\nf.compute_at(o, a)",
