@@ -1,6 +1,5 @@
 #include "driver/executable.h"
 
-#include <array>
 #include <chrono>
 #include <mutex>
 
@@ -169,7 +168,6 @@ void Executable::run(const Arguments& arguments) const {
 }
 
 void Executable::interpret(const Arguments& arguments) const {
-    check_arguments(state_->program, arguments);
     core::interpret(state_->program, arguments);
 }
 

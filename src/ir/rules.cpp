@@ -4,6 +4,7 @@
 
 #include "ir/prove.h"
 #include "ir/simplify.h"
+#include "ir/solve.h"
 
 namespace tilewright::core {
 namespace {
@@ -45,9 +46,8 @@ Expr known_select(const Expr& e) {
 /// select(0 < x, x - 1, 0) is max(x - 1, 0), which has tight bounds and marks a border.
 Expr select_as_extremum(const Expr& e) {
     if (!is_index_op(e, Op::Select, Op::Select)) return {};
-    const Expr& test = e[0];
-    if ((test->op != Op::Lt && test->op != Op::Le) || !is_index(test[0]->type)) return {};
-    const Expr excess = test[0] - test[1] + (test->op == Op::Lt ? 1 : 0);
+    const Expr excess = excess_of(e[0]);
+    if (!excess) return {};
     for (const auto& [op, gap] : {std::pair(Op::Min, e[1] - e[2]), {Op::Max, e[2] - e[1]}}) {
         if (gap == excess || gap == excess - 1) return build(op, index_type, {e[1], e[2]});
     }

@@ -4,6 +4,12 @@
 
 namespace tilewright::core {
 
+Expr excess_of(const Expr& comparison) {
+    const Op op = comparison->op;
+    if ((op != Op::Lt && op != Op::Le) || !is_index(comparison[0]->type)) return {};
+    return comparison[0] - comparison[1] + (op == Op::Lt ? 1 : 0);
+}
+
 std::optional<Constraint> solve_at_most_zero(const Expr& e, const Expr& var) {
     if (e->reads_memory) return std::nullopt;
     Affine rest = affine(e);

@@ -10,6 +10,9 @@ struct Constraint {
     Expr limit;
 };
 
+/// For a `Lt` or `Le` of indices, an index that is at most 0 exactly where it holds. Else nothing.
+Expr excess_of(const Expr& comparison);
+
 /// A constraint on `var` under which the index `e` is at most 0. There is none unless `var` occurs
 /// once, in sums and constant multiples and quotients, apart from remainders.
 std::optional<Constraint> solve_at_most_zero(const Expr& e, const Expr& var);

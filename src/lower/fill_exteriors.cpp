@@ -51,8 +51,7 @@ private:
 
     Expr pinned(const Expr& original, std::vector<Expr> args) {
         Expr e = args == original->args ? original : rebuild(original, std::move(args));
-        if ((e->op == Op::Lt || e->op == Op::Le) && is_index(e[0]->type)) {
-            const Expr excess = e[0] - e[1] + (e->op == Op::Lt ? 1 : 0);
+        if (const Expr excess = excess_of(e)) {
             return settle(excess, 1 - excess) ? at_edge_(e) : e;
         }
         const auto outer = sides(e);

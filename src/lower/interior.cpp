@@ -66,10 +66,8 @@ private:
         if (condition->op == (wanted ? Op::And : Op::Or)) {
             return rebuild(condition, {assume(condition[0], wanted), assume(condition[1], wanted)});
         }
-        if ((condition->op != Op::Lt && condition->op != Op::Le) || !is_index(condition[0]->type)) {
-            return condition;
-        }
-        const Expr excess = condition[0] - condition[1] + (condition->op == Op::Lt ? 1 : 0);
+        const Expr excess = excess_of(condition);
+        if (!excess) return condition;
         return assume_at_most_zero(wanted ? excess : 1 - excess) ? truth(wanted) : condition;
     }
 
