@@ -7,7 +7,7 @@ cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH root)
 set(layers support ir program reference machine schedule text autoschedule lower runtime codegen
   driver frontend cli)
 # The public headers that the compiler itself is written in.
-set(vocabulary "^tilewright/(error|type|runtime|target|tail_strategy)\\.h$")
+set(vocabulary "^tilewright/(error|type|runtime|target|schedule_options)\\.h$")
 set(standard "^([a-z_]+|stddef\\.h|stdint\\.h|stdbool\\.h)$")
 
 # Sets `problem` to the rule that `file` breaks by the line `#include ${spelling}`, or to nothing.

@@ -2,7 +2,7 @@
 
 #include "tilewright/image_param.h"
 #include "tilewright/pipeline.h"
-#include "tilewright/tail_strategy.h"
+#include "tilewright/schedule_options.h"
 
 namespace tilewright {
 

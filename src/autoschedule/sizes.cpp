@@ -40,12 +40,12 @@ bool is_estimated(const Array& array) {
 }  // namespace
 
 Sizes expected_sizes(const Program& program, const Arguments* arguments) {
-    const Stage& output = program.output();
+    const Stage& output = *program.outputs()[0];
     const auto model = std::ranges::find_if(program.inputs, [&](const Array& input) {
         return input.rank() == output.rank() && is_estimated(input);
     });
     const std::vector<Estimate> made =
-        shape(output, arguments ? arguments->output : nullptr,
+        shape(output, arguments ? arguments->outputs[0] : nullptr,
               model == program.inputs.end() ? std::vector<Estimate>() : shape(*model, nullptr, {}));
 
     Sizes sizes{{}, is_estimated(output), {}};
@@ -75,9 +75,10 @@ std::vector<std::vector<double>> expected_extents(const StageGraph& graph, const
         apply_bounds(graph[stage], region);
         for (Interval& side : region) side = {evaluate(side.lo), evaluate(side.hi)};
     };
-    const Box output = buffer_box(*graph[graph.output()].array);
+    const Box output = buffer_box(*graph[graph.outputs()[0]].array);
     std::vector<std::vector<double>> extents(graph.size());
-    for (const auto& [id, region] : infer_regions(graph, graph.output(), output, 0, to_numbers)) {
+    for (const auto& [id, region] :
+         infer_regions(graph, graph.outputs()[0], output, 0, to_numbers)) {
         for (const Interval& side : region) {
             extents[id].push_back(
                 std::max(static_cast<double>(evaluate(side.extent())->range.hi), 1.0));

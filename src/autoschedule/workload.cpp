@@ -65,8 +65,8 @@ public:
           at_size_(substitution(sizes.values)) {}
 
     Workload plan() && {
-        for (int id = graph_.output(); id >= 0; --id) {
-            if (id != graph_.output() && sites_[id].sites.empty()) continue;
+        for (int id = graph_.outputs()[0]; id >= 0; --id) {
+            if (id != graph_.outputs()[0] && sites_[id].sites.empty()) continue;
             if (!try_inlining(id)) store(id);
         }
         for (const auto& [id, body] : bodies_) choose_lanes(workload_.at(id), body);
@@ -186,7 +186,7 @@ private:
     }
 
     bool try_inlining(int id) {
-        if (graph_[id].is_input() || id == graph_.output()) return false;
+        if (graph_[id].is_input() || id == graph_.outputs()[0]) return false;
         const bool must = unbounded_[id].has_value();
         if (!must && !is_small(id)) return false;
         const SiteList reads = inlined_reads(id);

@@ -56,7 +56,7 @@ std::optional<Box> estimated_box(const Array& array, const Box& fallback = {}) {
 }
 
 std::optional<OutputBox> box_from_inputs(const Program& program, const InputBoxes& boxes) {
-    const int rank = program.output().rank();
+    const int rank = program.outputs()[0]->rank();
     for (const int highest : {rank, max_rank}) {
         for (size_t i = 0; i < boxes.size(); ++i) {
             const Array& input = program.inputs[i];
@@ -71,7 +71,7 @@ std::optional<OutputBox> box_from_inputs(const Program& program, const InputBoxe
 }
 
 OutputBox output_box(const Program& program, const Request& request, InputBoxes inputs) {
-    const Stage& output = program.output();
+    const Stage& output = *program.outputs()[0];
     if (request.size) return {from_zero(parse_size(output, *request.size)), ""};
     if (output.rank() == 0) return {};
     if (const auto found = box_from_inputs(program, inputs)) return *found;
@@ -104,13 +104,13 @@ Buffer<> random_input(const Array& input, const Box& output, uint64_t seed) {
 }  // namespace
 
 Arguments Job::arguments() const {
-    Arguments result{.inputs = {}, .parameters = parameters, .output = output.raw_buffer()};
+    Arguments result{.inputs = {}, .parameters = parameters, .outputs = {output.raw_buffer()}};
     for (const Buffer<>& input : inputs) result.inputs.push_back(input.raw_buffer());
     return result;
 }
 
 Job prepare_job(const Program& program, const Request& request) {
-    const Stage& output = program.output();
+    const Stage& output = *program.outputs()[0];
     const auto paths = input_paths(program, request);
     Job job;
     job.parameters = parameter_values(program, request);
@@ -145,9 +145,9 @@ void verify_output(const Job& job, const Executable& executable, const Stage& ou
     }
     const Buffer<> expected = allocate_box(output.where, output.type, box);
     Arguments arguments = job.arguments();
-    arguments.output = expected.raw_buffer();
+    arguments.outputs = {expected.raw_buffer()};
     executable.interpret(arguments);
-    if (const auto difference = first_difference(*job.output.raw_buffer(), *arguments.output)) {
+    if (const auto difference = first_difference(*job.output.raw_buffer(), *arguments.outputs[0])) {
         throw InternalError(
             output.where, fmt::format("`{}` differs from the reference interpreter's result at {}\n"
                                       "  this is a bug in Tilewright, please report it",

@@ -57,7 +57,7 @@ void benchmark(const Executable& executable, const Job& job, const Program& prog
         print_array("input", program.inputs[i].name, job.inputs[i]);
         bytes += job.inputs[i].size_in_bytes();
     }
-    print_array("output", program.output().name, job.output);
+    print_array("output", program.outputs()[0]->name, job.output);
     fmt::print("target      {}\n", target.to_string());
     fmt::print("threads     {}\n", tw_thread_count());
     fmt::print("compile     {:.1f} ms\n", executable.compile(&arguments).seconds * 1e3);
@@ -83,9 +83,9 @@ void execute(const Request& request) {
     }
     run_once(executable, job);
     if (request.verify) {
-        verify_output(job, executable, program.output());
+        verify_output(job, executable, *program.outputs()[0]);
         fmt::print("verified: `{}` equals the reference interpreter's result\n",
-                   program.output().name);
+                   program.outputs()[0]->name);
     }
     if (request.command == Request::bench) benchmark(executable, job, program, target);
     if (std::fflush(stdout) != 0) fail_run({}, "cannot write to standard output");

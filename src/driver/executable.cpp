@@ -54,7 +54,7 @@ void check_runs_here(const Target& target) {
 
 std::vector<const tw_buffer*> buffers_of(const Arguments& arguments) {
     std::vector<const tw_buffer*> buffers = arguments.inputs;
-    buffers.push_back(arguments.output);
+    buffers.push_back(arguments.outputs[0]);
     return buffers;
 }
 
@@ -98,7 +98,7 @@ public:
         const std::scoped_lock lock(mutex_);
         for (const auto& known : variants_) {
             const bool fits =
-                arguments == nullptr || is_similar(known->extents, *arguments->output);
+                arguments == nullptr || is_similar(known->extents, *arguments->outputs[0]);
             if (fits && known->strides == strides && known->wrapping == wrapping) return *known;
         }
         auto fresh = std::make_unique<Variant>();

@@ -32,7 +32,7 @@ std::string describe(const Array& array, const tw_buffer& buffer) {
 
 void refuse_small_input(const Program& program, const Arguments& arguments, const Array& input,
                         const Report& report) {
-    const Stage& output = program.output();
+    const Stage& output = *program.outputs()[0];
     const tw_buffer& given = *arguments.inputs[&input - program.inputs.data()];
     std::string advice =
         fmt::format("ask for less of `{}`, or give `{}` a boundary condition such as repeat_edge",
@@ -47,7 +47,7 @@ void refuse_small_input(const Program& program, const Arguments& arguments, cons
              "  that is for `{}` of {}{}\n"
              "  {}",
              input.name, describe(input, report), describe(input, given), output.name,
-             describe(output, *arguments.output),
+             describe(output, *arguments.outputs[0]),
              is_large_enough ? "; the input has enough elements, but at other coordinates" : "",
              advice);
 }
@@ -68,7 +68,7 @@ void refuse_out_of_memory(const Program& program, const Report& report) {
         return stage.name.hash() == static_cast<uint64_t>(report[1]);
     });
     // Besides stages, generated code allocates only a few small buffers of its own.
-    const Stage& stage = found != program.stages.end() ? *found : program.output();
+    const Stage& stage = found != program.stages.end() ? *found : *program.outputs()[0];
     fail_run(stage.where,
              "out of memory: `{}` needs {} bytes of scratch\n"
              "  compute it in tiles, with compute_at",

@@ -64,6 +64,7 @@ Range derive_range(const Node& node) {
     const Range whole = range_of(node.type);
     if (node.op == Op::Const) return {node.value().as_int(), node.value().as_int()};
     if (node.op == Op::InputExtent) return {0, whole.hi};
+    if (node.op >= Op::Tuple && node.op <= Op::Print) return node.args[0]->range;
     if (node.op == Op::Lanes) return {std::ranges::min(node.lanes), std::ranges::max(node.lanes)};
 
     std::array<Range, 3> operands;
@@ -88,6 +89,7 @@ Expr intern(Node node) {
     node.depth = 1;
     node.reads_memory = node.op == Op::Call || node.op == Op::Load || node.op == Op::Gather;
     node.names_read = node.reads_memory ? node.names : 0;
+    node.has_effects = node.op == Op::Require || node.op == Op::Print;
     for (const int lane : node.lanes) node.hash = mix(node.hash, lane);
     for (const Expr& arg : node.args) {
         node.hash = mix(node.hash, arg->hash);
@@ -95,6 +97,7 @@ Expr intern(Node node) {
         node.names_read |= arg->names_read;
         node.depth = std::max(node.depth, arg->depth + 1);
         node.reads_memory |= arg->reads_memory;
+        node.has_effects |= arg->has_effects;
     }
     if (node.depth > max_depth) {
         fail({},
@@ -137,6 +140,26 @@ Expr input_shape(Op op, Symbol input, int dimension) {
 Expr named(Op op, Type type, Symbol name, std::vector<Expr> args) {
     return intern(
         {.op = op, .type = type, .args = std::move(args), .name = name, .range = range_of(type)});
+}
+
+Expr element(Type type, Symbol array, int component, std::vector<Expr> coordinates) {
+    return intern({Op::Call,
+                   type,
+                   std::move(coordinates),
+                   array,
+                   static_cast<uint64_t>(component),
+                   {},
+                   range_of(type)});
+}
+
+Expr tuple(std::vector<Expr> components) {
+    if (components.size() == 1) return components.front();
+    const Type first = components.front()->type;
+    return make(Op::Tuple, first, std::move(components));
+}
+
+std::vector<Expr> components(const Expr& value) {
+    return value->op == Op::Tuple ? value->args : std::vector{value};
 }
 
 Expr with_lanes(Op op, Type element, std::vector<int> lanes, std::vector<Expr> args) {

@@ -49,6 +49,8 @@ struct Node {
     uint64_t names_read = 0;
     int depth = 1;
     bool reads_memory = false;
+    /// Whether a `Require` or a `Print` occurs.
+    bool has_effects = false;
 
     Scalar value() const { return {type, bits}; }
 };
@@ -76,10 +78,16 @@ Expr float_constant(Type type, double value);
 Expr variable(Symbol name, Type type);
 /// A variable that is known to stay within `range`.
 Expr variable(Symbol name, Type type, const Range& range);
-/// `op` is `InputMin` or `InputExtent`.
+/// `op` is `InputMin`, `InputExtent` or `InputStride`.
 Expr input_shape(Op op, Symbol input, int dimension);
-/// A node with a name and operands: `Call`, `Math`, `Load`, `Gather` or `Address`.
+/// A node with a name and operands, such as a `Call`, `Math`, `Require` or `Load`.
 Expr named(Op op, Type type, Symbol name, std::vector<Expr> args);
+/// A `Call` of one component of an array.
+Expr element(Type type, Symbol array, int component, std::vector<Expr> coordinates);
+/// A `Tuple`, or the only component itself.
+Expr tuple(std::vector<Expr> components);
+/// The operands of a `Tuple`, or else just `value`.
+std::vector<Expr> components(const Expr& value);
 /// `Lanes` or `Shuffle`.
 Expr with_lanes(Op op, Type element, std::vector<int> lanes, std::vector<Expr> args = {});
 /// Any other node.
@@ -91,6 +99,13 @@ Expr with_args(const Expr& e, std::vector<Expr> args);
 std::optional<int64_t> as_int(const Expr& e);
 inline bool is_const(const Expr& e) {
     return e->op == Op::Const;
+}
+
+inline bool is_shape(const Expr& e) {
+    return e->op >= Op::InputMin && e->op <= Op::InputStride;
+}
+inline bool is_effect(const Expr& e) {
+    return e->op == Op::Require || e->op == Op::Print;
 }
 
 /// For messages and IR dumps; cut short when it is very long. `.tw` has a printer of its own.

@@ -11,7 +11,11 @@ enum class Op : uint8_t {
     Var,       ///< `name`: an axis of the enclosing stage, a parameter, a loop variable or a let.
     InputMin,  ///< The i32 minimum of dimension `bits` of the input `name`.
     InputExtent,  ///< Its extent.
-    Call,         ///< An element of the input or stage `name`; the operands are its coordinates.
+    InputStride,  ///< Its stride. All three may also name an output.
+    Undef,        ///< What is stored already. `rewrite_algorithm` says where it may remain.
+    /// An element of the input or stage `name`; the operands are its coordinates. Of a tuple, it is
+    /// the component `bits`.
+    Call,
 
     Cast,         ///< Integers wrap; floats saturate to integers, NaN giving 0; to bool is `!= 0`.
     Reinterpret,  ///< The same bits as another type of the same width.
@@ -39,6 +43,9 @@ enum class Op : uint8_t {
     /// other way; one past the width shifts everything out.
     Shl,
     Shr,
+    PopCount,  ///< These three count the bits of an integer. Zero has as many zeros as it has bits.
+    LeadingZeros,
+    TrailingZeros,
 
     Select,  ///< A bool, then two values. Both values count as read.
     Likely,  ///< Its operand. Marks the side of a select that holds away from borders.
@@ -50,6 +57,15 @@ enum class Op : uint8_t {
     Round,  ///< To nearest, ties to even.
     Trunc,
     Math,  ///< The function `name`, such as exp. Becomes a polynomial before anything runs.
+
+    /// The whole value of a definition that has several components. It has the first one's type.
+    Tuple,
+    /// The first operand, provided that the second, a bool, holds. Else the pipeline stops with the
+    /// message `name`, in which each `{}` stands for a further operand, and `{{` and `}}` for
+    /// braces.
+    Require,
+    /// Has the same operands, and prints the message as a line where the second holds.
+    Print,
 
     // The rest appear only in loop IR.
 

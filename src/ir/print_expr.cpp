@@ -37,6 +37,13 @@ std::string function_name(const Node& node) {
     case Op::Neg: return "-";
     case Op::Abs: return "abs";
     case Op::Not: return "~";
+    case Op::PopCount: return "popcount";
+    case Op::LeadingZeros: return "count_leading_zeros";
+    case Op::TrailingZeros: return "count_trailing_zeros";
+    case Op::Undef: return "undef";
+    case Op::Tuple: return "";
+    case Op::Require: return "require";
+    case Op::Print: return "print";
     case Op::Select: return "select";
     case Op::Likely: return "likely";
     case Op::Fma: return "fma";
@@ -61,6 +68,7 @@ void print(const Expr& e, bool bracketed, std::string& out) {
     case Op::Var: out += e->name.str(); return;
     case Op::InputMin: out += fmt::format("{}.min({})", e->name, e->bits); return;
     case Op::InputExtent: out += fmt::format("{}.extent({})", e->name, e->bits); return;
+    case Op::InputStride: out += fmt::format("{}.stride({})", e->name, e->bits); return;
     case Op::Lanes: out += fmt::format("<{}>", fmt::join(e->lanes, " ")); return;
     default: break;
     }
@@ -81,6 +89,7 @@ void print(const Expr& e, bool bracketed, std::string& out) {
         print(e[i], false, out);
     }
     out += ')';
+    if (e->op == Op::Call && e->bits > 0) out += fmt::format("[{}]", e->bits);
 }
 
 }  // namespace

@@ -79,7 +79,7 @@ public:
         whole_ = std::move(entry.regions);
         entry.stmts.push_back(build(lowering_.tree));
         std::vector<Expr> has_points;
-        for (const Interval& side : buffer_box(*graph_[graph_.output()].array)) {
+        for (const Interval& side : buffer_box(*graph_[graph_.outputs()[0]].array)) {
             has_points.push_back(at_most(side.lo, side.hi));
         }
         return branch(all_of(has_points), Block{std::move(entry.stmts)});

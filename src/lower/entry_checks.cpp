@@ -40,7 +40,7 @@ void add_check(const Expr& condition, const Failure& failure, std::vector<Expr> 
 /// A stage's storage can grow to its bounds, but the caller's buffer must match them.
 void check_bounds(int stage, const Box& needed, Lowering& lowering, std::vector<Stmt>& stmts) {
     const GraphNode& node = lowering.graph[stage];
-    const auto in_order = stage == lowering.graph.output() ? equal : at_most;
+    const auto in_order = stage == lowering.graph.outputs()[0] ? equal : at_most;
     for (const auto& [d, bound] : node.bounds) {
         add_check(all_of({in_order(bound.lo, needed[d].lo), in_order(needed[d].hi, bound.hi)}),
                   {Failure::bound_broken, node.array},
@@ -50,7 +50,7 @@ void check_bounds(int stage, const Box& needed, Lowering& lowering, std::vector<
 }
 
 Expr indices_fit(const StageGraph& graph, int stage, const Box& region) {
-    IntervalAnalysis bound = graph.intervals(stage, region);
+    IntervalAnalysis bound = graph.intervals(graph[stage], region);
     // Indices that differ by a constant share one test, of the least and the greatest.
     std::map<uint64_t, Interval> groups;
     for (const Expr& index : graph[stage].must_fit) {
@@ -78,8 +78,8 @@ Entry check_on_entry(Lowering& lowering) {
         add_check(indices_fit(graph, stage, region), {Failure::index_wraps, graph[stage].array}, {},
                   lowering, entry.stmts);
     };
-    const Box output = buffer_box(*graph[graph.output()].array);
-    entry.regions = infer_regions(graph, graph.output(), output, 0, at_stage);
+    const Box output = buffer_box(*graph[graph.outputs()[0]].array);
+    entry.regions = infer_regions(graph, graph.outputs()[0], output, 0, at_stage);
 
     for (const auto& [id, needed] : entry.regions) {
         if (!graph[id].is_input()) break;

@@ -48,7 +48,7 @@ LoopProgram lower(const StageGraph& graph, const Tree& tree, const LoweringOptio
         program.parameters.push_back(variable(parameter.name, parameter.type));
     }
     for (int i = 0; i <= graph.first_stage(); ++i) {
-        const int id = i < graph.first_stage() ? i : graph.output();
+        const int id = i < graph.first_stage() ? i : graph.outputs()[0];
         program.buffers.push_back(
             describe(*graph[id].array, options.inner_strides.at(i), lowering));
     }

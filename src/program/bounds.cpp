@@ -13,7 +13,7 @@ bool is_unbounded(const Interval& side) {
 }
 
 void add_reads(const StageGraph& graph, int stage, const Box& region, int first, Regions& regions) {
-    IntervalAnalysis bound = graph.intervals(stage, region);
+    IntervalAnalysis bound = graph.intervals(graph[stage], region);
     for (const Expr& read : graph[stage].reads) {
         const int producer = graph.id(read->name);
         if (producer < first) continue;
@@ -72,7 +72,7 @@ std::vector<std::optional<int>> find_unbounded_readers(const StageGraph& graph) 
     std::vector<std::optional<int>> readers(graph.size());
     std::vector<std::set<size_t>> unbounded(graph.size());
     const Range all = range_of(Int(32));
-    for (int stage = graph.output(); stage >= graph.first_stage(); --stage) {
+    for (int stage = graph.outputs()[0]; stage >= graph.first_stage(); --stage) {
         // Only whether a dimension is bounded matters, so each stage starts afresh.
         Box region = buffer_box(*graph[stage].array);
         for (const size_t d : unbounded[stage]) {

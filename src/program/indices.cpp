@@ -1,6 +1,7 @@
 #include "program/indices.h"
 
 #include "ir/simplify.h"
+#include "ir/solve.h"
 
 namespace tilewright::core {
 namespace {
@@ -24,20 +25,70 @@ Expr without_cancelled_remainders(const Expr& index) {
 
 class Lifter {
 public:
-    Lifter(const Stage& stage, bool may_wrap) : may_wrap_(may_wrap) {
+    Lifter(bool may_wrap, const ExprMap& known) : may_wrap_(may_wrap), values_(known) {}
+
+    Definition lift(const Stage& stage) && {
         for (const Symbol axis : stage.axes) {
-            const Expr index = variable(axis, index_type, range_of(Int(32)));
-            result_.axes.push_back(index);
-            axis_names_ |= name_bit(axis);
-            indices_.emplace(variable(axis, Int(32)), index);
-            values_.emplace(variable(axis, Int(32)), cast(Int(32), index));
+            result_.pure_axes.emplace_back(result_.axes.size());
+            add_axis(axis, range_of(Int(32)));
         }
+        result_.coordinates = result_.axes;
         result_.value = value(stage.value);
+        result_.where = stage.where;
+        return std::move(result_);
     }
 
-    IndexedValue result() && { return std::move(result_); }
+    Definition lift(const Stage& stage, const Update& update) && {
+        for (const ReductionAxis& axis : update.domain) {
+            const Expr first = cast(index_type, value(axis.min));
+            // An axis ends with the last i32, and never wraps round.
+            const Expr last = min(first + cast(index_type, value(axis.extent)) - 1, INT32_MAX);
+            result_.reduction.push_back({first, last});
+            add_axis(axis.name, {first->range.lo, std::max(first->range.lo, last->range.hi)});
+        }
+        result_.pure_axes.resize(stage.axes.size());
+        for (int d = 0; d < stage.rank(); ++d) {
+            if (!stage.is_pure(update, d)) continue;
+            result_.pure_axes[d] = result_.axes.size();
+            add_axis(stage.axes[d], range_of(Int(32)));
+        }
+        for (const Expr& condition : update.conditions) add_condition(value(condition), true);
+        for (const Expr& place : update.coordinates) result_.coordinates.push_back(fitted(place));
+        result_.value = value(update.value);
+        result_.where = update.where;
+        return std::move(result_);
+    }
 
 private:
+    void add_axis(Symbol name, const Range& range) {
+        const Expr index = variable(name, index_type, range);
+        result_.axes.push_back(index);
+        axis_names_ |= name_bit(name);
+        indices_.emplace(variable(name, Int(32)), index);
+        values_.emplace(variable(name, Int(32)), cast(Int(32), index));
+    }
+
+    void add_condition(const Expr& condition, bool wanted) {
+        if (condition == truth(wanted)) return;
+        if (condition->op == Op::Likely) return add_condition(condition[0], wanted);
+        if (condition->op == Op::Not) return add_condition(condition[0], !wanted);
+        if (condition->op == (wanted ? Op::And : Op::Or)) {
+            add_condition(condition[0], wanted);
+            return add_condition(condition[1], wanted);
+        }
+        if (!condition->reads_memory && !condition->has_effects) {
+            if (const Expr excess = excess_of(condition)) {
+                return result_.guards.push_back(wanted ? excess : 1 - excess);
+            }
+            if (condition->op == (wanted ? Op::Eq : Op::Ne) && is_index(condition[0]->type)) {
+                result_.guards.push_back(condition[0] - condition[1]);
+                return result_.guards.push_back(condition[1] - condition[0]);
+            }
+        }
+        const Expr test = wanted ? condition : build(Op::Not, Bool(), {condition});
+        result_.filter = result_.filter ? all_of({result_.filter, test}) : test;
+    }
+
     /// `e` in its own type.
     Expr value(const Expr& e) {
         if (const auto known = values_.find(e); known != values_.end()) return known->second;
@@ -111,13 +162,14 @@ private:
     ExprMap values_;
     ExprMap indices_;
     ExprSet reads_;
-    IndexedValue result_;
+    Definition result_;
 };
 
 }  // namespace
 
-IndexedValue lift_indices(const Stage& stage, bool may_wrap) {
-    return Lifter(stage, may_wrap).result();
+Definition lift_indices(const Stage& stage, int definition, bool may_wrap, const ExprMap& known) {
+    return definition == 0 ? Lifter(may_wrap, known).lift(stage)
+                           : Lifter(may_wrap, known).lift(stage, stage.updates[definition - 1]);
 }
 
 }  // namespace tilewright::core

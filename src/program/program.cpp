@@ -1,13 +1,41 @@
 #include "program/program.h"
 
-#include "support/error.h"
+#include "ir/walk.h"
 
 namespace tilewright::core {
 
-const Stage& Program::output() const {
-    const auto found = std::ranges::find_if(stages, &Stage::is_output);
-    ensure(found != stages.end(), "a validated program has an output");
-    return *found;
+std::vector<Expr> Update::expressions() const {
+    std::vector<Expr> all = coordinates;
+    all.push_back(value);
+    all.insert(all.end(), conditions.begin(), conditions.end());
+    return all;
+}
+
+std::vector<Type> Stage::types() const {
+    std::vector<Type> types;
+    for (const Expr& component : components(value)) types.push_back(component->type);
+    return types;
+}
+
+bool Stage::is_pure(const Update& update, int d) const {
+    const Expr axis = variable(axes[d], Int(32));
+    bool pure = update.coordinates[d] == axis;
+    ExprSet seen;
+    for (const Expr& part : update.expressions()) {
+        for_each_node(part, seen, [&](const Expr& e) {
+            if (e->op == Op::Call && e->name == name) pure &= e[d] == axis;
+        });
+    }
+    return pure;
+}
+
+std::vector<const Stage*> Program::outputs() const {
+    std::vector<const Stage*> found;
+    for (const Stage& stage : stages) {
+        if (stage.is_output) found.push_back(&stage);
+    }
+    std::ranges::stable_sort(found, {}, &Stage::output_position);
+    return found;
 }
 
 }  // namespace tilewright::core

@@ -20,14 +20,27 @@ struct Estimate {
     bool operator==(const Estimate&) const = default;
 };
 
+/// The user's assertion about one field of one dimension of the caller's buffer.
+struct ShapeConstraint {
+    /// `InputMin`, `InputExtent` or `InputStride`.
+    Op field = Op::InputMin;
+    int dimension = 0;
+    /// An i32 of constants, parameters and shapes. A stride without one is expected to vary.
+    Expr value;
+    SourceLocation where;
+};
+
 /// What inputs and stages share: a named grid of elements. Axis 0 is the innermost.
 struct Array {
     Symbol name;
+    /// Of a tuple, the first component's.
     Type type;
     std::vector<Symbol> axes;
     /// One for each axis.
     std::vector<std::optional<Estimate>> estimates;
     SourceLocation where;
+    /// Of an input or an output, at most one for each field. They hold for every component.
+    std::vector<ShapeConstraint> constraints = {};
 
     int rank() const { return static_cast<int>(axes.size()); }
 };
@@ -40,13 +53,50 @@ struct Bound {
     SourceLocation where;
 };
 
-/// An array that the program computes: `name(axes...) = value` wherever it is needed. In `value`
-/// each axis is an i32 variable.
+/// One dimension of a reduction domain. Both ends are i32 expressions of constants, parameters and
+/// shapes, and an extent below 1 leaves the domain empty.
+struct ReductionAxis {
+    Symbol name;
+    Expr min;
+    Expr extent;
+};
+
+/// `stage(coordinates...) = value` at each point of `domain` in turn, where `conditions` hold.
+///
+/// A dimension is *pure* if its coordinate is the stage's own axis, here and in every read of the
+/// stage itself. No other of the stage's axes may occur. The update runs for each value of its pure
+/// axes that is needed, and those runs cannot affect each other.
+struct Update {
+    std::vector<Expr> coordinates;
+    /// Has the stage's types. All components are evaluated before any is stored.
+    Expr value;
+    /// Innermost first. Each is an i32 variable, and none has the name of an axis or a parameter.
+    std::vector<ReductionAxis> domain = {};
+    /// Bools. Those that read no array are tested first, and if one fails nothing is read.
+    std::vector<Expr> conditions = {};
+    SourceLocation where = {};
+    /// Whether floats must be combined in order. `rewrite_algorithm` sets this.
+    bool is_strict = false;
+
+    /// The coordinates, the value and the conditions.
+    std::vector<Expr> expressions() const;
+};
+
+/// An array that the program computes: `name(axes...) = value` wherever it is needed, and then
+/// each update in turn. In `value` each axis is an i32 variable.
 struct Stage : Array {
     Expr value;
     bool is_output = false;
     /// By dimension.
     std::map<int, Bound> bounds = {};
+    std::vector<Update> updates = {};
+    /// Orders the outputs. `validate` numbers them from 0, keeping the list's order where they tie.
+    int output_position = 0;
+
+    /// Of each component.
+    std::vector<Type> types() const;
+    /// Whether an update's dimension `d` is pure.
+    bool is_pure(const Update& update, int d) const;
 };
 
 /// A scalar that the caller supplies. In expressions it is a variable.
@@ -67,15 +117,19 @@ struct Program {
     /// Producers come before their consumers. Some may be unused.
     std::vector<Stage> stages;
 
-    /// A program has exactly one.
-    const Stage& output() const;
+    /// `Require` nodes, of constants, parameters and shapes, that are tested before anything runs.
+    std::vector<Expr> requirements = {};
+
+    /// At least one, in the user's order. One may read another.
+    std::vector<const Stage*> outputs() const;
 };
 
 /// What a program runs on, in the order of the program's own lists.
 struct Arguments {
     std::vector<const tw_buffer*> inputs;
     std::vector<Scalar> parameters;
-    const tw_buffer* output = nullptr;
+    /// One for each component of each output. Those of one output have the same coordinates.
+    std::vector<const tw_buffer*> outputs = {};
 };
 
 }  // namespace tilewright::core

@@ -53,7 +53,7 @@ Expr rewrite_value(const Expr& value, FloatRewrites rewrites) {
 }
 
 std::vector<Stage> used_stages(const Program& program) {
-    std::unordered_set<Symbol> used = {program.output().name};
+    std::unordered_set<Symbol> used = {program.outputs()[0]->name};
     std::vector<Stage> stages;
     for (const Stage& stage : std::views::reverse(program.stages)) {
         if (!used.contains(stage.name)) continue;

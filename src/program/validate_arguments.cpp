@@ -123,11 +123,11 @@ void check_arguments(const Program& program, const Arguments& arguments) {
                      i < arguments.inputs.size() ? arguments.inputs[i] : nullptr);
     }
     check_parameters(program, arguments.parameters);
-    const Stage& output = program.output();
-    check_buffer(output, arguments.output);
-    if (is_empty(*arguments.output)) return;
+    const Stage& output = *program.outputs()[0];
+    check_buffer(output, arguments.outputs[0]);
+    if (is_empty(*arguments.outputs[0])) return;
 
-    if (!has_distinct_elements(*arguments.output)) {
+    if (!has_distinct_elements(*arguments.outputs[0])) {
         fail_run(output.where,
                  "the strides of the buffer for `{}` let its elements overlap\n"
                  "  each stride must step over all that the smaller strides reach",
@@ -135,7 +135,7 @@ void check_arguments(const Program& program, const Arguments& arguments) {
     }
     for (size_t i = 0; i < program.inputs.size(); ++i) {
         const tw_buffer& input = *arguments.inputs[i];
-        if (is_empty(input) || !may_overlap(*arguments.output, input)) continue;
+        if (is_empty(input) || !may_overlap(*arguments.outputs[0], input)) continue;
         fail_run(output.where,
                  "the buffers for the output `{}` and the input `{}` overlap\n"
                  "  write to a separate buffer",

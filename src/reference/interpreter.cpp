@@ -79,7 +79,7 @@ public:
     Interpreter(const Program& program, const Arguments& arguments)
         : program_(program), arguments_(arguments) {
         for (const Stage& stage : program.stages) routines_.emplace(stage.name, flatten(stage));
-        output_ = &routines_.at(program.output().name);
+        output_ = &routines_.at(program.outputs()[0]->name);
     }
 
     Scalar output_at(const Point& point) {
@@ -210,8 +210,8 @@ bool agree(const Scalar& a, const Scalar& b) {
 
 void interpret(const Program& program, const Arguments& arguments) {
     check_arguments(program, arguments);
-    const tw_buffer& output = *arguments.output;
-    const size_t bytes = program.output().type.bytes();
+    const tw_buffer& output = *arguments.outputs[0];
+    const size_t bytes = program.outputs()[0]->type.bytes();
     Interpreter interpreter(program, arguments);
 
     // Nothing is written until every read has succeeded.

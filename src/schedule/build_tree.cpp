@@ -65,7 +65,7 @@ public:
             if (const auto id = graph.find(directive.stage))
                 plans_[*id].directives.push_back(&directive);
         }
-        for (int id = graph.output(); id >= 0; --id) {
+        for (int id = graph.outputs()[0]; id >= 0; --id) {
             find_readers(id);
             if (!graph[id].is_input()) place(id);
         }
@@ -90,7 +90,7 @@ private:
         check_factors(plan);
         const Directive* compute = last<ComputeAt>(plan);
         const Directive* store = last<StoreAt>(plan);
-        if (id == graph_.output()) return place_output(id, compute, store);
+        if (id == graph_.outputs()[0]) return place_output(id, compute, store);
         if (compute == nullptr) return check_inlined(id);
         if (unbounded_[id]) {
             fail(compute->where,

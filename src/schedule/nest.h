@@ -8,11 +8,13 @@
 
 namespace tilewright::core {
 
-/// The loops of one stage.
+/// The loops of one definition. The tiling's own axes are the definition's.
 struct Nest {
     Tiling tiling;
     /// Outermost first. At most one is a vector loop.
     std::vector<Loop> loops;
+    std::optional<Atomic> atomic = {};
+    bool allows_races = false;
 
     /// How many loops lie outside the vector loop; all of them, if there is none.
     size_t outside_vector() const;

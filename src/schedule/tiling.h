@@ -7,6 +7,7 @@
 #include "ir/expr.h"
 #include "ir/loop_kind.h"
 #include "tilewright/error.h"
+#include "tilewright/schedule_options.h"
 
 namespace tilewright::core {
 
@@ -53,6 +54,10 @@ struct Loop {
     LoopKind kind = LoopKind::serial;
     /// The directive that chose the kind.
     SourceLocation where = {};
+    Partition partition = Partition::Auto;
+    /// Whether its iterations touch no element that another writes, while the loops outside it
+    /// stand still.
+    bool coincident = true;
 };
 
 }  // namespace tilewright::core

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "support/error.h"
 #include "support/overloaded.h"
 #include "text/number.h"
 #include "text/print_expression.h"
@@ -92,6 +93,7 @@ std::string print_action(const Directive& directive) {
             [](const ComputeInline&) { return std::string("compute_inline()"); },
             [](const StoreAt& store) { return print_level("store", store.level); },
             [](const StreamStores&) { return std::string("stream_stores()"); },
+            [](const auto&) -> std::string { bug("this directive has no spelling"); },
             [](const PrefetchAhead& prefetch) {
                 return fmt::format("prefetch({}, {})", name_list({prefetch.array, prefetch.loop}),
                                    prefetch.distance);

@@ -10,7 +10,7 @@
 
 #include "ir/loop_kind.h"
 #include "program/boundary.h"
-#include "tilewright/tail_strategy.h"
+#include "tilewright/schedule_options.h"
 
 namespace tilewright::core {
 

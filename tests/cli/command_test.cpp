@@ -249,9 +249,9 @@ TEST_F(Command, VerificationNoticesOneWrongElement) {
     request.inputs = {"a.png"};
     const Job job = prepare_job(program, request);
     executable.run(job.arguments());
-    verify_output(job, executable, program.output());
+    verify_output(job, executable, *program.outputs()[0]);
     job.output.raw_buffer()->host[5] = 7;
-    EXPECT_THAT([&] { verify_output(job, executable, program.output()); },
+    EXPECT_THAT([&] { verify_output(job, executable, *program.outputs()[0]); },
                 testing::ThrowsMessage<InternalError>(HasSubstr("(2, 1): 7 instead of 6")));
 }
 

@@ -52,7 +52,7 @@ Case random_case(uint64_t seed) {
     if (random.percent(50)) c.layout_seed = random.bits();
     if (random.percent(60)) c.cache_bytes = random.pick({16, 16, 256, 4096});
     c.compares_refusals = random.percent(10);
-    const int rank = c.source.program.output().rank();
+    const int rank = c.source.program.outputs()[0]->rank();
     // Small calls come first, since some schedules recompute too much to finish a large one.
     for (int i = 1; i <= calls_per_case; ++i) {
         c.calls.push_back({random_shape(random, rank, i * i * i), random.bits()});

@@ -151,7 +151,7 @@ private:
         Layout layout = random.pick(
             {dense, dense, dense, stepped, stepped, sparse, flipped, transposed, broadcast});
         if (case_.layout_seed == 0 || (layout == broadcast && !is_input)) layout = dense;
-        const Type type = is_input ? program_.inputs[index].type : program_.output().type;
+        const Type type = is_input ? program_.inputs[index].type : program_.outputs()[0]->type;
         return buffers.emplace_back(type, shape, layout, random.between(2, 4), call.seed + index);
     }
 
@@ -159,7 +159,7 @@ private:
         std::string text;
         for (size_t i = 0; i <= program_.inputs.size(); ++i) {
             const Array& array =
-                i < program_.inputs.size() ? program_.inputs[i] : program_.output();
+                i < program_.inputs.size() ? program_.inputs[i] : *program_.outputs()[0];
             text += fmt::format("# {}: {}\n", array.name, buffers[i].to_string());
         }
         for (size_t i = 0; i < parameters.size(); ++i) {

@@ -11,7 +11,7 @@ namespace {
 
 std::vector<const tw_buffer*> buffers_of(const Arguments& arguments) {
     std::vector<const tw_buffer*> buffers = arguments.inputs;
-    buffers.push_back(arguments.output);
+    buffers.push_back(arguments.outputs[0]);
     return buffers;
 }
 

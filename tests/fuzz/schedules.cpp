@@ -16,8 +16,8 @@ public:
         : program_(rewrite_algorithm(program, {})), graph_(program_), random_(random) {}
 
     Directives write() && {
-        for (stage_ = graph_.output(); stage_ >= graph_.first_stage(); --stage_) {
-            if (stage_ == graph_.output()) {
+        for (stage_ = graph_.outputs()[0]; stage_ >= graph_.first_stage(); --stage_) {
+            if (stage_ == graph_.outputs()[0]) {
                 add(ComputeAt{});
             } else if (random_.percent(20) || !place()) {
                 continue;

@@ -13,7 +13,7 @@ const std::string declarations = "input a: u8[x]\ninput data: u8[x]\ninput real:
 /// What the output's coordinates `lo` to `hi` need of `a`, which holds 0 to 99.
 Ends needed(const std::string& stages, int lo, int hi) {
     const Parsed parsed(declarations + stages);
-    const Regions regions = infer_regions(parsed.graph, parsed.graph.output(),
+    const Regions regions = infer_regions(parsed.graph, parsed.graph.outputs()[0],
                                           {{index_constant(lo), index_constant(hi)}});
     Rewriter at_size =
         substitution({{input_shape(Op::InputMin, Symbol("a"), 0), int_constant(Int(32), 0)},

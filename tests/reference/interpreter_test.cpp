@@ -133,7 +133,9 @@ Expr exp_of(const Expr& e) {
 }
 
 Expr rewritten(const Expr& value, FloatRewrites rewrites = {true, true}) {
-    return rewrite_algorithm(program_of({}, {stage_of("f", 1, value)}), rewrites).output().value;
+    return rewrite_algorithm(program_of({}, {stage_of("f", 1, value)}), rewrites)
+        .outputs()[0]
+        ->value;
 }
 
 TEST(Rewrite, ContractsFloatsOnRequest) {

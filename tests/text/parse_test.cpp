@@ -41,7 +41,7 @@ std::string program_of(const std::string& expression) {
 }
 
 Expr value(const std::string& expression) {
-    return parse(program_of(expression)).program.output().value;
+    return parse(program_of(expression)).program.outputs()[0]->value;
 }
 
 std::string error_of(const std::string& text) {
@@ -86,8 +86,8 @@ TEST(Parse, BuildsStagesAndDirectivesWithTheirPlaces) {
     ASSERT_EQ(program.stages.size(), 3);
     EXPECT_EQ(program.inputs.at(0).where.to_string(), "t.tw:1:7");
     EXPECT_EQ(program.stages[1].type, UInt(16));
-    EXPECT_EQ(program.output().type, UInt(8));
-    EXPECT_EQ(program.output().where.to_string(), "t.tw:4:8");
+    EXPECT_EQ(program.outputs()[0]->type, UInt(8));
+    EXPECT_EQ(program.outputs()[0]->where.to_string(), "t.tw:4:8");
     ASSERT_EQ(directives.size(), 6);
     EXPECT_EQ(std::get<Split>(directives[0].action),
               (Split{Symbol("y"), Symbol("yo"), Symbol("yi"), int_constant(Int(32), 64)}));
@@ -177,7 +177,7 @@ TEST(Parse, EstimatesAndDefaults) {
     EXPECT_THAT(program.inputs[0].estimates,
                 testing::ElementsAre(std::nullopt, Estimate{-2, 2562}));
     EXPECT_EQ(program.inputs[1].rank(), 0);
-    EXPECT_EQ(program.output().estimates[0], (Estimate{0, 0}));
+    EXPECT_EQ(program.outputs()[0]->estimates[0], (Estimate{0, 0}));
     EXPECT_EQ(program.parameters[0].estimate, Scalar::of_float(Float(64), 0.1));
     EXPECT_EQ(program.parameters[0].default_value, Scalar::of_float(Float(64), -3));
     EXPECT_EQ(program.parameters[1].default_value, (Scalar{Bool(), 1}));
@@ -217,7 +217,7 @@ TEST(Parse, UsersNamesHideBuiltinsAndKeywordsAreContextual) {
         schedule
           schedule.compute_root())")
                                 .program;
-    const Expr result = program.output().value;
+    const Expr result = program.outputs()[0]->value;
     EXPECT_EQ(find_all(result, Op::Call).size(), 2);
     EXPECT_EQ(find_all(result, Op::Abs).size(), 1);
     EXPECT_TRUE(uses(result, Symbol("inf")));
@@ -229,7 +229,7 @@ TEST(Parse, StagesComeInAnyOrder) {
     for (int i = 1; i < count; ++i) text += fmt::format("f{}(x) = f{}(x)\n", i, i + 1);
     const Program program = parse(text + fmt::format("f{}(x) = u8(x)", count)).program;
     EXPECT_EQ(program.stages.back().name, Symbol("f0"));
-    EXPECT_EQ(program.output().type, UInt(8));
+    EXPECT_EQ(program.outputs()[0]->type, UInt(8));
     EXPECT_THAT(error_of(text + fmt::format("f{}(x) = f1(x)", count)),
                 HasSubstr("f12 -> ... -> f1\n"));
 }
@@ -385,7 +385,7 @@ TEST(Refuse, EveryTruncationWithAnErrorOrNotAtAll) {
 TEST(ParseFile, ReadsAFileAndNamesWhatItCannot) {
     const std::string path = testing::TempDir() + fmt::format("tilewright-{}.tw", getpid());
     std::ofstream(path) << blur;
-    EXPECT_EQ(parse_file(path).program.output().where.file, path);
+    EXPECT_EQ(parse_file(path).program.outputs()[0]->where.file, path);
     std::filesystem::remove(path);
     EXPECT_THAT([&] { parse_file(path); }, ThrowsMessage<RuntimeError>(HasSubstr("No such file")));
     EXPECT_THAT([] { parse_file(testing::TempDir()); },

@@ -93,7 +93,7 @@ core::Directive to_directive(const RecordedDirective& recorded, const FuncState&
             [&](core::ComputeAt& compute) { place(compute.level); },
             [&](core::StoreAt& store) { place(store.level); },
             [](core::ComputeInline&) {},
-            [](core::StreamStores&) {},
+            [](auto&) {},
             [&](core::PrefetchAhead& prefetch) {
                 prefetch.array = names.of(member());
                 rename_loop(prefetch.loop);

@@ -56,7 +56,7 @@ core::Arguments gather_arguments(const BuiltProgram& built, const Buffer<>& outp
     }
     arguments.parameters.reserve(built.params.size());
     for (const ParamState* param : built.params) arguments.parameters.push_back(param->current());
-    arguments.output = output.raw_buffer();
+    arguments.outputs = {output.raw_buffer()};
     return arguments;
 }
 

@@ -82,7 +82,7 @@ struct InputState : ArrayState {
     bool is_fixed = false;
 };
 
-using Action = decltype(core::Directive::action);
+using Action = core::Action;
 
 /// A directive with the Vars' own names in it, and none for the array that it mentions.
 struct RecordedDirective {
