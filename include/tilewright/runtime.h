@@ -11,7 +11,7 @@ extern "C" {
 /* The three structs below have the layout of Halide's, so that buffers pass between the two. */
 
 struct tw_type {
-    uint8_t code; /* 0 signed, 1 unsigned, 2 float */
+    uint8_t code; /* 0 signed, 1 unsigned, 2 float, 4 bfloat */
     uint8_t bits; /* 1 for bool, which is stored in a byte as 0 or 1 */
     uint16_t lanes;
 };
@@ -42,9 +42,16 @@ typedef int (*tw_task)(void* closure, int64_t index);
  * several threads. */
 int tw_parallel_for(tw_task task, void* closure, int64_t min, int64_t extent);
 
-/* How many threads a parallel loop uses: TILEWRIGHT_NUM_THREADS, or else the CPUs in the
- * affinity mask. */
+/* How many threads a parallel loop uses: the count that was set, or else TILEWRIGHT_NUM_THREADS,
+ * or else HL_NUM_THREADS, or else the CPUs in the affinity mask. */
 int tw_thread_count(void);
+/* Sets that count, or with 0 unsets it. Returns the count that was in use. */
+int tw_set_thread_count(int count);
+
+/* Receives each line that a pipeline prints, with its newline, possibly from several threads. */
+typedef void (*tw_print_handler)(void* context, const char* line);
+/* Null means standard error. Returns the handler before. */
+tw_print_handler tw_set_print_handler(tw_print_handler handler);
 
 /* Scratch memory aligned to 64 bytes, or null. Released blocks are kept and reused, so that a
  * pipeline's second call faults no pages. A block is released by the thread that acquired it, in

@@ -6,6 +6,7 @@
 #include "autoschedule/autoschedule.h"
 #include "codegen/llvm/jit.h"
 #include "driver/failures.h"
+#include "machine/target_support.h"
 #include "program/bounds.h"
 #include "program/rewrite.h"
 #include "program/validate.h"
@@ -77,10 +78,13 @@ bool is_similar(const std::vector<int>& extents, const tw_buffer& output) {
 
 class Executable::State {
 public:
-    State(const Program& source, Directives directives, const Target& target)
+    State(const Program& source, Directives directives, const Target& target,
+          ExecutableOptions options)
         : program(rewrite_algorithm(source, float_rewrites(target))),
           target(target),
-          directives_(std::move(directives)) {
+          directives_(std::move(directives)),
+          options_(std::move(options)) {
+        check_supported(target);
         check_runs_here(target);
         // What is wrong whatever the arguments is reported before any are asked for.
         build_tree(StageGraph(program), directives_);
@@ -114,7 +118,7 @@ public:
 private:
     void generate(Variant& variant, const Arguments* arguments) const {
         const auto start = std::chrono::steady_clock::now();
-        const Machine machine = host_machine(target, tw_thread_count());
+        const Machine machine = options_.machine.value_or(host_machine(target, tw_thread_count()));
         const StageGraph graph(program, variant.wrapping);
         Compilation& summary = variant.summary;
         summary.directives = directives_;
@@ -124,8 +128,10 @@ private:
             if (!sizes.is_estimated) variant.extents = sizes.output_extents;
         }
         const Tree tree = build_tree(graph, summary.directives);
-        variant.loops = lower(graph, tree,
-                              {machine, variant.strides, !target.has_feature(Target::NoStreaming)});
+        LoweringOptions lowering{machine, variant.strides,
+                                 !target.has_feature(Target::NoStreaming)};
+        lowering.verify |= options_.verify;
+        variant.loops = lower(graph, tree, lowering);
         variant.module.emplace(variant.loops, target);
         summary.seconds =
             std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
@@ -133,12 +139,14 @@ private:
     }
 
     const Directives directives_;
+    const ExecutableOptions options_;
     std::mutex mutex_;
     std::vector<std::unique_ptr<Variant>> variants_;
 };
 
-Executable::Executable(const Program& program, Directives directives, const Target& target)
-    : state_(std::make_unique<State>(program, std::move(directives), target)) {}
+Executable::Executable(const Program& program, Directives directives, const Target& target,
+                       ExecutableOptions options)
+    : state_(std::make_unique<State>(program, std::move(directives), target, std::move(options))) {}
 
 Executable::~Executable() = default;
 

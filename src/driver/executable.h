@@ -1,8 +1,11 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
+#include <vector>
 
+#include "machine/machine.h"
 #include "program/program.h"
 #include "schedule/directive.h"
 #include "tilewright/target.h"
@@ -20,6 +23,13 @@ struct Compilation {
     double seconds = 0;
 };
 
+struct ExecutableOptions {
+    /// What the schedule and the lowering plan for, in place of this computer.
+    std::optional<Machine> machine = {};
+    /// Checks the loops after each pass, which a debug build always does.
+    bool verify = false;
+};
+
 /// A program that is ready to run in this process. Code is generated on first use, and again for
 /// buffers with other strides or, where the schedule is automatic and there are no estimates, of a
 /// very different size. All methods may be called from several threads at once.
@@ -27,15 +37,21 @@ class Executable {
 public:
     /// `program` is validated. Without directives it is scheduled automatically. Refuses an
     /// unbounded access, an invalid schedule, and a target that this machine cannot run.
-    Executable(const Program& program, Directives directives, const Target& target);
+    Executable(const Program& program, Directives directives, const Target& target,
+               ExecutableOptions options = {});
     ~Executable();
     Executable(const Executable&) = delete;
     Executable& operator=(const Executable&) = delete;
 
-    /// Fills the output. An error leaves it untouched, unless memory ran out on the way.
+    /// Fills the outputs. An error in the arguments leaves them untouched.
     void run(const Arguments& arguments) const;
-    /// Fills the output with the reference interpreter's result for this target.
+    /// Fills the outputs with the reference interpreter's result for this target.
     void interpret(const Arguments& arguments) const;
+
+    /// The bounds query: the shape needed of each input and then of each output buffer, to compute
+    /// the coordinates that the output buffers have. Strides are dense, but for the constrained
+    /// ones. Only shapes and parameters are read, and a null input counts as an empty one.
+    std::vector<std::vector<tw_dimension>> required(const Arguments& arguments) const;
 
     /// Generates the code that `run` would use. Without arguments, it is for dense buffers of the
     /// estimated size.

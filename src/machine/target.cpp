@@ -4,151 +4,307 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <optional>
+#include <ostream>
 #include <span>
-#include <string_view>
-#include <vector>
 
+#include "machine/target_support.h"
 #include "support/error.h"
 
 namespace tilewright {
 namespace {
 
-struct Spelling {
-    std::string_view name;
-    Target::Feature feature;
+using enum Target::Feature;
+
+// Each list is in the order of its enum.
+// clang-format off
+constexpr std::string_view os_names[] = {
+    "linux", "windows", "osx", "android", "ios", "qurt", "noos", "fuchsia", "wasmrt", "os_unknown",
+};
+constexpr std::string_view arch_names[] = {
+    "x86", "arm", "hexagon", "powerpc", "wasm", "riscv", "arch_unknown",
+};
+constexpr std::string_view feature_names[] = {
+    "sse41", "avx2", "avx512", "avx512_vbmi", "strict_float", "no_streaming", "no_bounds_query",
+    "user_context", "avx", "fma", "fma4", "f16c", "avxvnni", "avx512_knl", "avx512_skylake",
+    "avx512_cannonlake", "avx512_zen4", "avx512_zen5", "avx512_sapphirerapids", "jit", "debug",
+    "no_asserts", "no_runtime", "large_buffers", "c_plus_plus_name_mangling",
+    "enable_llvm_loop_opt", "cuda", "cuda_capability_30", "cuda_capability_32",
+    "cuda_capability_35", "cuda_capability_50", "cuda_capability_61", "cuda_capability_70",
+    "cuda_capability_75", "cuda_capability_80", "cuda_capability_86", "opencl", "cl_doubles",
+    "cl_half", "cl_atomics64", "metal", "d3d12compute", "webgpu", "vulkan", "vk_int8", "vk_int16",
+    "vk_int64", "vk_float16", "vk_float64", "vk_v10", "vk_v12", "vk_v13", "hvx", "hvx_v62",
+    "hvx_v65", "hvx_v66", "hvx_v68", "hexagon_dma", "armv7s", "armv8a", "armv81a", "armv82a",
+    "no_neon", "arm_dot_prod", "arm_fp16", "sve", "sve2", "vsx", "rvv", "wasm_simd128",
+    "wasm_threads", "profile", "profile_by_timer", "trace_loads", "trace_stores",
+    "trace_realizations", "trace_pipeline", "asan", "msan", "tsan", "check_unsafe_promises",
+    "fuzz_float_stores",
+};
+// clang-format on
+static_assert(std::size(feature_names) == FeatureEnd);
+
+constexpr Target::Feature first_unsupported = CUDA;
+
+/// The first implies the second. Two names for one instruction set imply each other.
+constexpr std::pair<Target::Feature, Target::Feature> implications[] = {
+    {AVX, SSE41},
+    {FMA, AVX},
+    {FMA4, AVX},
+    {F16C, AVX},
+    {AVX2, FMA},
+    {AVX2, F16C},
+    {AVXVNNI, AVX2},
+    {AVX512_KNL, AVX2},
+    {AVX512, AVX2},
+    {AVX512, AVX512_Skylake},
+    {AVX512_Skylake, AVX512},
+    {AVX512_VBMI, AVX512},
+    {AVX512_VBMI, AVX512_Cannonlake},
+    {AVX512_Cannonlake, AVX512_VBMI},
+    {AVX512_Zen4, AVX512_VBMI},
+    {AVX512_Zen5, AVX512_Zen4},
+    {AVX512_SapphireRapids, AVX512_Zen4},
 };
 
-constexpr Spelling names[] = {
-    {"sse41", Target::SSE41},
-    {"avx2", Target::AVX2},
-    {"avx512", Target::AVX512},
-    {"avx512_vbmi", Target::AVX512_VBMI},
-    {"strict_float", Target::StrictFloat},
-    {"no_streaming", Target::NoStreaming},
-};
-
-/// Halide's names, each with the best instruction set of ours that all its processors have.
-constexpr Spelling aliases[] = {
-    {"avx", Target::SSE41},
-    {"f16c", Target::SSE41},
-    {"fma", Target::SSE41},
-    {"jit", Target::SSE41},
-    {"avxvnni", Target::AVX2},
-    {"avx512_skylake", Target::AVX512},
-    {"avx512_cannonlake", Target::AVX512_VBMI},
-    {"avx512_sapphirerapids", Target::AVX512_VBMI},
-    {"avx512_zen4", Target::AVX512_VBMI},
-    {"avx512_zen5", Target::AVX512_VBMI},
-};
-
-constexpr std::string_view platform = "x86-64-linux";
-constexpr Target::Feature last_instruction_set = Target::AVX512_VBMI;
-
-constexpr uint32_t bit(Target::Feature feature) {
-    return uint32_t{1} << feature;
+std::optional<int> position(std::span<const std::string_view> names, std::string_view name) {
+    const auto found = std::ranges::find(names, name);
+    return found == names.end() ? std::nullopt : std::optional<int>(found - names.begin());
 }
 
-/// A feature and all that it implies.
-constexpr uint32_t implied_by(Target::Feature feature) {
-    return feature <= last_instruction_set ? (2 * bit(feature)) - 1 : bit(feature);
+std::vector<std::string> split(std::string_view text, char separator) {
+    std::vector<std::string> words(1);
+    for (const char c : text) {
+        if (c == separator) {
+            words.emplace_back();
+        } else {
+            words.back() += c;
+        }
+    }
+    return words;
 }
 
 Target::Feature host_instruction_set() {
     // A user's static Target may be built before the constructor that does this.
     __builtin_cpu_init();
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return Target::SSE41;
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return SSE41;
     if (!__builtin_cpu_supports("avx512f") || !__builtin_cpu_supports("avx512cd") ||
         !__builtin_cpu_supports("avx512bw") || !__builtin_cpu_supports("avx512dq") ||
         !__builtin_cpu_supports("avx512vl")) {
-        return Target::AVX2;
+        return AVX2;
     }
-    return __builtin_cpu_supports("avx512vbmi") ? Target::AVX512_VBMI : Target::AVX512;
+    return __builtin_cpu_supports("avx512vbmi") ? AVX512_VBMI : AVX512;
 }
 
-Target::Feature parse_feature(std::string_view name, const SourceLocation& where) {
-    for (const auto table :
-         {std::span<const Spelling>(names), std::span<const Spelling>(aliases)}) {
-        const auto found = std::ranges::find(table, name, &Spelling::name);
-        if (found != table.end()) return found->feature;
+/// Takes `word` as whichever of the architecture, the bits and the system it names, if that is
+/// still open.
+bool take_platform(Target& target, std::string_view word) {
+    const auto arch = position(arch_names, word);
+    const auto os = position(os_names, word);
+    if (arch && target.arch == Target::ArchUnknown) {
+        target.arch = static_cast<Target::Arch>(*arch);
+    } else if (os && target.os == Target::OSUnknown) {
+        target.os = static_cast<Target::OS>(*os);
+    } else if ((word == "32" || word == "64") && target.bits == 0) {
+        target.bits = word == "32" ? 32 : 64;
+    } else {
+        return false;
     }
-    std::vector<std::string_view> known;
-    for (const Spelling& spelling : names) known.push_back(spelling.name);
-    core::fail(where, "unknown target feature `{}`\n  the features are {}", name,
-               fmt::join(known, ", "));
-}
-
-/// Removes `words` from the front of `text`, if they end at a dash or at the end.
-bool consume(std::string_view& text, std::string_view words) {
-    if (!text.starts_with(words)) return false;
-    if (text.size() > words.size() && text[words.size()] != '-') return false;
-    text.remove_prefix(words.size());
     return true;
+}
+
+Target parse(const std::string& text, const SourceLocation& where) {
+    std::vector<std::string> words = split(text, '-');
+    Target target(Target::OSUnknown, Target::ArchUnknown, 0);
+    if (words.front() == "host") {
+        target = Target();
+        words.erase(words.begin());
+    }
+    std::erase_if(words, [&](const std::string& word) { return take_platform(target, word); });
+    if (target.has_unknowns()) {
+        core::fail(where,
+                   "unknown target `{0}`\n"
+                   "  a target is host or {1}, then any features: host-strict_float, {1}-avx2",
+                   text, "x86-64-linux");
+    }
+    if (target.arch == Target::X86) target.set_feature(SSE41);
+    for (const std::string& word : words) {
+        // The processor to tune for does not change what the code can run on.
+        if (word.starts_with("tune_")) continue;
+        const Target::Feature feature = Target::feature_from_name(word);
+        if (feature == FeatureEnd) {
+            core::fail(where, "unknown target feature `{}`\n  the features are {}", word,
+                       fmt::join(std::span(feature_names).first(first_unsupported), ", "));
+        }
+        target.set_feature(feature);
+    }
+    return target;
+}
+
+/// Whether another of the target's features says the same, or more.
+bool goes_without_saying(const Target& target, Target::Feature feature) {
+    const auto implies = [](Target::Feature a, Target::Feature b) {
+        return Target(Target::Linux, Target::ArchUnknown, 64, {a}).has_feature(b);
+    };
+    return std::ranges::any_of(implications, [&](const auto& rule) {
+        const Target::Feature other = rule.first;
+        return target.has_feature(other) && implies(other, feature) &&
+               (other < feature || !implies(feature, other));
+    });
+}
+
+std::optional<std::string> obstacle(const Target& target) {
+    if (target.os != Target::Linux || target.arch != Target::X86 || target.bits != 64)
+        return "code is generated only for x86-64-linux";
+    for (int feature = first_unsupported; feature < FeatureEnd; ++feature) {
+        if (!target.has_feature(static_cast<Target::Feature>(feature))) continue;
+        return fmt::format("{}: leave out `{}`",
+                           target.has_gpu_feature() ? "no code is generated for a GPU"
+                                                    : "a feature is not supported",
+                           feature_names[feature]);
+    }
+    return std::nullopt;
+}
+
+Target from_environment(const char* halide_variable) {
+    for (const char* variable : {"TILEWRIGHT_TARGET", halide_variable}) {
+        const char* text = std::getenv(variable);
+        if (text != nullptr && *text != '\0') return Target(text, {variable});
+    }
+    return {};
 }
 
 }  // namespace
 
-Target::Target() : features_(implied_by(host_instruction_set())) {}
+Target::Target() : Target(Linux, X86, 64, {host_instruction_set()}) {}
 
-Target::Target(const std::string& text, const SourceLocation& where) : Target() {
-    std::string_view rest = text;
-    if (consume(rest, platform)) {
-        features_ = bit(SSE41);
-    } else if (!consume(rest, "host")) {
-        core::fail(where,
-                   "unknown target `{0}`\n"
-                   "  a target is host or {1}, then any features: host-strict_float, {1}-avx2",
-                   text, platform);
-    }
-    while (!rest.empty()) {
-        const std::string_view name = rest.substr(1, rest.find('-', 1) - 1);
-        features_ |= implied_by(parse_feature(name, where));
-        rest.remove_prefix(name.size() + 1);
+Target::Target(OS os, Arch arch, int bits, const std::vector<Feature>& features)
+    : os(os), arch(arch), bits(bits) {
+    if (arch == X86) set_feature(SSE41);
+    set_features(features);
+}
+
+Target::Target(const std::string& text, const SourceLocation& where) : Target(parse(text, where)) {}
+
+bool Target::validate_target_string(const std::string& text) {
+    try {
+        parse(text, {});
+        return true;
+    } catch (const CompileError&) {
+        return false;
     }
 }
 
 bool Target::has_feature(Feature feature) const {
-    return (features_ & bit(feature)) != 0;
+    return feature < FeatureEnd && features_[feature];
+}
+
+bool Target::features_any_of(const std::vector<Feature>& features) const {
+    return std::ranges::any_of(features, [&](Feature feature) { return has_feature(feature); });
+}
+
+bool Target::features_all_of(const std::vector<Feature>& features) const {
+    return std::ranges::all_of(features, [&](Feature feature) { return has_feature(feature); });
+}
+
+void Target::set_feature(Feature feature, bool value) {
+    if (feature >= FeatureEnd || features_[feature] == value) return;
+    features_[feature] = value;
+    for (const auto& [stronger, weaker] : implications) {
+        if (feature == (value ? stronger : weaker)) set_feature(value ? weaker : stronger, value);
+    }
+    if (feature == SSE41 && arch == X86) features_[SSE41] = true;
+}
+
+void Target::set_features(const std::vector<Feature>& features, bool value) {
+    for (const Feature feature : features) set_feature(feature, value);
 }
 
 Target Target::with_feature(Feature feature) const {
     Target result = *this;
-    result.features_ |= implied_by(feature);
+    result.set_feature(feature);
     return result;
 }
 
 Target Target::without_feature(Feature feature) const {
     Target result = *this;
-    for (const Spelling& other : names) {
-        if ((implied_by(other.feature) & bit(feature)) != 0)
-            result.features_ &= ~bit(other.feature);
+    result.set_feature(feature, false);
+    return result;
+}
+
+std::string Target::feature_to_name(Feature feature) {
+    return feature < FeatureEnd ? std::string(feature_names[feature]) : "";
+}
+
+Target::Feature Target::feature_from_name(const std::string& name) {
+    if (name == "hvx_128") return HVX;
+    return static_cast<Feature>(position(feature_names, name).value_or(FeatureEnd));
+}
+
+bool Target::has_gpu_feature() const {
+    return features_any_of({CUDA, OpenCL, Metal, D3D12Compute, Vulkan, WebGPU});
+}
+
+bool Target::supported() const {
+    return !obstacle(*this);
+}
+
+bool Target::supports_type(Type type) const {
+    if (type.bits() != 64) return true;
+    if (features_any_of({Metal, D3D12Compute, WebGPU})) return false;
+    if (has_feature(Vulkan)) return has_feature(type.is_float() ? VulkanFloat64 : VulkanInt64);
+    return !type.is_float() || !has_feature(OpenCL) || has_feature(CLDoubles);
+}
+
+int Target::get_cuda_capability_lower_bound() const {
+    if (!has_feature(CUDA)) return -1;
+    constexpr int versions[] = {30, 32, 35, 50, 61, 70, 75, 80, 86};
+    for (size_t i = 0; i < std::size(versions); ++i) {
+        if (features_[CUDACapability30 + i]) return versions[i];
     }
-    return result.with_feature(SSE41);
+    return 20;
 }
 
 int Target::natural_vector_size(Type type) const {
     if (type.bits() <= 0) core::fail({}, "a type of {} bits has no vector size", type.bits());
+    if (arch == Hexagon && has_feature(HVX)) return 128 / type.bytes();
     if (has_feature(AVX512)) return 64 / type.bytes();
     return (has_feature(AVX2) ? 32 : 16) / type.bytes();
 }
 
 std::string Target::to_string() const {
-    std::string text(platform);
-    for (const auto& [name, feature] : names) {
-        const bool is_implied =
-            feature < last_instruction_set && has_feature(static_cast<Feature>(feature + 1));
-        if (has_feature(feature) && !is_implied) text += fmt::format("-{}", name);
+    std::string text = fmt::format("{}-{}-{}", arch_names[arch], bits, os_names[os]);
+    for (int i = 0; i < FeatureEnd; ++i) {
+        if (features_[i] && !goes_without_saying(*this, static_cast<Feature>(i)))
+            text += fmt::format("-{}", feature_names[i]);
     }
     return text;
+}
+
+std::ostream& operator<<(std::ostream& out, const Target& target) {
+    return out << "target(" << target.to_string() << ")";
 }
 
 Target get_host_target() {
     return {};
 }
 
+Target get_target_from_environment() {
+    return from_environment("HL_TARGET");
+}
+
 Target get_jit_target_from_environment() {
-    constexpr const char* variable = "TILEWRIGHT_TARGET";
-    const char* text = std::getenv(variable);
-    return text && *text != '\0' ? Target(text, {variable}) : Target();
+    return from_environment("HL_JIT_TARGET");
+}
+
+void core::check_supported(const Target& target) {
+    if (const auto cause = obstacle(target))
+        fail({}, "cannot compile for {}\n  {}", target.to_string(), *cause);
+}
+
+std::vector<Target> core::parse_targets(std::string_view text, const SourceLocation& where) {
+    std::vector<Target> targets;
+    for (const std::string& one : split(text, ',')) targets.emplace_back(one, where);
+    return targets;
 }
 
 }  // namespace tilewright

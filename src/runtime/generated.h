@@ -3,5 +3,15 @@
 
 #include <cstdint>
 
+extern "C" {
+
 /// Releases each block that a function still holds when it returns.
-extern "C" void tw_scratch_release_all(void** blocks, int64_t count);
+void tw_scratch_release_all(void** blocks, int64_t count);
+
+/// Prints one line: `message` with its slots filled, as `format_message` does it.
+void tw_print(const char* message, const int64_t* values);
+
+/// Excludes the other threads that lock the same address. A thread holds one lock at a time.
+void tw_lock(const void* address);
+void tw_unlock(const void* address);
+}

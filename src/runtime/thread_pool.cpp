@@ -75,10 +75,11 @@ struct Pool {
 
 constinit Pool pool;
 constinit thread_local Nesting nesting;
+constinit std::atomic<int> chosen_threads = 0;
 
-/// TILEWRIGHT_NUM_THREADS, or 0 where it is unset or invalid.
-int requested_threads() {
-    const char* text = std::getenv("TILEWRIGHT_NUM_THREADS");
+/// 0 where the variable is unset or invalid.
+int threads_in(const char* variable) {
+    const char* text = std::getenv(variable);
     if (text == nullptr || *text == '\0') return 0;
     char* end = nullptr;
     const long count = std::strtol(text, &end, 10);
@@ -88,9 +89,9 @@ int requested_threads() {
     static constinit std::atomic<bool> warned = false;
     if (!warned.exchange(true)) {
         std::fprintf(stderr,
-                     "tilewright: warning: ignoring TILEWRIGHT_NUM_THREADS=%s\n"
+                     "tilewright: warning: ignoring %s=%s\n"
                      "  set it to a whole number from 1 to %d\n",
-                     text, max_threads);
+                     variable, text, max_threads);
     }
     return 0;
 }
@@ -101,7 +102,9 @@ Team current_team() {
     if (sched_getaffinity(0, sizeof team.cpus, &team.cpus) != 0) {
         std::memset(&team.cpus, 0xff, sizeof team.cpus);
     }
-    const int requested = requested_threads();
+    int requested = chosen_threads.load(std::memory_order_relaxed);
+    if (requested == 0) requested = threads_in("TILEWRIGHT_NUM_THREADS");
+    if (requested == 0) requested = threads_in("HL_NUM_THREADS");
     team.threads = requested != 0 ? requested : CPU_COUNT(&team.cpus);
     return team;
 }
@@ -282,4 +285,11 @@ int tw_parallel_for(tw_task task, void* closure, int64_t min, int64_t extent) {
 int tw_thread_count() {
     using namespace tilewright::runtime;
     return nesting.team != nullptr ? nesting.team->threads : current_team().threads;
+}
+
+int tw_set_thread_count(int count) {
+    using namespace tilewright::runtime;
+    const int before = tw_thread_count();
+    chosen_threads.store(std::clamp(count, 0, max_threads), std::memory_order_relaxed);
+    return before;
 }

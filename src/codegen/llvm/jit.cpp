@@ -29,6 +29,9 @@ llvm::orc::SymbolMap runtime_symbols(llvm::orc::LLJIT& jit) {
     add("tw_scratch_acquire", tw_scratch_acquire);
     add("tw_scratch_release", tw_scratch_release);
     add("tw_scratch_release_all", tw_scratch_release_all);
+    add("tw_print", tw_print);
+    add("tw_lock", tw_lock);
+    add("tw_unlock", tw_unlock);
     return symbols;
 }
 

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "tilewright/target.h"
+
+namespace tilewright::core {
+
+/// Refuses a target that no code can be generated for, and says what is in the way.
+void check_supported(const Target& target);
+
+/// Targets with commas between them.
+std::vector<Target> parse_targets(std::string_view text, const SourceLocation& where);
+
+}  // namespace tilewright::core

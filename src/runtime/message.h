@@ -1,0 +1,30 @@
+// The wording of what generated code reports, which is the same in process and ahead of time.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace tilewright::runtime {
+
+/// Copies `pattern`, filling its slots with the values in order: `{i}` is signed, `{u}` unsigned,
+/// `{f}` the bits of a double and `{b}` a bool, and `{{` and `}}` are braces. As `snprintf` does,
+/// it writes what fits, ends that with a zero, and returns the length of the whole.
+size_t format_message(std::span<char> text, const char* pattern, const int64_t* values);
+
+/// The whole of a formatted message. If memory has run out, a long one is cut short.
+class Message {
+public:
+    Message(const char* pattern, const int64_t* values, bool ends_line = false);
+    ~Message();
+    Message(const Message&) = delete;
+    Message& operator=(const Message&) = delete;
+
+    const char* text() const { return long_ != nullptr ? long_ : short_; }
+
+private:
+    char short_[512];
+    char* long_ = nullptr;
+};
+
+}  // namespace tilewright::runtime
