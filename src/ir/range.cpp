@@ -59,6 +59,12 @@ Range range_of(Type type) {
     return {-half, half - 1};
 }
 
+Range exact_integers(Type type) {
+    if (!type.is_float()) return range_of(type);
+    const Wide limit = Wide{2} << fraction_bits(type);
+    return {-limit, limit};
+}
+
 std::optional<Range> exact_range(Op op, std::span<const Range> operands) {
     if (operands.empty()) return std::nullopt;
     const Range& a = operands.front();

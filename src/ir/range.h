@@ -20,6 +20,9 @@ struct Range {
 /// Every value of an integer type.
 Range range_of(Type type);
 
+/// The integers that a type holds with no gaps.
+Range exact_integers(Type type);
+
 inline Range hull(const Range& a, const Range& b) {
     return {std::min(a.lo, b.lo), std::max(a.hi, b.hi)};
 }

@@ -1,6 +1,7 @@
 #include "ir/scalar.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -69,6 +70,14 @@ Scalar apply_float(Op op, std::span<const Scalar> operands) {
     }
 }
 
+/// Works in f32, and rounds the result.
+Scalar apply_small_float(Op op, Type type, std::span<const Scalar> operands) {
+    std::array<Scalar, 3> wide;
+    std::ranges::transform(operands, wide.begin(),
+                           [](const Scalar& operand) { return convert(Float(32), operand); });
+    return convert(type, apply_float<float>(op, std::span(wide).first(operands.size())));
+}
+
 Wide shift_left(Wide value, Wide amount) {
     if (amount < 0) return value >> std::min<Wide>(-amount, 64);
     if (amount >= 64) return 0;
@@ -79,6 +88,11 @@ Wide shift_left(Wide value, Wide amount) {
 Wide divide(Wide a, Wide b) {
     if (b == 0) return 0;
     return b > 0 ? floor_div(a, b) : -floor_div(a, -b);
+}
+
+/// Without the extension of the sign.
+uint64_t own_bits(const Scalar& value) {
+    return value.bits & (UINT64_MAX >> (64 - value.type.bits()));
 }
 
 Wide apply_int(Op op, std::span<const Scalar> operands) {
@@ -103,6 +117,10 @@ Wide apply_int(Op op, std::span<const Scalar> operands) {
     case Op::Not: return ~a;
     case Op::Shl: return shift_left(a, b);
     case Op::Shr: return shift_left(a, -b);
+    case Op::PopCount: return std::popcount(own_bits(operands[0]));
+    case Op::LeadingZeros: return operands[0].type.bits() - std::bit_width(own_bits(operands[0]));
+    case Op::TrailingZeros:
+        return std::min(std::countr_zero(operands[0].bits), operands[0].type.bits());
     default: bug("not an operation on integers");
     }
 }
@@ -112,6 +130,7 @@ Wide apply_int(Op op, std::span<const Scalar> operands) {
 Scalar Scalar::of_int(Type type, Wide value) {
     if (type == Float(32)) return from_float(static_cast<float>(value));
     if (type == Float(64)) return from_float(static_cast<double>(value));
+    if (type.is_float()) return of_float(type, static_cast<float>(value));
     const int spare = 64 - type.bits();
     const uint64_t top = static_cast<uint64_t>(value) << spare;
     return {type, is_signed(type) ? static_cast<uint64_t>(static_cast<int64_t>(top) >> spare)
@@ -120,6 +139,8 @@ Scalar Scalar::of_int(Type type, Wide value) {
 
 Scalar Scalar::of_float(Type type, double value) {
     ensure(type.is_float(), "of_float takes a float type");
+    if (type.is_bfloat()) return {type, bfloat16_t(value).to_bits()};
+    if (type.bits() == 16) return {type, float16_t(value).to_bits()};
     return type.bits() == 32 ? from_float(static_cast<float>(value)) : from_float(value);
 }
 
@@ -141,12 +162,15 @@ Wide Scalar::as_int() const {
 
 double Scalar::as_double() const {
     if (!type.is_float()) return static_cast<double>(as_int());
+    if (type.is_bfloat()) return static_cast<double>(bfloat16_t::make_from_bits(bits));
+    if (type.bits() == 16) return static_cast<double>(float16_t::make_from_bits(bits));
     return type.bits() == 32 ? to_float<float>(*this) : to_float<double>(*this);
 }
 
 std::string Scalar::to_string() const {
     if (type.is_bool()) return bits != 0 ? "true" : "false";
     if (!type.is_float()) return fmt::format("{}", as_int());
+    if (is_small_float(type)) return convert(Float(32), *this).to_string();
     const std::string text = type.bits() == 32 ? fmt::format("{}", to_float<float>(*this))
                                                : fmt::format("{}", to_float<double>(*this));
     return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
@@ -163,6 +187,7 @@ Scalar apply(Op op, Type type, std::span<const Scalar> operands) {
     }
     if (first.type == Float(32)) return apply_float<float>(op, operands);
     if (first.type == Float(64)) return apply_float<double>(op, operands);
+    if (first.type.is_float()) return apply_small_float(op, type, operands);
     return Scalar::of_int(type, apply_int(op, operands));
 }
 

@@ -21,6 +21,16 @@ constexpr bool is_signed(Type type) {
     return type.is_int() || is_index(type);
 }
 
+/// Whether it is f16 or bf16.
+constexpr bool is_small_float(Type type) {
+    return type.is_float() && type.bits() == 16;
+}
+/// The bits of a float type after its leading one.
+constexpr int fraction_bits(Type type) {
+    if (is_small_float(type)) return type.is_bfloat() ? 7 : 10;
+    return type.bits() == 32 ? 23 : 52;
+}
+
 /// Rounds towards minus infinity. `b` is positive.
 template <typename T>
 constexpr T floor_div(T a, T b) {
@@ -33,7 +43,7 @@ struct Scalar {
     /// Integers are extended to 64 bits by their signedness. Floats are their bit pattern.
     uint64_t bits = 0;
 
-    /// Wraps into an integer type, or rounds into a float type.
+    /// Wraps into an integer type, or rounds into a float type. The way to bf16 is through f32.
     static Scalar of_int(Type type, Wide value);
     /// Rounds into a float type.
     static Scalar of_float(Type type, double value);

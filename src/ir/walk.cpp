@@ -5,7 +5,7 @@ namespace {
 
 bool uses(const Expr& e, Symbol name, std::unordered_set<const Node*>& seen) {
     if ((e->names & name_bit(name)) == 0) return false;
-    if (e->name == name && e->op != Op::Math) return true;
+    if (e->name == name && e->op != Op::Math && !is_effect(e)) return true;
     if (e->args.empty() || !seen.insert(&*e).second) return false;
     return std::ranges::any_of(e->args, [&](const Expr& arg) { return uses(arg, name, seen); });
 }

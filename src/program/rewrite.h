@@ -10,6 +10,8 @@ struct FloatRewrites {
     bool contract = false;
     /// `a / constant` becomes `a * (1 / constant)`, where that reciprocal is a normal number.
     bool reciprocals = false;
+    /// Everything is as if within `strict_float`, whatever the fields above say.
+    bool strict = false;
 };
 
 /// The program that the interpreter and every schedule run: unused stages are dropped, `Math` nodes

@@ -130,24 +130,4 @@ Expr unary_operator(std::string_view sign, const Typed& a, const SourceLocation&
     return make(Op::Not, type, {value});
 }
 
-Expr read_array(Symbol name, Type type, int rank, std::span<const Typed> coordinates,
-                const SourceLocation& where) {
-    if (std::ssize(coordinates) != rank) {
-        fail(where, "`{}` has {} dimension{}, but is read with {} coordinate{}", name, rank,
-             rank == 1 ? "" : "s", coordinates.size(), coordinates.size() == 1 ? "" : "s");
-    }
-    std::vector<Expr> args;
-    for (const Typed& coordinate : coordinates) {
-        const auto converted = convert_losslessly(Int(32), coordinate);
-        if (!converted || coordinate.expr->type.is_float()) {
-            fail(where,
-                 "coordinate {} of `{}` is {}, but must be an integer that fits i32\n"
-                 "  cast it to i32",
-                 args.size(), name, stand_alone(coordinate)->type.to_string());
-        }
-        args.push_back(*converted);
-    }
-    return named(Op::Call, type, name, std::move(args));
-}
-
 }  // namespace tilewright::core

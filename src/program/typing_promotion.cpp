@@ -14,17 +14,10 @@ Expr cast_to(Type type, const Expr& value) {
     return make(Op::Cast, type, {value});
 }
 
-/// The integers that a type holds with no gaps.
-Range exact_integers(Type type) {
-    if (!type.is_float()) return range_of(type);
-    const Wide limit = Wide{1} << (type.bits() == 32 ? 24 : 53);
-    return {-limit, limit};
-}
-
 bool is_lossless(Type type, const Expr& value) {
     const Type from = value->type;
     if (!from.is_float()) return exact_integers(type).contains(value->range);
-    if (type.is_float() && type.bits() >= from.bits()) return true;
+    if (type.can_represent(from)) return true;
     if (!is_const(value)) return false;
     // The upper end of a 64-bit type rounds up to a double that the type does not hold.
     const double real = value->value().as_double();
@@ -34,6 +27,7 @@ bool is_lossless(Type type, const Expr& value) {
 
 Type common_type(Type a, Type b) {
     if (a.is_float() != b.is_float()) return a.is_float() ? a : b;
+    if (a.is_float()) return a.bits() > b.bits() ? a : b;
     const int bits = std::max(a.bits(), b.bits());
     return a.code() == b.code() ? a.with_bits(bits) : Int(bits);
 }
@@ -41,12 +35,13 @@ Type common_type(Type a, Type b) {
 }  // namespace
 
 void check_element_type(Type type, const SourceLocation& where) {
-    constexpr std::array known = {Bool(),  UInt(8), UInt(16), UInt(32),  UInt(64), Int(8),
-                                  Int(16), Int(32), Int(64),  Float(32), Float(64)};
+    constexpr std::array known = {Bool(),     UInt(8),   UInt(16), UInt(32), UInt(64),
+                                  Int(8),     Int(16),   Int(32),  Int(64),  Float(16),
+                                  BFloat(16), Float(32), Float(64)};
     if (std::ranges::find(known, type) != known.end()) return;
     fail(where,
          "{} is not a supported type\n"
-         "  the types are bool, u8, u16, u32, u64, i8, i16, i32, i64, f32 and f64",
+         "  the types are bool, u8, u16, u32, u64, i8, i16, i32, i64, f16, bf16, f32 and f64",
          type.to_string());
 }
 
@@ -93,7 +88,12 @@ Operands resolve_literals(const Typed& a, const Typed& b, const SourceLocation& 
 }
 
 Operands promote(const Typed& a, const Typed& b, const SourceLocation& where) {
-    const Operands both = resolve_literals(a, b, where);
+    // As in Halide, a bare float widens f16 and bf16 rather than lose its digits to them.
+    const auto settled = [](const Typed& e, const Typed& other) {
+        const bool stays = e.expr->type.is_float() && is_small_float(other.expr->type);
+        return stays ? Typed{stand_alone(e)} : e;
+    };
+    const Operands both = resolve_literals(settled(a, b), settled(b, a), where);
     const Type type = common_type(both.a->type, both.b->type);
     return {cast_to(type, both.a), cast_to(type, both.b)};
 }
