@@ -8,7 +8,7 @@
 #   make install [PREFIX=DIR]   the headers, the library, the command and the CMake package
 #   make clean
 
-BUILD_PACKAGES := clang-22 llvm-22-dev cmake ninja-build ccache mold \
+BUILD_PACKAGES := clang-22 llvm-22-dev libisl-dev cmake ninja-build ccache mold \
                   libfmt-dev libcli11-dev libpng-dev libjpeg62-turbo-dev
 TEST_PACKAGES := libgtest-dev libgmock-dev
 HALIDE := halide==21.0.0
