@@ -1,4 +1,4 @@
-// From syntax to typed expressions. The stages that an expression reads must be built already.
+// The expressions that stand outside definitions, and so are known before anything runs.
 #pragma once
 
 #include <span>
@@ -8,10 +8,13 @@
 
 namespace tilewright::core {
 
-Expr build_expression(const Syntax& syntax, const Scope& scope, std::span<const Token> axes);
-
 /// An integer expression without axes, as an i32. `role` names it in errors.
 Expr build_size(const Syntax& syntax, const Scope& scope, std::string_view role);
+
+Expr build_condition(const Syntax& syntax, const Scope& scope);
+
+/// From a condition and, optionally, a message and its values.
+Expr build_requirement(std::span<const Syntax> operands, const Scope& scope);
 
 /// A number, `true` or `false` that fits `type`.
 Scalar build_constant(const Syntax& syntax, const Scope& scope, Type type);

@@ -9,8 +9,10 @@ namespace tilewright::core {
 namespace {
 
 constexpr std::string_view byte_order_mark = "\uFEFF";
-constexpr std::string_view long_signs[] = {"<<", ">>", "<=", ">=", "==", "!=", "&&", "||", ".."};
-constexpr std::string_view short_signs = "+-*/%&|^~!<>=()[],:.";
+constexpr std::string_view long_signs[] = {"<<", ">>", "<=", ">=", "==", "!=", "&&",
+                                           "||", "..", "+=", "-=", "*=", "/="};
+constexpr std::string_view assignment_signs[] = {"=", "+=", "-=", "*=", "/="};
+constexpr std::string_view short_signs = "+-*/%&|^~!<>=()[]{},:.";
 
 /// What other languages, word processors and web pages leave in a text.
 struct Stray {
@@ -21,19 +23,19 @@ struct Stray {
 
 constexpr std::string_view use_minus = "type the ASCII `-`";
 constexpr std::string_view use_space = "type a plain space";
-constexpr std::string_view use_backticks = "a name that needs quoting goes in backticks";
+constexpr std::string_view use_plain_quotes =
+    "a message goes in plain double quotes, and a name that needs quoting in backticks";
 constexpr Stray strays[] = {
     {"//", "`//`", "a comment starts with `#`, and `/` divides"},
     {"/*", "`/*`", "a comment starts with `#`"},
     {"**", "`**`", "write pow(a, b)"},
     {"?", "`?`", "write select(condition, a, b)"},
     {";", "`;`", "a statement ends with its line, and `,` separates arguments"},
-    {"\"", "quotation mark", use_backticks},
-    {"'", "quotation mark", use_backticks},
-    {"\u2018", "typographic quotation mark (U+2018)", use_backticks},
-    {"\u2019", "typographic quotation mark (U+2019)", use_backticks},
-    {"\u201C", "typographic quotation mark (U+201C)", use_backticks},
-    {"\u201D", "typographic quotation mark (U+201D)", use_backticks},
+    {"'", "quotation mark", use_plain_quotes},
+    {"\u2018", "typographic quotation mark (U+2018)", use_plain_quotes},
+    {"\u2019", "typographic quotation mark (U+2019)", use_plain_quotes},
+    {"\u201C", "typographic quotation mark (U+201C)", use_plain_quotes},
+    {"\u201D", "typographic quotation mark (U+201D)", use_plain_quotes},
     {"\u2212", "typographic minus (U+2212)", use_minus},
     {"\u2013", "en dash (U+2013)", use_minus},
     {"\u2014", "em dash (U+2014)", use_minus},
@@ -98,7 +100,7 @@ size_t sign_length(std::string_view text, const SourceLocation& where) {
 
 std::string describe(const Token& token) {
     if (token.kind == Token::end) return "the end of the file";
-    return token.kind == Token::quoted ? std::string(token.text) : fmt::format("`{}`", token.text);
+    return token.text.starts_with('`') ? std::string(token.text) : fmt::format("`{}`", token.text);
 }
 
 }  // namespace
@@ -142,31 +144,35 @@ bool Lexer::skip_blanks() {
     return line_ != first_line;
 }
 
-Symbol Lexer::scan_quoted() {
+Symbol Lexer::scan_quoted(char mark) {
     const SourceLocation start = here();
-    std::string name;
-    for (advance(1); !rest_.starts_with('`');) {
-        if (rest_.empty() || is_line_break(rest_[0]))
-            fail(start, "this name has no closing backtick");
+    const bool is_name = mark == '`';
+    std::string text;
+    for (advance(1); !rest_.starts_with(mark);) {
+        if (rest_.empty() || is_line_break(rest_[0])) {
+            fail(start, "{}",
+                 is_name ? "this name has no closing backtick"
+                         : "this text has no closing quotation mark");
+        }
         const char* const first = rest_.data();
         unsigned char byte = 0;
         if (rest_[0] != '\\') {
-            name += rest_[0];
+            text += rest_[0];
             advance(1);
-        } else if (rest_.starts_with("\\`") || rest_.starts_with("\\\\")) {
-            name += rest_[1];
+        } else if (rest_.size() >= 2 && (rest_[1] == mark || rest_[1] == '\\')) {
+            text += rest_[1];
             advance(2);
         } else if (rest_.starts_with("\\x") && rest_.size() >= 4 &&
                    std::from_chars(first + 2, first + 4, byte, 16).ptr == first + 4) {
-            name += static_cast<char>(byte);
+            text += static_cast<char>(byte);
             advance(4);
         } else {
-            fail(here(), "unknown escape in a name\n  the escapes are \\`, \\\\ and \\xNN");
+            fail(here(), "unknown escape\n  the escapes are \\{}, \\\\ and \\xNN", mark);
         }
     }
     advance(1);
-    if (name.empty()) fail(start, "a name cannot be empty");
-    return Symbol(name);
+    if (is_name && text.empty()) fail(start, "a name cannot be empty");
+    return Symbol(text);
 }
 
 Token Lexer::scan() {
@@ -178,9 +184,9 @@ Token Lexer::scan() {
         token.kind = Token::word;
         token.name = Symbol(start.substr(0, word_length(start)));
         advance(token.name.str().size());
-    } else if (start[0] == '`') {
-        token.kind = Token::quoted;
-        token.name = scan_quoted();
+    } else if (start[0] == '`' || start[0] == '"') {
+        token.kind = start[0] == '`' ? Token::quoted : Token::string;
+        token.name = scan_quoted(start[0]);
     } else if (is_digit(start[0]) || (start[0] == '.' && start.size() > 1 && is_digit(start[1]))) {
         token.kind = Token::number;
         advance(number_length(start));
@@ -229,6 +235,34 @@ void Lexer::expect_line_end() {
                next_.is("=") ? "is the line above unfinished? To compare, write `==`" : "");
 }
 
+Token Lexer::take_member(const Token& first) {
+    expect(".");
+    Token joined = first;
+    joined.kind = Token::quoted;
+    joined.name = Symbol(fmt::format("{}.{}", first.name, expect_name("a name, as in r.x").name));
+    joined.text = joined.name.str();
+    return joined;
+}
+
+std::optional<Token> Lexer::assignment_ahead() const {
+    Lexer ahead = *this;
+    if (!ahead.accept("(")) return std::nullopt;
+    for (int open = 1; open > 0 && ahead.peek().kind != Token::end;) {
+        const Token token = ahead.take();
+        if (token.is("(")) ++open;
+        if (token.is(")")) --open;
+    }
+    if (std::ranges::count(assignment_signs, ahead.peek().text) == 0) return std::nullopt;
+    return ahead.peek();
+}
+
+bool Lexer::accept_keyword(std::string_view word) {
+    if (!next_.is(word)) return false;
+    Lexer ahead = *this;
+    ahead.take();
+    return !ahead.assignment_ahead() && accept(word);
+}
+
 void Lexer::list(std::string_view open, std::string_view close, const std::function<void()>& item) {
     const Token opening = expect(open);
     while (!next_.is(close)) {
@@ -252,17 +286,17 @@ bool is_word(std::string_view text) {
     return !text.empty() && is_letter(text[0]) && word_length(text) == text.size();
 }
 
-std::string quote(Symbol name) {
-    std::string text = "`";
-    for (const char c : name.str()) {
+std::string quote(std::string_view text, char mark) {
+    std::string quoted(1, mark);
+    for (const char c : text) {
         if (is_control(c)) {
-            text += fmt::format("\\x{:02x}", static_cast<int>(c));
+            quoted += fmt::format("\\x{:02x}", static_cast<int>(c));
             continue;
         }
-        if (c == '`' || c == '\\') text += '\\';
-        text += c;
+        if (c == mark || c == '\\') quoted += '\\';
+        quoted += c;
     }
-    return text + '`';
+    return quoted + mark;
 }
 
 }  // namespace tilewright::core

@@ -13,7 +13,7 @@ namespace tilewright::core {
 constexpr size_t max_text_bytes = size_t{8} << 20;
 
 struct Token {
-    enum Kind : uint8_t { word, quoted, number, sign, end };
+    enum Kind : uint8_t { word, quoted, number, string, sign, end };
 
     Kind kind = end;
     bool starts_line = false;
@@ -21,7 +21,7 @@ struct Token {
     int column = 0;
     /// As written. It points into the source text.
     std::string_view text = {};
-    /// Of a word, or of a quoted name without its backticks and escapes.
+    /// Of a word, or of a quoted name or a string without its quotes and escapes.
     Symbol name = {};
 
     bool is_name() const { return kind == word || kind == quoted; }
@@ -45,6 +45,14 @@ public:
     /// `role` completes "expected ...".
     Token expect_name(std::string_view role);
     void expect_line_end();
+    /// Joins `first` with the `.x` that is next. `r.x` is another way to write that name in
+    /// backticks.
+    Token take_member(const Token& first);
+
+    /// The `=`, `+=` or the like after `(...)`, if such a left-hand side is next.
+    std::optional<Token> assignment_ahead() const;
+    /// Takes the next token if it is this word, and does not start a definition.
+    bool accept_keyword(std::string_view word);
 
     /// Reads `open item, item, ... close`. A comma may follow the last item.
     void list(std::string_view open, std::string_view close, const std::function<void()>& item);
@@ -58,7 +66,7 @@ public:
 private:
     Token scan();
     bool skip_blanks();
-    Symbol scan_quoted();
+    Symbol scan_quoted(char mark);
     void advance(size_t bytes);
     SourceLocation here() const { return {file_, line_, column_}; }
 
@@ -74,7 +82,7 @@ private:
 
 /// Whether `text` reads as one word.
 bool is_word(std::string_view text);
-/// `name` in backticks, with escapes.
-std::string quote(Symbol name);
+/// `text` between two of `mark`, with escapes.
+std::string quote(std::string_view text, char mark);
 
 }  // namespace tilewright::core

@@ -15,7 +15,7 @@ uint64_t sign_bit(Type type) {
 }
 
 uint64_t significand_mask(Type type) {
-    return (uint64_t{1} << (type.bits() == 32 ? 23 : 52)) - 1;
+    return (uint64_t{1} << fraction_bits(type)) - 1;
 }
 
 /// The significand of the NaN that `nan` alone stands for.

@@ -1,74 +1,26 @@
 #include "text/parse_directives.h"
 
-#include "support/error.h"
-#include "text/build_expression.h"
-#include "text/spelling.h"
+#include <map>
+
+#include "text/operands.h"
 
 namespace tilewright::core {
 namespace {
 
-using Actions = std::vector<decltype(Directive::action)>;
-
-/// The arguments of one directive, read from left to right.
-class Operands {
-public:
-    Operands(Lexer& lexer, const Scope& scope, SourceLocation where, std::string usage)
-        : scope_(scope), where_(std::move(where)), usage_(std::move(usage)) {
-        lexer.list("(", ")", [&] { all_.push_back(parse_expression(lexer)); });
-    }
-
-    size_t left() const { return all_.size() - taken_; }
-
-    Symbol loop() { return name("a loop").name; }
-    Symbol stage() { return scope_.require(name("a stage"), {Declaration::stage}).name.name; }
-    Symbol array() {
-        return scope_.require(name("an input or a stage"), {Declaration::input, Declaration::stage})
-            .name.name;
-    }
-    Expr factor() { return build_size(take(), scope_, "a factor"); }
-
-    int distance() {
-        return left() == 0 ? 1 : static_cast<int>(build_constant(take(), scope_, Int(32)).as_int());
-    }
-
-    TailStrategy tail() {
-        if (left() == 0) return TailStrategy::Auto;
-        const Token& word = name("a tail strategy");
-        if (const auto tail = meaning_of(tail_words, word.text)) return *tail;
-        fail(scope_.where(word), "`{}` is not a tail strategy{}", word.name,
-             suggest(word.name.str(), all_words(tail_words)));
-    }
-
-    void finish() const {
-        if (left() != 0) fail(where_, "too many arguments\n  write {}", usage_);
-    }
-
-private:
-    const Syntax& take() {
-        if (left() == 0) fail(where_, "too few arguments\n  write {}", usage_);
-        return all_[taken_++];
-    }
-
-    const Token& name(std::string_view role) {
-        const Syntax& syntax = take();
-        if (syntax.size() != 1 || syntax[0].kind != Step::name) {
-            fail(scope_.where(syntax[0].token), "expected the name of {}\n  write {}", role,
-                 usage_);
-        }
-        return syntax[0].token;
-    }
-
-    const Scope& scope_;
-    SourceLocation where_;
-    std::string usage_;
-    std::vector<Syntax> all_;
-    size_t taken_ = 0;
-};
+using Actions = std::vector<Action>;
 
 // The elements of a braced list are evaluated in order, which these rely on.
 
+Expr factor(Operands& in) {
+    return in.size("a factor");
+}
+
+TailStrategy tail(Operands& in) {
+    return in.left() == 0 ? TailStrategy::Auto : in.word(tail_words, "a tail strategy");
+}
+
 Actions split(Operands& in) {
-    return {Split{in.loop(), in.loop(), in.loop(), in.factor(), in.tail()}};
+    return {Split{in.loop(), in.loop(), in.loop(), factor(in), tail(in)}};
 }
 
 Actions tile(Operands& in) {
@@ -79,10 +31,10 @@ Actions tile(Operands& in) {
     const Symbol yo = names_outer_loops ? in.loop() : y;
     const Symbol xi = in.loop();
     const Symbol yi = in.loop();
-    const Expr width = in.factor();
-    const Expr height = in.factor();
-    const TailStrategy tail = in.tail();
-    return {Split{x, xo, xi, width, tail}, Split{y, yo, yi, height, tail},
+    const Expr width = factor(in);
+    const Expr height = factor(in);
+    const TailStrategy both = tail(in);
+    return {Split{x, xo, xi, width, both}, Split{y, yo, yi, height, both},
             Reorder{{xi, yi, xo, yo}}};
 }
 
@@ -90,29 +42,107 @@ Actions fuse(Operands& in) {
     return {Fuse{in.loop(), in.loop(), in.loop()}};
 }
 
+Actions rename(Operands& in) {
+    return {Rename{in.loop(), in.loop()}};
+}
+
+template <typename Order>
 Actions reorder(Operands& in) {
-    Reorder order;
-    while (in.left() != 0) order.loops.push_back(in.loop());
-    return {order};
+    return {Order{in.loops()}};
 }
 
 template <LoopKind kind>
 Actions mark(Operands& in) {
-    return {Mark{kind, in.loop(), in.left() != 0 ? in.factor() : Expr(), in.tail()}};
+    return {Mark{kind, in.loop(), in.left() != 0 ? factor(in) : Expr(), tail(in)}};
 }
 
-template <typename Action>
+Actions partition(Operands& in) {
+    return {PartitionLoop{in.left() > 1 ? in.loop() : Symbol(),
+                          in.word(partition_words, "a partition policy")}};
+}
+
+template <Partition policy>
+Actions partition_each(Operands& in) {
+    Actions actions;
+    for (const Symbol loop : in.loops()) actions.emplace_back(PartitionLoop{loop, policy});
+    return actions;
+}
+
+template <Partition policy>
+Actions partition_all(Operands&) {
+    return {PartitionLoop{{}, policy}};
+}
+
+Actions atomic(Operands& in) {
+    return {Atomic{in.left() != 0 && in.constant(Bool()).bits != 0}};
+}
+
+Actions specialize(Operands& in) {
+    return {Specialize{in.condition()}};
+}
+
+Actions specialize_fail(Operands& in) {
+    return {SpecializeFail{in.message()}};
+}
+
+template <typename Placement>
 Actions at_level(Operands& in) {
-    return {Action{{in.stage(), in.loop()}}};
+    return {Placement{in.level()}};
 }
 
-template <typename Action>
+template <typename Plain>
 Actions plain(Operands&) {
-    return {Action{}};
+    return {Plain{}};
+}
+
+Actions compute_with(Operands& in) {
+    ComputeWith with{in.level()};
+    with.level.definition = with.level.definition.value_or(0);
+    while (in.left() != 0) {
+        const Symbol loop = in.left() == 1 || in.accept_blank() ? Symbol() : in.loop();
+        with.alignments.emplace_back(loop, in.word(alignment_words, "an alignment"));
+    }
+    return {with};
+}
+
+Actions store_in(Operands& in) {
+    return {StoreIn{in.word(memory_words, "a memory type")}};
+}
+
+template <SizeAxis::Kind kind>
+Actions size_axis(Operands& in) {
+    SizeAxis size{kind, in.loop(), in.size("a size")};
+    if (kind == SizeAxis::align_bounds && in.left() != 0) size.remainder = in.size("a remainder");
+    return {size};
+}
+
+// The stage that `wrap` or `rfactor` adds is named by the chain.
+
+template <bool is_clone>
+Actions wrap(Operands& in) {
+    Wrap result{.name = {}, .is_clone = is_clone};
+    while (in.left() != 0) result.readers.push_back(in.stage());
+    return {result};
+}
+
+Actions rfactor(Operands& in) {
+    RFactor result;
+    while (in.left() != 0) {
+        const Symbol loop = in.loop();
+        result.kept.emplace_back(loop, in.loop());
+    }
+    return {result};
 }
 
 Actions prefetch(Operands& in) {
-    return {PrefetchAhead{in.array(), in.loop(), in.distance()}};
+    const Symbol array = in.array();
+    const Symbol at = in.loop();
+    if (!in.at_name()) {
+        const Wide distance = in.left() == 0 ? 1 : in.constant(Int(32)).as_int();
+        return {PrefetchAhead{array, at, static_cast<int>(distance)}};
+    }
+    return {PrefetchRegion{array, at, in.loop(),
+                           in.left() == 0 ? int_constant(Int(32), 1) : in.size("an offset")}};
 }
 
 struct Form {
@@ -125,49 +155,201 @@ constexpr Word<Form> forms[] = {
     {"split", {"loop, outer, inner, factor[, tail]", split}},
     {"tile", {"x, y[, xo, yo], xi, yi, width, height[, tail]", tile}},
     {"fuse", {"inner, outer, fused", fuse}},
-    {"reorder", {"innermost, ..., outermost", reorder}},
+    {"rename", {"loop, name", rename}},
+    {"reorder", {"innermost, ..., outermost", reorder<Reorder>}},
     {"vectorize", {mark_operands, mark<LoopKind::vector>}},
     {"unroll", {mark_operands, mark<LoopKind::unrolled>}},
     {"parallel", {mark_operands, mark<LoopKind::parallel>}},
     {"serial", {mark_operands, mark<LoopKind::serial>}},
+    {"partition", {"[loop, ]policy", partition}},
+    {"never_partition", {"loop, ...", partition_each<Partition::Never>}},
+    {"always_partition", {"loop, ...", partition_each<Partition::Always>}},
+    {"never_partition_all", {"", partition_all<Partition::Never>}},
+    {"always_partition_all", {"", partition_all<Partition::Always>}},
+    {"atomic", {"[true]", atomic}},
+    {"allow_race_conditions", {"", plain<AllowRaces>}},
+    {"specialize", {"condition", specialize}},
+    {"specialize_fail", {"\"message\"", specialize_fail}},
     {"compute_at", {"stage, loop", at_level<ComputeAt>}},
     {"compute_root", {"", plain<ComputeAt>}},
     {"compute_inline", {"", plain<ComputeInline>}},
+    {"compute_with", {"stage, loop[, alignment]", compute_with}},
     {"store_at", {"stage, loop", at_level<StoreAt>}},
     {"store_root", {"", plain<StoreAt>}},
+    {"hoist_storage", {"stage, loop", at_level<HoistStorage>}},
+    {"hoist_storage_root", {"", plain<HoistStorage>}},
+    {"store_in", {"memory", store_in}},
+    {"reorder_storage", {"innermost, ..., outermost", reorder<ReorderStorage>}},
+    {"fold_storage", {"axis, size", size_axis<SizeAxis::fold_storage>}},
+    {"align_storage", {"axis, multiple", size_axis<SizeAxis::align_storage>}},
+    {"bound_storage", {"axis, size", size_axis<SizeAxis::bound_storage>}},
+    {"bound_extent", {"axis, size", size_axis<SizeAxis::bound_extent>}},
+    {"align_bounds", {"axis, multiple[, remainder]", size_axis<SizeAxis::align_bounds>}},
+    {"align_extent", {"axis, multiple", size_axis<SizeAxis::align_extent>}},
+    {"in", {"reader, ...", wrap<false>}},
+    {"clone_in", {"reader, ...", wrap<true>}},
+    {"rfactor", {"loop, axis, ...", rfactor}},
     {"stream_stores", {"", plain<StreamStores>}},
-    {"prefetch", {"array, loop[, distance]", prefetch}},
+    {"prefetch", {"array, loop[, distance]) or prefetch(array, at, from[, offset]", prefetch}},
 };
 
-void parse_directive(Lexer& lexer, const Scope& scope, Symbol stage, Directives& directives) {
-    const Token name = lexer.expect_name("a directive");
-    const SourceLocation where = lexer.where(name);
-    const auto form = meaning_of(forms, name.text);
-    if (!form)
-        fail(where, "`{}` is not a directive{}", name.name,
-             suggest(name.name.str(), all_words(forms)));
-    Operands operands(lexer, scope, where, fmt::format("{}({})", name.name, form->operands));
-    for (auto& action : form->read(operands))
-        directives.push_back({stage, std::move(action), where});
-    operands.finish();
+bool adds_stage(const Link& link) {
+    return link.name.is("in") || link.name.is("clone_in") || link.name.is("rfactor");
 }
+
+/// `[name =] stage.link.link...`
+struct Chain {
+    /// Of the last stage that the links add.
+    std::optional<Token> name;
+    Token stage;
+    std::vector<Link> links;
+    /// One for each link that adds a stage.
+    std::vector<Symbol> added;
+};
+
+Chain parse_chain(Lexer& lexer) {
+    Chain chain;
+    chain.stage = lexer.expect_name("the name of a stage");
+    if (lexer.accept("=")) {
+        chain.name = std::exchange(chain.stage, lexer.expect_name("the name of a stage"));
+    }
+    if (!lexer.peek().is(".")) {
+        lexer.unexpected("`.` and a directive",
+                         "only directives follow `schedule`: put definitions, estimates and "
+                         "bounds above it");
+    }
+    while (lexer.accept(".")) chain.links.push_back(parse_link(lexer));
+    lexer.expect_line_end();
+    return chain;
+}
+
+class ScheduleBuilder {
+public:
+    explicit ScheduleBuilder(const Scope& scope) : scope_(scope) {}
+
+    /// This comes first for all chains, since a directive may mention a stage that a later one
+    /// adds.
+    void name_stages(Chain& chain) {
+        auto left = std::ranges::count_if(chain.links, adds_stage);
+        if (chain.name && left == 0) {
+            fail(scope_.where(*chain.name),
+                 "this line adds no stage to call `{}`\n  only `in`, `clone_in` and `rfactor` do",
+                 chain.name->name);
+        }
+        Symbol current = chain.stage.name;
+        for (const Link& link : chain.links) {
+            if (!adds_stage(link)) continue;
+            const bool is_named = --left == 0 && chain.name;
+            current = is_named ? claim(chain.name->name, *chain.name) : default_name(current, link);
+            chain.added.push_back(current);
+        }
+    }
+
+    void build(const Chain& chain) {
+        Directive next{first_stage(chain), {}};
+        auto added = chain.added.begin();
+        for (const Link& link : chain.links) {
+            next.where = scope_.where(link.name);
+            if (link.name.is("update")) {
+                Operands operands(link, scope_, added_, "[number]");
+                next.definition = operands.update();
+                next.branch.clear();
+                operands.finish();
+                continue;
+            }
+            for (Action& action : read(link)) {
+                next.action = std::move(action);
+                if (auto* wrap = std::get_if<Wrap>(&next.action)) wrap->name = *added;
+                if (auto* factor = std::get_if<RFactor>(&next.action)) factor->name = *added;
+                record(next, adds_stage(link) ? *added : Symbol());
+                if (const auto* branch = std::get_if<Specialize>(&next.action)) {
+                    next.branch.push_back(branch->condition);
+                }
+            }
+            if (adds_stage(link)) next = {*added++, {}};
+        }
+    }
+
+    Directives directives;
+
+private:
+    Symbol claim(Symbol name, const Token& at) {
+        if (scope_.is_taken(name) || !added_.insert(name).second) {
+            fail(scope_.where(at),
+                 "the name `{}` is taken\n  give the new stage another, as in `other = f.in(g)`",
+                 name);
+        }
+        return name;
+    }
+
+    /// A wrapper that is asked for again is the same one.
+    Symbol default_name(Symbol stage, const Link& link) {
+        if (link.name.is("rfactor")) return claim(Symbol(stage.str() + "_intm"), link.name);
+        std::string name = fmt::format("{}_{}", stage, link.name.name);
+        for (const Syntax& reader : link.operands) name += '_' + reader[0].token.name.str();
+        const Symbol symbol(name);
+        const auto [owner, is_new] = wrapped_.try_emplace(symbol, stage);
+        return is_new || owner->second != stage ? claim(symbol, link.name) : symbol;
+    }
+
+    Symbol first_stage(const Chain& chain) const {
+        const Token& name = chain.stage;
+        if (given_.contains(name.name)) return name.name;
+        if (added_.contains(name.name)) {
+            fail(scope_.where(name),
+                 "`{}` has not been added yet\n  move this line below the one that adds it",
+                 name.name);
+        }
+        if (chain.links[0].name.is("in") && scope_.find(name, {Declaration::input}))
+            return name.name;
+        return scope_.require(name, {Declaration::stage}).name.name;
+    }
+
+    Actions read(const Link& link) const {
+        const auto form = meaning_of(forms, link.name.text);
+        if (!form) {
+            fail(scope_.where(link.name), "`{}` is not a directive{}", link.name.name,
+                 link.name.is("bound") ? "\n  write `bound f(x: first..last)` above `schedule`"
+                                       : suggest(link.name.name.str(), all_words(forms)));
+        }
+        Operands operands(link, scope_, added_, form->operands);
+        Actions actions = form->read(operands);
+        operands.finish();
+        return actions;
+    }
+
+    /// Leaves out what only goes back to a branch or a wrapper that exists.
+    void record(const Directive& directive, Symbol added) {
+        if (!added.empty() && !given_.insert(added).second) return;
+        if (const auto* branch = std::get_if<Specialize>(&directive.action)) {
+            std::vector<Expr> path = directive.branch;
+            path.push_back(branch->condition);
+            auto& known = branches_[{directive.stage, directive.definition}];
+            if (std::ranges::count(known, path) != 0) return;
+            known.push_back(std::move(path));
+        }
+        directives.push_back(directive);
+    }
+
+    const Scope& scope_;
+    /// The stages that the schedule adds, and those of them that `directives` has reached.
+    std::unordered_set<Symbol> added_;
+    std::unordered_set<Symbol> given_;
+    /// What each wrapper with a default name wraps.
+    std::unordered_map<Symbol, Symbol> wrapped_;
+    std::map<std::pair<Symbol, int>, std::vector<std::vector<Expr>>> branches_;
+};
 
 }  // namespace
 
 Directives parse_directives(Lexer& lexer, const Scope& scope) {
-    Directives directives;
+    ScheduleBuilder builder(scope);
+    std::vector<Chain> chains;
     while (lexer.peek().kind != Token::end) {
-        const Token stage = lexer.expect_name("the name of a stage");
-        if (!lexer.peek().is(".")) {
-            lexer.unexpected("`.` and a directive",
-                             "only directives follow `schedule`: put definitions, estimates and "
-                             "bounds above it");
-        }
-        scope.require(stage, {Declaration::stage});
-        while (lexer.accept(".")) parse_directive(lexer, scope, stage.name, directives);
-        lexer.expect_line_end();
+        builder.name_stages(chains.emplace_back(parse_chain(lexer)));
     }
-    return directives;
+    for (const Chain& chain : chains) builder.build(chain);
+    return std::move(builder.directives);
 }
 
 }  // namespace tilewright::core

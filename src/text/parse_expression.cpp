@@ -49,12 +49,30 @@ private:
             bracket();
         } else if (next.kind == Token::number) {
             steps_.push_back({Step::number, lexer_.take()});
+        } else if (next.kind == Token::string) {
+            steps_.push_back({Step::string, lexer_.take()});
+        } else if (next.is("{")) {
+            const int count = arguments("{", "}");
+            steps_.push_back({Step::tuple, next, count});
         } else if (at_let()) {
             lets();
         } else {
             named(lexer_.expect_name("an expression"));
         }
+        if (lexer_.peek().is("[")) component(next);
         --nesting_;
+    }
+
+    void component(const Token& start) {
+        const bool follows_name = steps_.back().kind == Step::name;
+        const Token open = lexer_.peek();
+        if (arguments("[", "]") != 1) {
+            fail(lexer_.where(open),
+                 "`[...]` takes one component of a tuple\n  read an array with round brackets: "
+                 "{}(x, y)",
+                 follows_name ? start.text : "f");
+        }
+        steps_.push_back({Step::component, open, 2});
     }
 
     void bracket() {
@@ -88,19 +106,26 @@ private:
     }
 
     void named(const Token& name) {
-        if (lexer_.accept(".")) {
-            steps_.push_back({Step::array, name});
-            const Token method = lexer_.expect_name("a shape, such as extent(0)");
-            const int count = arguments();
-            steps_.push_back({Step::shape, method, count + 1});
+        if (lexer_.peek().is(".")) {
+            member(name);
         } else if (lexer_.peek().is("(")) {
             call(name);
-        } else if (lexer_.peek().is("[")) {
-            lexer_.unexpected(
-                "`(`", fmt::format("read an array with round brackets: {}(x, y)", name.text));
         } else {
             steps_.push_back({Step::name, name});
         }
+    }
+
+    /// `r.x`, or `photo.extent(0)`.
+    void member(const Token& name) {
+        const Token method = lexer_.peek_second();
+        const Token joined = lexer_.take_member(name);
+        if (!lexer_.peek().is("(")) {
+            steps_.push_back({Step::name, joined});
+            return;
+        }
+        steps_.push_back({Step::owner, name});
+        const int count = arguments();
+        steps_.push_back({Step::shape, method, count + 1});
     }
 
     void call(const Token& name) {
@@ -130,9 +155,9 @@ private:
         steps_.push_back({Step::boundary, name, count + coordinates, coordinates});
     }
 
-    int arguments() {
+    int arguments(std::string_view open = "(", std::string_view close = ")") {
         int count = 0;
-        lexer_.list("(", ")", [&] {
+        lexer_.list(open, close, [&] {
             binary();
             ++count;
         });

@@ -13,8 +13,7 @@
 namespace tilewright::core {
 namespace {
 
-// An estimate or a bound may stand above what it describes, so these wait for the end of the
-// definitions.
+// A statement may stand above what it mentions, so these wait for the end of the definitions.
 
 struct AxisEstimate {
     Token array;
@@ -34,6 +33,13 @@ struct AxisBound {
     Syntax last;
 };
 
+struct Constraint {
+    Token buffer;
+    Token field;
+    Syntax dimension;
+    Syntax value;
+};
+
 class ProgramParser {
 public:
     ProgramParser(std::string_view text, const std::string& file)
@@ -44,11 +50,17 @@ public:
             statement();
             lexer_.expect_line_end();
         }
-        build_stages(scope_, definitions_);
+        for (size_t i = 0; i < outputs_.size(); ++i) mark_output(outputs_[i], static_cast<int>(i));
+        for (size_t i = 0; i < domain_ends_.size(); ++i) build_domain(i);
+        build_stages(scope_, texts_);
         for (const AxisEstimate& estimate : axis_estimates_) attach(estimate);
         for (const ParameterEstimate& estimate : parameter_estimates_) attach(estimate);
         for (const AxisBound& bound : bounds_) attach(bound);
-        if (std::ranges::none_of(scope_.program.stages, &Stage::is_output)) {
+        for (const Constraint& constraint : constraints_) attach(constraint);
+        for (const std::vector<Syntax>& operands : requirements_) {
+            scope_.program.requirements.push_back(build_requirement(operands, scope_));
+        }
+        if (outputs_.empty()) {
             fail({lexer_.file()},
                  "the program has no output\n  mark one stage, as in `output result(x, y) = ...`");
         }
@@ -63,16 +75,24 @@ private:
 
     /// A word is a keyword only before a name, so `output(x) = 0` defines a stage.
     void statement() {
-        const Token first = lexer_.expect_name(
-            "a definition, `input`, `param`, `output`, `estimate`, `bound` or `schedule`");
+        if (lexer_.accept_keyword("require")) {
+            requirements_.push_back(expressions());
+            return;
+        }
+        const Token first =
+            lexer_.expect_name("a definition, or a word such as `input` or `output`");
         if (lexer_.peek().is("(")) {
-            stage(first, false);
+            definition(first);
         } else if (first.is("input")) {
             input(lexer_.expect_name("the name of the input"));
         } else if (first.is("param")) {
             parameter(lexer_.expect_name("the name of the parameter"));
         } else if (first.is("output")) {
-            stage(lexer_.expect_name("the name of the output"), true);
+            outputs();
+        } else if (first.is("rdom")) {
+            domain(lexer_.expect_name("the name of the domain"));
+        } else if (first.is("constrain")) {
+            constraint(lexer_.expect_name("the name of an input or an output"));
         } else if (first.is("estimate")) {
             estimate(lexer_.expect_name("the name of an input, a stage or a parameter"));
         } else if (first.is("bound")) {
@@ -81,8 +101,8 @@ private:
             fail(lexer_.where(first), "a directive must follow the line `schedule`");
         } else if (lexer_.peek().is_name() || lexer_.peek().starts_line) {
             fail(lexer_.where(first), "`{}` does not start a statement{}", first.name,
-                 suggest(first.name.str(),
-                         {"input", "param", "output", "estimate", "bound", "schedule"}));
+                 suggest(first.name.str(), {"input", "param", "output", "rdom", "estimate", "bound",
+                                            "constrain", "require", "schedule"}));
         } else {
             lexer_.unexpected("`(`",
                               fmt::format("a stage is defined as {}(x, y) = ...", first.text));
@@ -131,12 +151,93 @@ private:
         scope_.program.parameters.push_back(std::move(result));
     }
 
-    void stage(const Token& name, bool is_output) {
+    std::vector<Syntax> expressions() {
+        std::vector<Syntax> all = {parse_expression(lexer_)};
+        while (lexer_.accept(",")) all.push_back(parse_expression(lexer_));
+        return all;
+    }
+
+    std::vector<Syntax> bracketed() {
+        std::vector<Syntax> all;
+        lexer_.list("(", ")", [&] { all.push_back(parse_expression(lexer_)); });
+        return all;
+    }
+
+    std::vector<Syntax> conditions() {
+        return lexer_.accept_keyword("where") ? expressions() : std::vector<Syntax>();
+    }
+
+    void outputs() {
+        do {
+            outputs_.push_back(lexer_.expect_name("the name of the output"));
+            if (lexer_.peek().is("(")) return stage(outputs_.back());
+        } while (lexer_.accept(","));
+    }
+
+    void definition(const Token& name) {
+        const Declaration* earlier = scope_.find(name, {Declaration::stage});
+        if (earlier) {
+            texts_[earlier->index].updates.push_back(update(name));
+        } else {
+            stage(name);
+        }
+    }
+
+    void stage(const Token& name) {
+        scope_.declare({Declaration::stage, scope_.program.stages.size(), name});
+        if (const auto sign = lexer_.assignment_ahead(); sign && !sign->is("=")) {
+            fail(lexer_.where(*sign),
+                 "`{}` has no value to update yet\n  define it above, as in {}(x) = 0", name.name,
+                 name.text);
+        }
         std::vector<Token> names = axes("(", ")");
         lexer_.expect("=");
-        scope_.declare({Declaration::stage, scope_.program.stages.size(), name});
-        scope_.program.stages.push_back({array(name, {}, names), {}, is_output});
-        definitions_.push_back({std::move(names), parse_expression(lexer_)});
+        scope_.program.stages.push_back({array(name, {}, names), {}});
+        texts_.push_back({name, std::move(names), parse_expression(lexer_)});
+    }
+
+    UpdateText update(const Token& name) {
+        const bool has_sign = lexer_.assignment_ahead().has_value();
+        UpdateText text{name, bracketed()};
+        if (!has_sign) lexer_.unexpected("`=`, `+=`, `-=`, `*=` or `/=`");
+        text.sign = lexer_.take();
+        text.value = parse_expression(lexer_);
+        if (lexer_.accept_keyword("for")) own_domain(text);
+        text.conditions = conditions();
+        return text;
+    }
+
+    void own_domain(UpdateText& text) {
+        do {
+            Token name = lexer_.expect_name("a domain, or a variable as in `k(0, 10)`");
+            if (lexer_.peek().is(".")) name = lexer_.take_member(name);
+            if (text.axes.empty() && !lexer_.peek().is("(")) {
+                text.domain = name;
+                return;
+            }
+            std::vector<Syntax> ends = bracketed();
+            if (ends.size() != 2) {
+                fail(lexer_.where(name), "`{}` needs a min and an extent, as in {}(0, 10)",
+                     name.name, name.text);
+            }
+            text.axes.push_back({name, std::move(ends[0]), std::move(ends[1])});
+        } while (lexer_.accept(","));
+    }
+
+    void domain(const Token& name) {
+        scope_.declare({Declaration::domain, scope_.domains.size(), name});
+        domain_ends_.push_back(bracketed());
+        scope_.domains.push_back({name, {}, conditions()});
+    }
+
+    void constraint(const Token& name) {
+        lexer_.expect(".");
+        const Token field = lexer_.expect_name("`min`, `extent` or `stride`");
+        lexer_.expect("(");
+        Syntax dimension = parse_expression(lexer_);
+        lexer_.expect(")");
+        lexer_.expect("=");
+        constraints_.push_back({name, field, std::move(dimension), parse_expression(lexer_)});
     }
 
     void estimate(const Token& name) {
@@ -173,11 +274,68 @@ private:
         return {static_cast<int>(first), static_cast<int>(extent)};
     }
 
+    void mark_output(const Token& name, int position) {
+        Stage& stage = scope_.program.stages[scope_.require(name, {Declaration::stage}).index];
+        if (stage.is_output)
+            fail(lexer_.where(name), "`{}` is already an output\n  list it once", name.name);
+        stage.is_output = true;
+        stage.output_position = position;
+    }
+
+    void build_domain(size_t index) {
+        const std::vector<Syntax>& ends = domain_ends_[index];
+        const auto add = [&](const Expr& min, const Expr& extent) {
+            ReductionAxis& axis = scope_.add_axis(index);
+            axis.min = min;
+            axis.extent = extent;
+        };
+        if (ends.size() == 1 && is_just(ends[0], Step::name) &&
+            scope_.find(ends[0][0].token, {Declaration::input, Declaration::stage})) {
+            const Array& buffer = scope_.array(scope_.require_buffer(ends[0][0].token));
+            for (int d = 0; d < buffer.rank(); ++d) {
+                add(input_shape(Op::InputMin, buffer.name, d),
+                    input_shape(Op::InputExtent, buffer.name, d));
+            }
+        } else if (ends.size() % 2 == 0) {
+            for (size_t i = 0; i < ends.size(); i += 2) {
+                const Expr min = build_size(ends[i], scope_, "a min");
+                add(min, build_size(ends[i + 1], scope_, "an extent"));
+            }
+        }
+        if (!scope_.domains[index].axes.empty()) return;
+        fail(lexer_.where(scope_.domains[index].name),
+             "a domain needs a min and an extent for each dimension, or the name of a buffer\n"
+             "  write rdom r(0, 10, -1, 3) or rdom r(photo)");
+    }
+
+    void attach(const Constraint& line) {
+        Array& target = scope_.array(scope_.require_buffer(line.buffer));
+        const SourceLocation where = lexer_.where(line.field);
+        const std::optional<Op> field = meaning_of(shape_words, line.field.text);
+        if (!field) {
+            fail(where, "`{}` cannot be constrained{}", line.field.name,
+                 suggest("", all_words(shape_words)));
+        }
+        const Wide d = build_constant(line.dimension, scope_, Int(32)).as_int();
+        if (d < 0 || d >= target.rank()) {
+            fail(where, "`{}` has no dimension {}: it has {}, counted from 0", target.name, d,
+                 target.rank());
+        }
+        for (const ShapeConstraint& other : target.constraints) {
+            if (other.field != field || other.dimension != d) continue;
+            fail(where, "this is already constrained, at {}\n  remove one of the two",
+                 other.where.to_string());
+        }
+        const bool varies = field == Op::InputStride && is_just(line.value, Step::name) &&
+                            line.value[0].token.is("_");
+        target.constraints.push_back(
+            {*field, static_cast<int>(d),
+             varies ? Expr() : build_size(line.value, scope_, "a constraint"), where});
+    }
+
     void attach(const AxisEstimate& line) {
-        const Declaration& found =
-            scope_.require(line.array, {Declaration::input, Declaration::stage});
-        Array& target = found.kind == Declaration::input ? scope_.program.inputs[found.index]
-                                                         : scope_.program.stages[found.index];
+        Array& target =
+            scope_.array(scope_.require(line.array, {Declaration::input, Declaration::stage}));
         set_once(target.estimates[dimension(target, line.axis)], line.estimate, line.axis);
     }
 
@@ -219,7 +377,11 @@ private:
 
     Lexer lexer_;
     Scope scope_;
-    std::vector<Definition> definitions_;
+    std::vector<StageText> texts_;
+    std::vector<Token> outputs_;
+    std::vector<std::vector<Syntax>> domain_ends_;
+    std::vector<Constraint> constraints_;
+    std::vector<std::vector<Syntax>> requirements_;
     std::vector<AxisEstimate> axis_estimates_;
     std::vector<ParameterEstimate> parameter_estimates_;
     std::vector<AxisBound> bounds_;

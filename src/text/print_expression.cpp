@@ -27,9 +27,20 @@ constexpr Word<Op> signs[] = {
 };
 
 constexpr Word<Op> functions[] = {
-    {"min", Op::Min},       {"max", Op::Max},     {"abs", Op::Abs},     {"select", Op::Select},
-    {"likely", Op::Likely}, {"fma", Op::Fma},     {"sqrt", Op::Sqrt},   {"floor", Op::Floor},
-    {"ceil", Op::Ceil},     {"round", Op::Round}, {"trunc", Op::Trunc},
+    {"min", Op::Min},
+    {"max", Op::Max},
+    {"abs", Op::Abs},
+    {"select", Op::Select},
+    {"likely", Op::Likely},
+    {"fma", Op::Fma},
+    {"sqrt", Op::Sqrt},
+    {"floor", Op::Floor},
+    {"ceil", Op::Ceil},
+    {"round", Op::Round},
+    {"trunc", Op::Trunc},
+    {"popcount", Op::PopCount},
+    {"count_leading_zeros", Op::LeadingZeros},
+    {"count_trailing_zeros", Op::TrailingZeros},
 };
 
 /// How an operator or a built-in function is written.
@@ -44,7 +55,7 @@ struct Form {
 /// Whether a constant that is written without its type could read back among these operands. The
 /// parser reads a float as an f64 only beside an f64.
 bool may_be_literal(const Expr& e, const std::vector<Expr>& operands) {
-    if (!is_const(e) || e->type.is_bool()) return false;
+    if (!is_const(e) || e->type.is_bool() || is_small_float(e->type)) return false;
     return e->type != Float(64) || std::ranges::any_of(operands, [](const Expr& other) {
                return other->type == Float(64) && !is_const(other);
            });
@@ -79,6 +90,8 @@ std::vector<Typed> with_literals(const Form& form, const Expr& e) {
 
 class Printer {
 public:
+    explicit Printer(const TupleNames& tuples) : tuples_(tuples) {}
+
     std::vector<std::string> print(const Expr& root) {
         std::vector<std::string> lines;
         NameSupply supply;
@@ -151,20 +164,49 @@ private:
         case Op::Const:
             return e->type.is_bool() ? spell(e->value())
                                      : fmt::format("{}({})", type, spell(e->value()));
-        case Op::Var: return spell(e->name);
-        case Op::InputMin: return fmt::format("{}.min({})", spell(e->name), e->bits);
-        case Op::InputExtent: return fmt::format("{}.extent({})", spell(e->name), e->bits);
+        case Op::Var: return spell_variable(e->name);
+        case Op::InputMin:
+        case Op::InputExtent:
+        case Op::InputStride:
+            return fmt::format("{}.{}({})", spell(e->name), word_for(shape_words, e->op), e->bits);
+        case Op::Undef: return fmt::format("undef({})", type);
+        case Op::Tuple: return fmt::format("{{{}}}", list(e->args));
+        case Op::Require:
+        case Op::Print: return effect(e);
         case Op::Cast: return fmt::format("{}({})", type, text(e[0], 0));
         case Op::Reinterpret: return fmt::format("reinterpret({}, {})", type, alone(e[0]));
         case Op::Call: return read(e);
-        default: return operation(e, weakest);
+        default:
+            return e->op == Op::Math && is_random_word(e->name.str()) ? random(e)
+                                                                      : operation(e, weakest);
         }
     }
 
+    std::string list(std::span<const Expr> values) const {
+        std::vector<std::string> texts;
+        for (const Expr& value : values) texts.push_back(alone(value));
+        return fmt::format("{}", fmt::join(texts, ", "));
+    }
+
     std::string read(const Expr& e) const {
-        std::vector<std::string> coordinates;
-        for (const Expr& arg : e->args) coordinates.push_back(alone(arg));
-        return fmt::format("{}({})", spell(e->name), fmt::join(coordinates, ", "));
+        return fmt::format("{}({}){}", spell(e->name), list(e->args),
+                           tuples_.contains(e->name) ? fmt::format("[{}]", e->bits) : "");
+    }
+
+    std::string effect(const Expr& e) const {
+        const bool is_plain = e->op == Op::Print && e[1] == int_constant(Bool(), 1);
+        const std::string start =
+            is_plain ? "print("
+                     : fmt::format("{}({}, ", e->op == Op::Print ? "print_when" : "require",
+                                   alone(e[1]));
+        const std::string shown = list(std::span(e->args).subspan(2));
+        return fmt::format("{}{}, {}{}{})", start, alone(e[0]), quote(e->name.str(), '"'),
+                           shown.empty() ? "" : ", ", shown);
+    }
+
+    std::string random(const Expr& e) const {
+        return fmt::format("{}({}, {})", e->name, e->args.size() > 1 ? alone(e[1]) : "_",
+                           alone(e[0]));
     }
 
     std::string operation(const Expr& e, int weakest) const {
@@ -189,13 +231,18 @@ private:
         return fmt::format("{}({})", form.word, fmt::join(args, ", "));
     }
 
+    const TupleNames& tuples_;
     std::unordered_map<Expr, Symbol> names_;
 };
 
 }  // namespace
 
-std::vector<std::string> print_expression(const Expr& e) {
-    return Printer().print(e);
+std::vector<std::string> print_expression(const Expr& e, const TupleNames& tuples) {
+    return Printer(tuples).print(e);
+}
+
+std::string print_in_line(const Expr& e, const TupleNames& tuples) {
+    return fmt::format("{}", fmt::join(print_expression(e, tuples), " "));
 }
 
 }  // namespace tilewright::core

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
-#include "support/error.h"
-#include "support/overloaded.h"
+#include "text/lexer.h"
 #include "text/number.h"
 #include "text/print_expression.h"
 #include "text/spelling.h"
@@ -21,11 +20,63 @@ std::string print_parameter(const Parameter& parameter) {
                        parameter.default_value ? " = " + spell(*parameter.default_value) : "");
 }
 
-std::string print_stage(const Stage& stage) {
-    const std::vector<std::string> lines = print_expression(stage.value);
-    return fmt::format("{}{}({}) ={}{}\n", stage.is_output ? "output " : "", spell(stage.name),
-                       name_list(stage.axes), lines.size() == 1 ? " " : "\n  ",
-                       fmt::join(lines, "\n  "));
+std::string expression_list(std::span<const Expr> values, const TupleNames& tuples) {
+    std::string text;
+    for (const Expr& value : values)
+        text += (text.empty() ? "" : ", ") + print_in_line(value, tuples);
+    return text;
+}
+
+std::string right_side(std::string_view sign, const Expr& value, const TupleNames& tuples) {
+    const std::vector<std::string> lines = print_expression(value, tuples);
+    return fmt::format(" {}{}{}", sign, lines.size() == 1 ? " " : "\n  ", fmt::join(lines, "\n  "));
+}
+
+std::string right_side(const Stage& stage, const Update& update, const TupleNames& tuples) {
+    constexpr Word<Op> signs[] = {
+        {"+=", Op::Add}, {"-=", Op::Sub}, {"*=", Op::Mul}, {"/=", Op::Div}};
+    const Expr current = element(stage.type, stage.name, 0, update.coordinates);
+    for (const auto& [sign, op] : signs) {
+        if (update.value->op == op && update.value[0] == current)
+            return right_side(sign, update.value[1], tuples);
+    }
+    return right_side("=", update.value, tuples);
+}
+
+std::string print_update(const Stage& stage, const Update& update, const TupleNames& tuples) {
+    std::string text =
+        fmt::format("{}({}){}", spell(stage.name), expression_list(update.coordinates, tuples),
+                    right_side(stage, update, tuples));
+    for (const ReductionAxis& axis : update.domain) {
+        text += fmt::format("{} {}({}, {})", &axis == update.domain.data() ? " for" : ",",
+                            spell_variable(axis.name), print_in_line(axis.min),
+                            print_in_line(axis.extent));
+    }
+    if (!update.conditions.empty()) text += " where " + expression_list(update.conditions, tuples);
+    return text + '\n';
+}
+
+std::string print_stage(const Stage& stage, const TupleNames& tuples) {
+    std::string text = fmt::format("{}({}){}\n", spell(stage.name), name_list(stage.axes),
+                                   right_side("=", stage.value, tuples));
+    for (const Update& update : stage.updates) text += print_update(stage, update, tuples);
+    return text;
+}
+
+std::string print_constraints(const Array& array) {
+    std::string text;
+    for (const ShapeConstraint& constraint : array.constraints) {
+        text += fmt::format("constrain {}.{}({}) = {}\n", spell(array.name),
+                            word_for(shape_words, constraint.field), constraint.dimension,
+                            constraint.value ? print_in_line(constraint.value) : "_");
+    }
+    return text;
+}
+
+std::string print_requirement(const Expr& requirement) {
+    const std::string shown = expression_list(std::span(requirement->args).subspan(2), {});
+    return fmt::format("require {}, {}{}{}\n", print_in_line(requirement[1]),
+                       quote(requirement->name.str(), '"'), shown.empty() ? "" : ", ", shown);
 }
 
 std::string print_estimates(const Array& array) {
@@ -44,8 +95,7 @@ std::string print_bounds(const Stage& stage) {
     std::string text;
     for (const auto& [d, bound] : stage.bounds) {
         text += fmt::format("bound {}({}: {}..{})\n", spell(stage.name), spell(stage.axes[d]),
-                            fmt::join(print_expression(bound.first), " "),
-                            fmt::join(print_expression(bound.last), " "));
+                            print_in_line(bound.first), print_in_line(bound.last));
     }
     return text;
 }
@@ -62,44 +112,22 @@ std::string print_estimates(const Program& program) {
     return text;
 }
 
-std::string factor_and_tail(const Expr& factor, TailStrategy tail) {
-    if (!factor) return "";
-    const std::string text = fmt::format(", {}", fmt::join(print_expression(factor), " "));
-    return tail == TailStrategy::Auto ? text
-                                      : fmt::format("{}, {}", text, word_for(tail_words, tail));
-}
-
-std::string print_level(std::string_view verb, const Level& level) {
-    if (level.is_root()) return fmt::format("{}_root()", verb);
-    return fmt::format("{}_at({})", verb, name_list({level.stage, level.loop}));
-}
-
-std::string print_action(const Directive& directive) {
-    return std::visit(
-        Overloaded{
-            [](const Split& split) {
-                return fmt::format("split({}{})", name_list({split.loop, split.outer, split.inner}),
-                                   factor_and_tail(split.factor, split.tail));
-            },
-            [](const Fuse& fuse) {
-                return fmt::format("fuse({})", name_list({fuse.inner, fuse.outer, fuse.fused}));
-            },
-            [](const Reorder& order) { return fmt::format("reorder({})", name_list(order.loops)); },
-            [](const Mark& mark) {
-                return fmt::format("{}({}{})", word_for(mark_words, mark.kind), spell(mark.loop),
-                                   factor_and_tail(mark.factor, mark.tail));
-            },
-            [](const ComputeAt& compute) { return print_level("compute", compute.level); },
-            [](const ComputeInline&) { return std::string("compute_inline()"); },
-            [](const StoreAt& store) { return print_level("store", store.level); },
-            [](const StreamStores&) { return std::string("stream_stores()"); },
-            [](const auto&) -> std::string { bug("this directive has no spelling"); },
-            [](const PrefetchAhead& prefetch) {
-                return fmt::format("prefetch({}, {})", name_list({prefetch.array, prefetch.loop}),
-                                   prefetch.distance);
-            },
-        },
-        directive.action);
+std::string print_stages(const Program& program) {
+    TupleNames tuples;
+    for (const Stage& stage : program.stages) {
+        if (stage.value->op == Op::Tuple) tuples.insert(stage.name);
+    }
+    const std::vector<const Stage*> outputs = program.outputs();
+    const bool outputs_are_in_order = std::ranges::is_sorted(outputs);
+    std::string text;
+    for (const Stage& stage : program.stages) {
+        if (stage.is_output && outputs_are_in_order) text += "output ";
+        text += print_stage(stage, tuples) + print_bounds(stage) + print_constraints(stage);
+    }
+    if (outputs_are_in_order) return text;
+    std::vector<Symbol> names(outputs.size());
+    std::ranges::transform(outputs, names.begin(), &Stage::name);
+    return fmt::format("{}output {}\n", text, name_list(names));
 }
 
 }  // namespace
@@ -109,25 +137,14 @@ std::string print_text(const Program& program, const Directives& directives) {
     for (const Array& input : program.inputs) {
         text += fmt::format("input {}: {}[{}]\n", spell(input.name), input.type.to_string(),
                             name_list(input.axes));
+        text += print_constraints(input);
     }
     for (const Parameter& parameter : program.parameters) text += print_parameter(parameter);
-    for (const Stage& stage : program.stages) text += print_stage(stage) + print_bounds(stage);
+    for (const Expr& requirement : program.requirements) text += print_requirement(requirement);
+    text += print_stages(program);
     if (const std::string estimates = print_estimates(program); !estimates.empty())
         text += '\n' + estimates;
     if (!directives.empty()) text += "\nschedule\n" + print_directives(directives);
-    return text;
-}
-
-std::string print_directives(const Directives& directives) {
-    std::vector<std::string> lines;
-    std::unordered_map<Symbol, size_t> line_of;
-    for (const Directive& directive : directives) {
-        const auto [at, is_new] = line_of.try_emplace(directive.stage, lines.size());
-        if (is_new) lines.push_back("  " + spell(directive.stage));
-        lines[at->second] += '.' + print_action(directive);
-    }
-    std::string text;
-    for (const std::string& line : lines) text += line + '\n';
     return text;
 }
 

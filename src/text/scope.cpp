@@ -12,6 +12,7 @@ constexpr Word<Declaration::Kind> kind_words[] = {
     {"an input", Declaration::input},
     {"a parameter", Declaration::parameter},
     {"a stage", Declaration::stage},
+    {"a reduction domain", Declaration::domain},
 };
 
 bool includes(Scope::Kinds kinds, Declaration::Kind kind) {
@@ -43,6 +44,12 @@ const Declaration& Scope::require(const Token& use, Kinds kinds) const {
     refuse(use, fmt::format("{}", fmt::join(wanted, " or ")), kinds);
 }
 
+const Declaration& Scope::require_buffer(const Token& use) const {
+    const Declaration& found = require(use, {Declaration::input, Declaration::stage});
+    if (found.kind == Declaration::input || program.stages[found.index].is_output) return found;
+    fail(where(use), "`{}` is a stage, but this needs an input or an output", use.name);
+}
+
 void Scope::refuse(const Token& use, std::string_view wanted, Kinds kinds,
                    std::vector<std::string> others) const {
     const auto found = names_.find(use.name);
@@ -63,6 +70,41 @@ void Scope::refuse(const Token& use, std::string_view wanted, Kinds kinds,
 const Array& Scope::array(const Declaration& declaration) const {
     if (declaration.kind == Declaration::input) return program.inputs[declaration.index];
     return program.stages[declaration.index];
+}
+
+Array& Scope::array(const Declaration& declaration) {
+    if (declaration.kind == Declaration::input) return program.inputs[declaration.index];
+    return program.stages[declaration.index];
+}
+
+std::vector<Type> Scope::types(const Declaration& declaration) const {
+    if (declaration.kind == Declaration::input) return {array(declaration).type};
+    return program.stages[declaration.index].types();
+}
+
+ReductionAxis& Scope::add_axis(size_t domain) {
+    constexpr std::string_view letters = "xyzw";
+    Domain& owner = domains[domain];
+    if (owner.axes.size() == letters.size()) {
+        fail(where(owner.name),
+             "an `rdom` has at most {} dimensions\n  list more after `for` in the update",
+             letters.size());
+    }
+    const Symbol name(fmt::format("{}.{}", owner.name.name, letters[owner.axes.size()]));
+    if (is_taken(name))
+        fail(where(owner.name), "the name `{}` is taken\n  give the domain another name", name);
+    domain_of_variable_.emplace(name, domain);
+    return owner.axes.emplace_back(ReductionAxis{name, {}, {}});
+}
+
+const Domain* Scope::find_domain(const Token& use) const {
+    const Declaration* found = find(use, {Declaration::domain});
+    return found ? &domains[found->index] : nullptr;
+}
+
+const Domain* Scope::domain_with(Symbol variable) const {
+    const auto found = domain_of_variable_.find(variable);
+    return found == domain_of_variable_.end() ? nullptr : &domains[found->second];
 }
 
 }  // namespace tilewright::core

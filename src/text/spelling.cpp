@@ -31,15 +31,32 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
+bool is_effect_word(std::string_view word) {
+    return word == "require" || word == "print" || word == "print_when";
+}
+
+bool is_random_word(std::string_view word) {
+    return word == "random_float" || word == "random_int" || word == "random_uint";
+}
+
 bool is_function_word(std::string_view word) {
     return is_builtin(word) || meaning_of(type_words, word) || meaning_of(boundary_words, word) ||
+           is_effect_word(word) || is_inline_reduction(word) || word == "undef" ||
            word == "reinterpret" || word == "nan";
 }
 
 std::string spell(Symbol name) {
     const std::string_view text = name.str();
     const bool is_taken = is_function_word(text) || std::ranges::count(value_words, text) != 0;
-    return is_word(text) && !is_taken ? name.str() : quote(name);
+    return is_word(text) && !is_taken ? name.str() : quote(text, '`');
+}
+
+std::string spell_variable(Symbol name) {
+    const std::string_view text = name.str();
+    const size_t dot = text.find('.');
+    const bool is_member = dot != std::string_view::npos && is_word(text.substr(0, dot)) &&
+                           is_word(text.substr(dot + 1));
+    return is_member ? name.str() : spell(name);
 }
 
 std::string suggest(std::string_view wrong, std::vector<std::string> choices) {

@@ -10,7 +10,7 @@
 
 #include "ir/loop_kind.h"
 #include "program/boundary.h"
-#include "tilewright/schedule_options.h"
+#include "schedule/directive.h"
 
 namespace tilewright::core {
 
@@ -21,9 +21,10 @@ struct Word {
 };
 
 constexpr Word<Type> type_words[] = {
-    {"bool", Bool()},  {"u8", UInt(8)},    {"u16", UInt(16)},  {"u32", UInt(32)},
-    {"u64", UInt(64)}, {"i8", Int(8)},     {"i16", Int(16)},   {"i32", Int(32)},
-    {"i64", Int(64)},  {"f32", Float(32)}, {"f64", Float(64)},
+    {"bool", Bool()},     {"u8", UInt(8)},    {"u16", UInt(16)},  {"u32", UInt(32)},
+    {"u64", UInt(64)},    {"i8", Int(8)},     {"i16", Int(16)},   {"i32", Int(32)},
+    {"i64", Int(64)},     {"f32", Float(32)}, {"f64", Float(64)}, {"f16", Float(16)},
+    {"bf16", BFloat(16)},
 };
 
 constexpr Word<Boundary> boundary_words[] = {
@@ -39,6 +40,48 @@ constexpr Word<TailStrategy> tail_words[] = {
     {"RoundUp", TailStrategy::RoundUp},
     {"GuardWithIf", TailStrategy::GuardWithIf},
     {"ShiftInwards", TailStrategy::ShiftInwards},
+    {"Predicate", TailStrategy::Predicate},
+    {"PredicateLoads", TailStrategy::PredicateLoads},
+    {"PredicateStores", TailStrategy::PredicateStores},
+    {"ShiftInwardsAndBlend", TailStrategy::ShiftInwardsAndBlend},
+    {"RoundUpAndBlend", TailStrategy::RoundUpAndBlend},
+};
+
+constexpr Word<Partition> partition_words[] = {
+    {"Auto", Partition::Auto},
+    {"Never", Partition::Never},
+    {"Always", Partition::Always},
+};
+
+constexpr Word<MemoryType> memory_words[] = {
+    {"Auto", MemoryType::Auto},
+    {"Heap", MemoryType::Heap},
+    {"Stack", MemoryType::Stack},
+    {"Register", MemoryType::Register},
+    {"GPUShared", MemoryType::GPUShared},
+    {"GPUTexture", MemoryType::GPUTexture},
+    {"LockedCache", MemoryType::LockedCache},
+    {"VTCM", MemoryType::VTCM},
+    {"AMXTile", MemoryType::AMXTile},
+};
+
+constexpr Word<LoopAlignStrategy> alignment_words[] = {
+    {"AlignStart", LoopAlignStrategy::AlignStart},
+    {"AlignEnd", LoopAlignStrategy::AlignEnd},
+    {"NoAlign", LoopAlignStrategy::NoAlign},
+    {"Auto", LoopAlignStrategy::Auto},
+};
+
+constexpr Word<SizeAxis::Kind> size_words[] = {
+    {"fold_storage", SizeAxis::fold_storage},   {"align_storage", SizeAxis::align_storage},
+    {"bound_storage", SizeAxis::bound_storage}, {"bound_extent", SizeAxis::bound_extent},
+    {"align_bounds", SizeAxis::align_bounds},   {"align_extent", SizeAxis::align_extent},
+};
+
+constexpr Word<Op> shape_words[] = {
+    {"min", Op::InputMin},
+    {"extent", Op::InputExtent},
+    {"stride", Op::InputStride},
 };
 
 constexpr Word<LoopKind> mark_words[] = {
@@ -79,11 +122,15 @@ std::vector<std::string> all_words(const Word<T> (&words)[N]) {
     return texts;
 }
 
+bool is_effect_word(std::string_view word);
+bool is_random_word(std::string_view word);
 /// Whether the language gives `word(...)` a meaning.
 bool is_function_word(std::string_view word);
 
 /// `name` as a program writes it: in backticks, unless it is a word that the language leaves free.
 std::string spell(Symbol name);
+/// The same for a variable or a loop, which may also be two words, as in `r.x`.
+std::string spell_variable(Symbol name);
 
 /// A further line for an error: the choice that is nearest to `wrong`, or else the list of choices.
 std::string suggest(std::string_view wrong, std::vector<std::string> choices);

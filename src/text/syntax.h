@@ -14,12 +14,16 @@ struct Step {
     enum Kind : uint8_t {
         number,
         name,
-        array,  ///< The name that a boundary condition or a shape applies to.
+        string,
+        tuple,      ///< `{values...}`
+        component,  ///< `tuple[index]`
+        array,      ///< The name that a boundary condition applies to.
+        owner,      ///< The name that a shape belongs to.
         unary,
         binary,
         call,      ///< `token(values...)`
         boundary,  ///< `token(array, values...)(coordinates...)`
-        shape,     ///< `array.token(values...)`
+        shape,     ///< `owner.token(values...)`
         bind,      ///< `let token = value in`. Leaves nothing.
         unbind,    ///< Ends that let, after its body.
     };
@@ -33,6 +37,10 @@ struct Step {
 
 /// An expression before its names are known, operands first. Being flat, it takes no stack to walk.
 using Syntax = std::vector<Step>;
+
+inline bool is_just(const Syntax& syntax, Step::Kind kind) {
+    return syntax.size() == 1 && syntax[0].kind == kind;
+}
 
 Syntax parse_expression(Lexer& lexer);
 

@@ -19,7 +19,7 @@ Source parse_text(std::string_view text, const std::string& file);
 Source parse_file(const std::string& path);
 
 std::string print_text(const Program& program, const Directives& directives);
-/// The lines that follow `schedule`, one for each stage.
+/// The lines that follow `schedule`. Those of one stage are gathered where order allows.
 std::string print_directives(const Directives& directives);
 
 }  // namespace tilewright::core
