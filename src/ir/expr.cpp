@@ -1,10 +1,10 @@
 #include "ir/expr.h"
 
 #include <array>
-#include <mutex>
 #include <unordered_map>
 
 #include "support/error.h"
+#include "support/mutex.h"
 
 namespace tilewright::core {
 namespace {
@@ -50,7 +50,7 @@ private:
         entries_.erase(at);
     }
 
-    std::mutex mutex_;
+    Mutex mutex_;
     std::unordered_multimap<uint64_t, Entry> entries_;
 };
 

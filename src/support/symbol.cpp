@@ -1,7 +1,8 @@
 #include "support/symbol.h"
 
-#include <mutex>
 #include <unordered_map>
+
+#include "support/mutex.h"
 
 namespace tilewright::core {
 
@@ -14,7 +15,7 @@ Symbol::Symbol(std::string_view text) {
     }
     // Never destroyed: a user's static objects may hold symbols until the very end.
     static auto* const table = new std::unordered_map<std::string, uint64_t>();
-    static std::mutex mutex;
+    static Mutex mutex;
     const std::scoped_lock lock(mutex);
     entry_ = &*table->try_emplace(std::string(text), std::hash<std::string_view>()(text)).first;
 }
