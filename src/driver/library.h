@@ -21,6 +21,9 @@ struct LibraryTarget {
     Target target;
     /// Inputs that are not arguments. Their elements are copied into the library.
     std::map<Symbol, const tw_buffer*> constants = {};
+    /// How many threads an automatic schedule is planned for, or 0 to choose. It runs on any
+    /// number.
+    int threads = 0;
 };
 
 /// A C function, `int name(arguments..., outputs...)`, that takes Halide's buffers and needs only

@@ -9,6 +9,7 @@
 #include <span>
 
 #include "machine/target_support.h"
+#include "runtime/processor.h"
 #include "support/error.h"
 
 namespace tilewright {
@@ -84,15 +85,10 @@ std::vector<std::string> split(std::string_view text, char separator) {
 }
 
 Target::Feature host_instruction_set() {
-    // A user's static Target may be built before the constructor that does this.
-    __builtin_cpu_init();
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return SSE41;
-    if (!__builtin_cpu_supports("avx512f") || !__builtin_cpu_supports("avx512cd") ||
-        !__builtin_cpu_supports("avx512bw") || !__builtin_cpu_supports("avx512dq") ||
-        !__builtin_cpu_supports("avx512vl")) {
-        return AVX2;
-    }
-    return __builtin_cpu_supports("avx512vbmi") ? AVX512_VBMI : AVX512;
+    using enum runtime::InstructionSet;
+    const runtime::InstructionSet best = tw_instruction_set();
+    if (best >= avx512) return best == avx512 ? AVX512 : AVX512_VBMI;
+    return best == avx2 ? AVX2 : SSE41;
 }
 
 /// Takes `word` as whichever of the architecture, the bits and the system it names, if that is
@@ -299,6 +295,12 @@ Target get_jit_target_from_environment() {
 void core::check_supported(const Target& target) {
     if (const auto cause = obstacle(target))
         fail({}, "cannot compile for {}\n  {}", target.to_string(), *cause);
+}
+
+runtime::InstructionSet core::instruction_set(const Target& target) {
+    using enum runtime::InstructionSet;
+    if (target.has_feature(AVX512)) return target.has_feature(AVX512_VBMI) ? avx512_vbmi : avx512;
+    return target.has_feature(AVX2) ? avx2 : sse41;
 }
 
 std::vector<Target> core::parse_targets(std::string_view text, const SourceLocation& where) {

@@ -3,12 +3,16 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/processor.h"
 #include "tilewright/target.h"
 
 namespace tilewright::core {
 
 /// Refuses a target that no code can be generated for, and says what is in the way.
 void check_supported(const Target& target);
+
+/// What a processor needs to run the code for a supported target.
+runtime::InstructionSet instruction_set(const Target& target);
 
 /// Targets with commas between them.
 std::vector<Target> parse_targets(std::string_view text, const SourceLocation& where);

@@ -33,6 +33,12 @@ void release_locks() {
 }
 
 }  // namespace
+
+void print_line(const char* line) {
+    if (const tw_print_handler handler = print_handler.load()) return handler(nullptr, line);
+    std::fputs(line, stderr);
+}
+
 }  // namespace tilewright::runtime
 
 void tw_scratch_release_all(void** blocks, int64_t count) {
@@ -45,9 +51,7 @@ tw_print_handler tw_set_print_handler(tw_print_handler handler) {
 
 void tw_print(const char* message, const int64_t* values) {
     using namespace tilewright::runtime;
-    const Message line(message, values, true);
-    if (const tw_print_handler handler = print_handler.load()) return handler(nullptr, line.text());
-    std::fputs(line.text(), stderr);
+    print_line(Message(message, values, true).text());
 }
 
 void tw_lock(const void* address) {

@@ -12,6 +12,9 @@ namespace tilewright::runtime {
 /// it writes what fits, ends that with a zero, and returns the length of the whole.
 size_t format_message(std::span<char> text, const char* pattern, const int64_t* values);
 
+/// Gives `line` to the print handler, or else to standard error.
+void print_line(const char* line);
+
 /// The whole of a formatted message. If memory has run out, a long one is cut short.
 class Message {
 public:

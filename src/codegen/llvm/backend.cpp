@@ -9,6 +9,7 @@
 #include "codegen/llvm/statements.h"
 #include "codegen/llvm/x86.h"
 #include "support/error.h"
+#include "support/mutex.h"
 
 namespace tilewright::core {
 namespace {
@@ -29,6 +30,13 @@ public:
     }
 };
 
+/// On invalid IR LLVM would end the user's process.
+void verify(const llvm::Module& module) {
+    std::string complaint;
+    llvm::raw_string_ostream complaints(complaint);
+    if (llvm::verifyModule(module, &complaints)) bug(complaint);
+}
+
 void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
     llvm::LoopAnalysisManager loops;
     llvm::FunctionAnalysisManager functions;
@@ -47,33 +55,43 @@ void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
 
 }  // namespace
 
-std::string compile_module(const LoopProgram& program, const Target& target, Artifact artifact) {
+std::unique_ptr<llvm::Module> build_module(const LoopProgram& program, const Target& target,
+                                           llvm::LLVMContext& context) {
     const std::unique_ptr<llvm::TargetMachine> machine = x86_machine(target);
-    SkipStrengthReduction gate;
-    llvm::LLVMContext context;
-    llvm::Module module("pipeline", context);
-    module.setTargetTriple(machine->getTargetTriple());
-    module.setDataLayout(machine->createDataLayout());
-    emit_program(program, module);
-    for (llvm::Function& function : module) {
+    auto module = std::make_unique<llvm::Module>("pipeline", context);
+    module->setTargetTriple(machine->getTargetTriple());
+    module->setDataLayout(machine->createDataLayout());
+    emit_program(program, *module);
+    for (llvm::Function& function : *module) {
         if (!function.isDeclaration()) tune_for_x86(function, target);
     }
+    verify(*module);
+    optimize(*module, *machine);
+    return module;
+}
 
-    // On invalid IR LLVM would end the user's process.
-    std::string complaint;
-    llvm::raw_string_ostream complaints(complaint);
-    if (llvm::verifyModule(module, &complaints)) bug(complaint);
-    optimize(module, *machine);
-
+std::string emit_module(llvm::Module& module, const Target& target, Artifact artifact) {
     llvm::SmallString<0> bytes;
     llvm::raw_svector_ostream out(bytes);
-    context.setOptPassGate(gate);
+    if (artifact == Artifact::llvm_assembly) {
+        module.print(out, nullptr);
+        return std::string(bytes);
+    }
+    const std::unique_ptr<llvm::TargetMachine> machine = x86_machine(target);
+    SkipStrengthReduction gate;
+    module.getContext().setOptPassGate(gate);
     llvm::legacy::PassManager emitter;
     const auto kind = artifact == Artifact::object ? llvm::CodeGenFileType::ObjectFile
                                                    : llvm::CodeGenFileType::AssemblyFile;
     ensure(!machine->addPassesToEmitFile(emitter, out, nullptr, kind), "LLVM can emit this target");
     emitter.run(module);
     return std::string(bytes);
+}
+
+std::string compile_module(const LoopProgram& program, const Target& target, Artifact artifact) {
+    const ForkGuard guard;
+    llvm::LLVMContext context;
+    return emit_module(*build_module(program, target, context), target, artifact);
 }
 
 }  // namespace tilewright::core

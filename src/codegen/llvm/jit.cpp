@@ -6,6 +6,7 @@
 #include "codegen/llvm/backend.h"
 #include "runtime/generated.h"
 #include "support/error.h"
+#include "support/mutex.h"
 
 namespace tilewright::core {
 namespace {
@@ -38,6 +39,7 @@ llvm::orc::SymbolMap runtime_symbols(llvm::orc::LLJIT& jit) {
 }  // namespace
 
 JitModule::JitModule(const LoopProgram& program, const Target& target) {
+    const ForkGuard guard;
     const std::string object = compile_module(program, target, Artifact::object);
     std::shared_ptr jit =
         take(llvm::orc::LLJITBuilder().setPlatformSetUp(llvm::orc::setUpInactivePlatform).create());
@@ -45,7 +47,10 @@ JitModule::JitModule(const LoopProgram& program, const Target& target) {
         jit->getMainJITDylib().define(llvm::orc::absoluteSymbols(runtime_symbols(*jit))));
     expect_success(jit->addObjectFile(llvm::MemoryBuffer::getMemBufferCopy(object)));
     entry_ = take(jit->lookup(entry_name)).toPtr<Entry>();
-    code_ = std::move(jit);
+    code_.reset(jit.get(), [jit](void* /*code*/) mutable {
+        const ForkGuard unloading;
+        jit.reset();
+    });
 }
 
 std::string to_assembly(const LoopProgram& program, const Target& target) {

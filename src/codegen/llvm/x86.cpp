@@ -27,7 +27,7 @@ const llvm::Target& x86_backend(const llvm::Triple& triple) {
 
 std::string features(const Target& target) {
     std::string list = "+sse4.1";
-    if (target.has_feature(Target::AVX2)) list += ",+avx2,+fma,+bmi,+bmi2";
+    if (target.has_feature(Target::AVX2)) list += ",+avx2,+fma,+f16c,+bmi,+bmi2";
     if (target.has_feature(Target::AVX512))
         list += ",+avx512f,+avx512cd,+avx512bw,+avx512dq,+avx512vl";
     if (target.has_feature(Target::AVX512_VBMI)) list += ",+avx512vbmi";
@@ -48,6 +48,7 @@ std::unique_ptr<llvm::TargetMachine> x86_machine(const Target& target) {
 void tune_for_x86(llvm::Function& function, const Target& target) {
     static const std::string host = llvm::sys::getHostCPUName().str();
     const std::string bits = std::to_string(8 * target.natural_vector_size(UInt(8)));
+    function.addFnAttr("target-features", features(target));
     function.addFnAttr("tune-cpu", host);
     function.addFnAttr("prefer-vector-width", bits);
     function.addFnAttr("min-legal-vector-width", bits);

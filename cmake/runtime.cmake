@@ -1,0 +1,26 @@
+# Compiled libraries carry the runtime. It is kept in the compiler as bitcode, which LLVM's own
+# clang builds, so that neither the project's compiler nor its flags reach a user's object.
+find_program(TILEWRIGHT_CLANG NAMES clang++ clang++-${LLVM_VERSION_MAJOR} NAMES_PER_DIR
+  HINTS "${LLVM_TOOLS_BINARY_DIR}" REQUIRED
+  DOC "The clang++ of the LLVM that Tilewright links")
+
+function(tilewright_embed_runtime)
+  set(bitcode "${PROJECT_BINARY_DIR}/runtime.bc")
+  set(header "${PROJECT_SOURCE_DIR}/include/halide/HalideRuntime.h")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/runtime/*.cpp")
+  file(GLOB_RECURSE headers CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/runtime/*.h")
+  list(TRANSFORM sources PREPEND "--include=" OUTPUT_VARIABLE as_one_file)
+  add_custom_command(OUTPUT "${bitcode}"
+    COMMAND "${TILEWRIGHT_CLANG}" -std=c++20 -O2 -DNDEBUG -fPIC -fno-exceptions -fno-rtti
+      -Wall -Wextra -I "${PROJECT_SOURCE_DIR}/src" -I "${PROJECT_SOURCE_DIR}/include"
+      ${as_one_file} -emit-llvm -c -x c++ /dev/null -o "${bitcode}"
+    DEPENDS ${sources} ${headers} "${header}" "${PROJECT_SOURCE_DIR}/include/tilewright/runtime.h"
+    COMMENT "Building the runtime's bitcode"
+    VERBATIM)
+  set_source_files_properties("${PROJECT_SOURCE_DIR}/src/codegen/llvm/embedded.cpp" PROPERTIES
+    OBJECT_DEPENDS "${bitcode};${header}"
+    SKIP_PRECOMPILE_HEADERS ON
+    COMPILE_DEFINITIONS "TILEWRIGHT_RUNTIME_BITCODE=\"${bitcode}\";TILEWRIGHT_RUNTIME_HEADER=\"${header}\"")
+endfunction()
+
+tilewright_embed_runtime()

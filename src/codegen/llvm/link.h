@@ -1,0 +1,44 @@
+// Puts loop programs, their description and the runtime into one object.
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "codegen/llvm/backend.h"
+
+namespace tilewright::core {
+
+struct Routine {
+    const LoopProgram* loops = nullptr;
+    Target target;
+};
+
+/// 64 bits of constant data: a number, or the address of a routine, of bytes or of more words.
+struct Word {
+    using Words = std::vector<Word>;
+
+    /// Bytes are followed by a zero.
+    std::variant<uint64_t, Routine, std::string, Words> value;
+};
+
+/// `symbol`, `symbol_argv` and `symbol_metadata`.
+struct ExportedFunction {
+    std::string symbol;
+    /// A buffer is a `Handle`, but is passed to the runtime itself and not by address.
+    struct Parameter {
+        Type type;
+        bool is_buffer = false;
+    };
+    std::vector<Parameter> parameters;
+    /// A `runtime::Description`.
+    Word::Words description;
+};
+
+/// The functions and the runtime, which is one comdat group of weak symbols.
+std::string link_library(const std::vector<ExportedFunction>& functions, Artifact artifact);
+
+/// A static library with one member.
+std::string archive(const std::string& member_name, const std::string& object);
+
+}  // namespace tilewright::core

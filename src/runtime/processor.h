@@ -1,0 +1,11 @@
+#pragma once
+
+namespace tilewright::runtime {
+
+/// Each includes those before it.
+enum class InstructionSet : int { none, sse41, avx2, avx512, avx512_vbmi };
+
+}  // namespace tilewright::runtime
+
+/// The best that this processor has and the system has enabled.
+extern "C" tilewright::runtime::InstructionSet tw_instruction_set();
