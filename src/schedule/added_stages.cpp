@@ -1,0 +1,245 @@
+#include "schedule/added_stages.h"
+
+#include <map>
+#include <ranges>
+#include <set>
+
+#include "ir/walk.h"
+#include "schedule/rfactor.h"
+#include "support/error.h"
+
+namespace tilewright::core {
+namespace {
+
+/// Calls `visit` on each expression of a stage that may read an array.
+template <typename AnyStage, typename Visit>
+void for_each_expression(AnyStage& stage, Visit visit) {
+    visit(stage.value);
+    for (auto& update : stage.updates) {
+        std::ranges::for_each(update.coordinates, visit);
+        std::ranges::for_each(update.conditions, visit);
+        visit(update.value);
+    }
+}
+
+std::set<Symbol> sources_of(const Stage& stage) {
+    std::set<Symbol> sources;
+    ExprSet seen;
+    for_each_expression(stage, [&](const Expr& part) {
+        for_each_node(part, seen, [&](const Expr& e) {
+            if (e->op == Op::Call && e->name != stage.name) sources.insert(e->name);
+        });
+    });
+    return sources;
+}
+
+void redirect_reads(Stage& stage, Symbol from, Symbol to) {
+    Rewriter redirect(
+        [&](const Expr& e, std::vector<Expr> args) {
+            return e->op == Op::Call && e->name == from
+                       ? element(e->type, to, static_cast<int>(e->bits), std::move(args))
+                       : with_args(e, std::move(args));
+        },
+        name_bit(from));
+    for_each_expression(stage, [&](Expr& part) { part = redirect(part); });
+}
+
+class StageAdder {
+public:
+    explicit StageAdder(const Program& program) : result_{program, {}} {}
+
+    void apply(const Directive& directive) {
+        if (const auto* wrap = std::get_if<Wrap>(&directive.action)) {
+            if (can_add(directive, wrap->name)) add_wrapper(directive, *wrap);
+        } else if (const auto* factor = std::get_if<RFactor>(&directive.action)) {
+            if (can_add(directive, factor->name)) add_partial_results(directive);
+        } else {
+            result_.directives.push_back(directive);
+        }
+    }
+
+    ScheduledProgram finish() && {
+        std::set<Symbol> used;
+        for (const Stage& stage : std::views::reverse(stages())) {
+            if (stage.is_output || used.contains(stage.name)) {
+                used.merge(sources_of(stage));
+            } else {
+                unused_.insert(stage.name);
+            }
+        }
+        std::erase_if(stages(), [&](const Stage& stage) { return unused_.contains(stage.name); });
+        std::erase_if(result_.directives, [&](const Directive& directive) {
+            return unused_.contains(directive.stage);
+        });
+        return std::move(result_);
+    }
+
+private:
+    struct Wrapper {
+        Symbol source;
+        bool is_for_all = false;
+    };
+
+    std::vector<Stage>& stages() { return result_.program.stages; }
+
+    Stage* find_stage(Symbol name) {
+        const auto found = std::ranges::find(stages(), name, &Stage::name);
+        return found == stages().end() ? nullptr : &*found;
+    }
+
+    const Array* find_array(Symbol name) {
+        const std::vector<Array>& inputs = result_.program.inputs;
+        const auto found = std::ranges::find(inputs, name, &Array::name);
+        return found == inputs.end() ? find_stage(name) : &*found;
+    }
+
+    bool is_parameter(Symbol name) const {
+        return std::ranges::count(result_.program.parameters, name, &Parameter::name) != 0;
+    }
+
+    /// A stage that the outputs do not need has left the program, and its additions go with it.
+    bool can_add(const Directive& directive, Symbol name) {
+        if (find_array(name) != nullptr || is_parameter(name)) {
+            fail(directive.where, "cannot add a stage named `{}`: that name is taken", name);
+        }
+        if (find_array(directive.stage) != nullptr) return true;
+        unused_.insert(name);
+        return false;
+    }
+
+    void add_partial_results(const Directive& directive) {
+        Stage* stage = find_stage(directive.stage);
+        if (stage == nullptr || directive.definition < 1 ||
+            directive.definition > std::ssize(stage->updates)) {
+            fail(directive.where,
+                 "cannot rfactor `{}`: only an update has reduction loops\n  try {}.update(0)",
+                 directive.stage, directive.stage);
+        }
+        Stage partial = factor_update(result_, *stage, directive);
+        stages().insert(stages().begin() + (stage - stages().data()), std::move(partial));
+    }
+
+    void add_wrapper(const Directive& directive, const Wrap& wrap) {
+        const Symbol source = directive.stage;
+        Stage added = wrap.is_clone ? clone(directive, wrap.name) : copy(directive, wrap.name);
+        const Symbol shared = shared_face(source);
+        for (const Symbol name : direct_readers(directive, wrap)) {
+            redirect_reads(*find_stage(name), source, wrap.name);
+            redirect_reads(*find_stage(name), shared, wrap.name);
+        }
+        wrappers_[wrap.name] = {source, wrap.readers.empty()};
+        const Stage* before = find_stage(source);
+        const auto position = before == nullptr ? 0 : before - stages().data() + 1;
+        stages().insert(stages().begin() + position, std::move(added));
+    }
+
+    Stage copy(const Directive& directive, Symbol name) {
+        const Array& source = *find_array(directive.stage);
+        std::vector<Expr> coordinates;
+        for (const Symbol axis : source.axes) {
+            if (is_parameter(axis)) {
+                fail(directive.where,
+                     "cannot wrap `{}`: its axis `{}` has a parameter's name\n  rename one of them",
+                     source.name, axis);
+            }
+            coordinates.push_back(variable(axis, Int(32)));
+        }
+        const Stage* stage = find_stage(source.name);
+        std::vector<Expr> parts;
+        for (const Type type : stage != nullptr ? stage->types() : std::vector{source.type}) {
+            parts.push_back(
+                element(type, source.name, static_cast<int>(parts.size()), coordinates));
+        }
+        return {{name, source.type, source.axes, source.estimates, directive.where},
+                tuple(std::move(parts))};
+    }
+
+    Stage clone(const Directive& directive, Symbol name) {
+        const Stage* source = find_stage(directive.stage);
+        if (source == nullptr) {
+            fail(directive.where, "cannot clone the input `{}`\n  copy it with in()",
+                 directive.stage);
+        }
+        Stage twin = *source;
+        twin.name = name;
+        twin.is_output = false;
+        twin.constraints.clear();
+        redirect_reads(twin, source->name, name);
+        // The wrappers that were made for the original alone stay its own.
+        for (const Symbol read : sources_of(twin)) {
+            Symbol plain = read;
+            while (wrappers_.contains(plain)) plain = wrappers_[plain].source;
+            redirect_reads(twin, read, shared_face(plain));
+        }
+        for (Directive inherited : Directives(result_.directives)) {
+            if (inherited.stage != source->name) continue;
+            inherited.stage = name;
+            result_.directives.push_back(std::move(inherited));
+        }
+        return twin;
+    }
+
+    /// What the readers of `array` that have no wrapper of their own now read.
+    Symbol shared_face(Symbol array) const {
+        for (const auto& [name, wrapper] : wrappers_) {
+            if (wrapper.source == array && wrapper.is_for_all) return shared_face(name);
+        }
+        return array;
+    }
+
+    /// The stages that are to read a new wrapper. A listed reader that reaches the source only
+    /// through other stages stands for the nearest of those.
+    std::set<Symbol> direct_readers(const Directive& directive, const Wrap& wrap) {
+        const Symbol source = directive.stage;
+        const Symbol shared = shared_face(source);
+        std::set<Symbol> readers;
+        if (wrap.readers.empty()) {
+            if (shared != source) {
+                fail(directive.where, "`{}` already has a wrapper for all its readers", source);
+            }
+            for (const Stage& stage : stages()) {
+                const auto wrapper = wrappers_.find(stage.name);
+                const bool wraps_it =
+                    wrapper != wrappers_.end() && wrapper->second.source == source;
+                if (!wraps_it && stage.name != source) readers.insert(stage.name);
+            }
+        }
+        for (const Symbol listed : wrap.readers) {
+            if (find_array(listed) == nullptr) continue;
+            std::set<Symbol> reached{listed};
+            std::set<Symbol> found;
+            for (const Stage& stage : std::views::reverse(stages())) {
+                if (stage.name == shared) break;
+                if (!reached.contains(stage.name)) continue;
+                std::set<Symbol> sources = sources_of(stage);
+                if (sources.contains(source) || sources.contains(shared)) {
+                    found.insert(stage.name);
+                } else {
+                    reached.merge(sources);
+                }
+            }
+            if (found.empty()) {
+                fail(directive.where,
+                     "cannot {0} `{1}` in `{2}`: `{2}` does not read it\n  list its readers",
+                     wrap.is_clone ? "clone" : "wrap", source, listed);
+            }
+            readers.merge(found);
+        }
+        return readers;
+    }
+
+    ScheduledProgram result_;
+    /// Clones too.
+    std::map<Symbol, Wrapper> wrappers_;
+    std::set<Symbol> unused_;
+};
+
+}  // namespace
+
+ScheduledProgram add_stages(const Program& program, const Directives& directives) {
+    StageAdder adder(program);
+    for (const Directive& directive : directives) adder.apply(directive);
+    return std::move(adder).finish();
+}
+
+}  // namespace tilewright::core
