@@ -65,6 +65,7 @@ Range derive_range(const Node& node) {
     if (node.op == Op::Const) return {node.value().as_int(), node.value().as_int()};
     if (node.op == Op::InputExtent) return {0, whole.hi};
     if (node.op >= Op::Tuple && node.op <= Op::Print) return node.args[0]->range;
+    if (node.op >= Op::PopCount && node.op <= Op::TrailingZeros) return {0, node.type.bits()};
     if (node.op == Op::Lanes) return {std::ranges::min(node.lanes), std::ranges::max(node.lanes)};
 
     std::array<Range, 3> operands;

@@ -13,6 +13,10 @@ bool is_index_op(const Expr& e, Op a, Op b) {
     return is_index(e->type) && (e->op == a || e->op == b);
 }
 
+Expr harmless_effect(const Expr& e) {
+    return is_effect(e) && is_const(e[1]) && is_harmless(e->op, e[1]->value()) ? e[0] : Expr();
+}
+
 Expr fold_constants(const Expr& e) {
     if (e->op < Op::Cast || e->op > Op::Trunc || !std::ranges::all_of(e->args, is_const)) return {};
     std::vector<Scalar> operands;
@@ -22,7 +26,7 @@ Expr fold_constants(const Expr& e) {
 }
 
 Expr only_value(const Expr& e) {
-    if (e->type.is_float() || e->range.lo != e->range.hi) return {};
+    if (e->type.is_float() || e->op == Op::Tuple || e->range.lo != e->range.hi) return {};
     return int_constant(e->type, e->range.lo);
 }
 
@@ -171,6 +175,7 @@ Expr known_comparison(const Expr& e) {
 }
 
 constexpr Rule rules[] = {
+    {"harmless-effect", harmless_effect},
     {"fold-constants", fold_constants},
     {"only-value", only_value},
     {"needless-cast", needless_cast},

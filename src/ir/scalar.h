@@ -60,6 +60,11 @@ struct Scalar {
     bool operator==(const Scalar&) const = default;
 };
 
+/// Whether a `Require` or a `Print` does nothing when its condition has this value.
+inline bool is_harmless(Op effect, const Scalar& condition) {
+    return (condition.bits != 0) == (effect == Op::Require);
+}
+
 /// The meaning of each operation from `Cast` to `Trunc`. The interpreter and constant folding share
 /// it, so they cannot disagree.
 Scalar apply(Op op, Type type, std::span<const Scalar> operands);

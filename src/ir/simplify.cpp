@@ -3,10 +3,22 @@
 namespace tilewright::core {
 namespace {
 
+/// Whether every effect of `e` that may happen is also part of `simpler`.
+bool keeps_effects(const Expr& e, const Expr& simpler) {
+    if (!e->has_effects) return true;
+    ExprSet kept;
+    for_each_node(simpler, kept, [](const Expr&) {});
+    bool keeps = true;
+    for_each_node(e, kept, [&](const Expr& lost) {
+        if (is_effect(lost)) keeps &= is_const(lost[1]) && is_harmless(lost->op, lost[1]->value());
+    });
+    return keeps;
+}
+
 Expr apply_rules(const Expr& e) {
     if (e->type.is_vector()) return e;
     for (const Rule& rule : simplifier_rules()) {
-        if (Expr simpler = rule.apply(e)) return simpler;
+        if (Expr simpler = rule.apply(e); simpler && keeps_effects(e, simpler)) return simpler;
     }
     return e;
 }

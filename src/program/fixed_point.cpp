@@ -156,6 +156,16 @@ Expr scaled_product(const Expr& a, const Expr& b, const Expr& amount, Rounding r
     return saturate(a->type, rounding == Rounding::down ? floor : round_shift(floor));
 }
 
+Expr towards_zero(Op op, const Expr& a, const Expr& b) {
+    if (a->range.lo >= 0) return combine(op, a, b);
+    // Just under one divisor more turns rounding down into rounding up.
+    const Expr size = make(Op::Abs, b->type.with_code(Type::UInt), {b});
+    const Expr almost = as(a->type, combine(Op::Sub, combine(Op::Max, size, 1), 1));
+    const Expr bias = choose(less(a, number(a, 0)), almost, number(a, 0));
+    const Expr result = combine(op, combine(Op::Add, a, bias), b);
+    return op == Op::Div ? result : combine(Op::Sub, result, bias);
+}
+
 Expr blend(const Expr& a, const Expr& b, const Expr& weight) {
     const Type type = a->type;
     const Wide middle = Wide{1} << (type.bits() - 1);

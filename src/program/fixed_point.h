@@ -30,6 +30,9 @@ Expr round_shift(const Expr& shift);
 /// as `a`.
 Expr scaled_product(const Expr& a, const Expr& b, const Expr& amount, Rounding rounding);
 
+/// `op` is `Div` or `Mod`, and works as in C, except that dividing by 0 gives 0 for both.
+Expr towards_zero(Op op, const Expr& a, const Expr& b);
+
 /// From `a` at weight 0 to `b` at the largest weight, rounded to nearest. `weight` is unsigned, and
 /// all three have one width of at most 32 bits.
 Expr blend(const Expr& a, const Expr& b, const Expr& weight);

@@ -85,17 +85,23 @@ struct Factors {
     Term mantissa;
 };
 
+/// `x` is a normal number, and has been multiplied by two to the power `scaling`.
+Factors factorise_normal(const Term& x, const Term& scaling) {
+    const int shift = x.fraction_bits();
+    const double unit = std::ldexp(1, shift);
+    const Term least = bits_of(x.number(std::numbers::sqrt2 / 2));
+    // The sum carries into the exponent just when the mantissa reaches sqrt(2).
+    const Term bits = bits_of(x) + (bits_of(x.number(1)) - least);
+    const Term biased = float_of((bits >> shift) | bits_of(x.number(unit)));
+    return {biased - (scaling + (unit + x.exponent_bias())), float_of((bits & (unit - 1)) + least)};
+}
+
 /// Both are finite for any `x`, but mean something only if it is positive and finite.
 Factors factorise(const Term& x) {
     const int shift = x.fraction_bits();
-    const double unit = std::ldexp(1, shift);
     const Term denormal = x < std::ldexp(1, 1 - x.exponent_bias());
-    const Term least = bits_of(x.number(std::numbers::sqrt2 / 2));
-    // The sum carries into the exponent just when the mantissa reaches sqrt(2).
-    const Term bits = bits_of(select(denormal, x * unit, x)) + (bits_of(x.number(1)) - least);
-    const Term biased = float_of((bits >> shift) | bits_of(x.number(unit)));
-    const Term bias = x.number(unit + x.exponent_bias());
-    return {biased - select(denormal, bias + shift, bias), float_of((bits & (unit - 1)) + least)};
+    return factorise_normal(select(denormal, x * std::ldexp(1, shift), x),
+                            select(denormal, shift, x.number(0)));
 }
 
 /// 2 atanh(s) - 2s. An f64 power magnifies its error some 700 times, so there it needs a low part.
@@ -142,6 +148,18 @@ Term positive_power(const Term& base, const Term& y) {
     return exponential(argument, clamp_magnitude(low, 0.25)).times_two_to(0);
 }
 
+/// log(1 + u) for u >= 0. The second term restores what the sum rounded away.
+Term log_of_one_plus(const Term& u) {
+    const Term sum = u + 1;
+    return log(sum) + select(sum < infinity, (u - (sum - 1)) / sum, 0);
+}
+
+/// log(1 + u), where 1 + u tends to 2x. For a huge `x`, `u` may have overflowed.
+Term inverse_hyperbolic(const Term& x, const Term& u) {
+    const Term is_huge = 0x1p30 < x;
+    return log_of_one_plus(select(is_huge, x, u)) + select(is_huge, std::numbers::ln2, x.number(0));
+}
+
 }  // namespace
 
 Term exp(const Term& x) {
@@ -186,6 +204,51 @@ Term cosh(const Term& x) {
 Term tanh(const Term& x) {
     const Term e = exponential(at_most(abs(x), one_sided) * 2).minus_one();
     return flip_sign(e / (e + 2), bits_of(x));
+}
+
+Term asinh(const Term& x) {
+    const Term square = x * x;
+    const Term u = abs(x) + (square / (sqrt(square + 1) + 1));
+    return flip_sign(inverse_hyperbolic(abs(x), u), bits_of(x));
+}
+
+Term acosh(const Term& x) {
+    const Term t = x - 1;
+    return select(x < 1, not_a_number, inverse_hyperbolic(x, t + sqrt(multiply_add(t, t, t + t))));
+}
+
+Term atanh(const Term& x) {
+    const Term a = abs(x);
+    return flip_sign(log_of_one_plus((a + a) / (1 - a)) * 0.5, bits_of(x));
+}
+
+Term erf(const Term& x) {
+    const Term near = multiply_add(abs(x), polynomial(x * x, erf_series), abs(x));
+    const Term far = 1 - exp(polynomial(at_most(abs(x), 4) - 1, erf_tail_series));
+    return flip_sign(select(abs(x) < 1, near, far), bits_of(x));
+}
+
+Term fast_exp(const Term& x) {
+    // Keeps n from -127 to 128, whose powers of two come out as 0 and infinity.
+    const Term bounded = at_least(at_most(x, 88.7), -88);
+    const double offset = rounding_offset(x) + x.exponent_bias();
+    const Term shifted = multiply_add(bounded, std::numbers::log2e, offset);
+    Term r = bounded;
+    for (const double piece : x.pick(log_two_pieces)) r = multiply_add(shifted - offset, -piece, r);
+    return multiply_add(r, polynomial(r, fast_exp_series), 1) *
+           float_of(bits_of(shifted) << x.fraction_bits());
+}
+
+Term fast_log(const Term& x) {
+    const auto [exponent, mantissa] = factorise_normal(x, x.number(0));
+    const Term f = mantissa - 1;
+    const Term near_one = multiply_add(f * f, polynomial(f, fast_log_series), f);
+    // The bits of a NaN vary, so they must not reach the result.
+    return select(equal(x, x), multiply_add(exponent, std::numbers::ln2, near_one), x);
+}
+
+Term fast_pow(const Term& x, const Term& y) {
+    return select(equal(x, 0), 0, fast_exp(fast_log(x) * y));
 }
 
 }  // namespace tilewright::core::maths

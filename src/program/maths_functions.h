@@ -12,6 +12,11 @@ Term pow(const Term& x, const Term& y);
 Term sinh(const Term& x);
 Term cosh(const Term& x);
 Term tanh(const Term& x);
+Term asinh(const Term& x);
+Term acosh(const Term& x);
+Term atanh(const Term& x);
+/// On f32 only.
+Term erf(const Term& x);
 
 Term sin(const Term& x);
 Term cos(const Term& x);
@@ -20,5 +25,12 @@ Term asin(const Term& x);
 Term acos(const Term& x);
 Term atan(const Term& x);
 Term atan2(const Term& y, const Term& x);
+
+// Cheaper and rougher, on f32 only, and without the special cases.
+Term fast_exp(const Term& x);
+Term fast_log(const Term& x);
+Term fast_pow(const Term& x, const Term& y);
+Term fast_sin(const Term& x);
+Term fast_cos(const Term& x);
 
 }  // namespace tilewright::core::maths

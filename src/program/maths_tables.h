@@ -63,6 +63,31 @@ inline const Table atan_series = {
      -0.0028849206446744232, 0.0008313227910832502, -0.0001521611071091954, 1.3225103515394539e-05},
 };
 
+// These are for f32 alone, and were fitted by reweighted least squares in double precision.
+
+/// erf(x) = x + x P(x^2) for |x| <= 1. Error 2^-29.6.
+inline const Table erf_series = {
+    {0.12837917, -0.37612626, 0.112835854, -0.026853813, 0.005188329, -0.00080102036, 7.853892e-05},
+    {}};
+/// erf(1 + t) = 1 - exp(P(t)) for 0 <= t <= 3. Error 2^-29.8.
+inline const Table erf_tail_series = {
+    {-1.8496056, -2.6389668, -0.8431176, -0.041503496, 0.009895461, -0.0018293832, 0.00018637921},
+    {}};
+
+/// exp(r) = 1 + r P(r) for |r| <= log(2) / 2. Error 2^-23.4.
+inline const Table fast_exp_series = {{0.9999997, 0.4999915, 0.16667636, 0.04189793, 0.008290315},
+                                      {}};
+/// log(1 + f) = f + f^2 P(f) for sqrt(1/2) <= 1 + f <= sqrt(2). Error 2^-19.5.
+inline const Table fast_log_series = {
+    {-0.50000846, 0.3331922, -0.24919063, 0.2044912, -0.18587607, 0.119494416}, {}};
+/// sin(r) = r + r^3 P(r^2) for |r| <= 1.575. Absolute error 2^-20.1.
+inline const Table fast_sin_series = {{-0.16665666, 0.008312146, -0.00018485187}, {}};
+/// cos(r) = 1 + r^2 P(r^2) on the same interval. Absolute error 2^-24.1.
+inline const Table fast_cos_series = {{-0.4999993, 0.04166395, -0.001385558, 2.3186038e-05}, {}};
+
+/// The first piece has 8 bits, so that its product with an integer up to 2^16 is exact.
+inline const Table pi_pieces = {{0x1.92p+1, 0x1.fb5444p-11}, {}};
+
 // Constants as sums. Each piece is what the earlier ones leave, rounded to the stated bits.
 
 /// The first piece has 15 or 41 bits, so that its product with any exponent is exact.

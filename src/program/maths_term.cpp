@@ -104,8 +104,12 @@ Term at_most(const Term& x, double limit) {
     return build(Op::Min, {limit, x});
 }
 
+Term at_least(const Term& x, double limit) {
+    return build(Op::Max, {limit, x});
+}
+
 Term clamp_magnitude(const Term& x, double limit) {
-    return build(Op::Max, {-limit, at_most(x, limit)});
+    return at_least(at_most(x, limit), -limit);
 }
 
 Term multiply_add(const Operand& a, const Operand& b, const Operand& c) {

@@ -53,8 +53,9 @@ Term select(const Term& condition, const Operand& a, const Operand& b);
 Term abs(const Term& x);
 Term sqrt(const Term& x);
 Term trunc(const Term& x);
-/// These two keep a NaN.
+/// These three keep a NaN.
 Term at_most(const Term& x, double limit);
+Term at_least(const Term& x, double limit);
 Term clamp_magnitude(const Term& x, double limit);
 
 Term multiply_add(const Operand& a, const Operand& b, const Operand& c);

@@ -72,6 +72,21 @@ Term acute_angle(const Term& ratio, const Term& is_steep) {
     return select(is_steep, (pi / 2) - angle, angle);
 }
 
+/// An angle as a count of half turns, in the low bits, and what is left.
+struct HalfTurns {
+    Term count;
+    Term rest;
+};
+
+HalfTurns remove_half_turns(const Term& x) {
+    const Term shifted = multiply_add(x, 1 / pi, rounding_offset(x));
+    Term rest = x;
+    for (const double piece : x.pick(pi_pieces)) {
+        rest = multiply_add(shifted - rounding_offset(x), -piece, rest);
+    }
+    return {bits_of(shifted), rest};
+}
+
 }  // namespace
 
 Term sin(const Term& x) {
@@ -120,6 +135,17 @@ Term atan2(const Term& y, const Term& x) {
     const Term angle = acute_angle(ratio, is_steep);
     const Term points_right = equal(bits_of(x), bits_of(run));
     return flip_sign(select(points_right, angle, pi - angle), bits_of(y));
+}
+
+Term fast_sin(const Term& x) {
+    const auto [count, r] = remove_half_turns(x);
+    return flip_sign(odd_series(r, r * r, fast_sin_series), as_sign(count, 0));
+}
+
+Term fast_cos(const Term& x) {
+    const auto [count, r] = remove_half_turns(x);
+    const Term z = r * r;
+    return flip_sign(multiply_add(z, polynomial(z, fast_cos_series), 1), as_sign(count, 0));
 }
 
 }  // namespace tilewright::core::maths

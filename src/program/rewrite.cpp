@@ -6,6 +6,9 @@
 #include "ir/walk.h"
 #include "program/maths.h"
 #include "program/rewrite_fold.h"
+#include "program/rewrite_random.h"
+#include "program/rewrite_undef.h"
+#include "program/typing.h"
 #include "support/error.h"
 
 namespace tilewright::core {
@@ -34,8 +37,46 @@ Expr contract(const Expr& e) {
     return e;
 }
 
+bool is_strict_float(const Expr& e) {
+    return e->op == Op::Math && e->name.str() == "strict_float";
+}
+
+Expr widened(const Expr& e) {
+    return is_small_float(e->type) ? convert(Float(32), e, {}) : e;
+}
+
+/// Does arithmetic on f16 and bf16 in f32, and rounds each result.
+Expr in_f32(const Expr& original, std::vector<Expr> args) {
+    if (is_effect(original))
+        std::transform(args.begin() + 2, args.end(), args.begin() + 2, widened);
+    const Op op = original->op;
+    const bool computes = op >= Op::Cast && op <= Op::Math && op != Op::Reinterpret &&
+                          op != Op::Select && op != Op::Likely && !is_strict_float(original);
+    if (!computes || !is_small_float(args.front()->type))
+        return with_args(original, std::move(args));
+    std::ranges::transform(args, args.begin(), widened);
+    if (op == Op::Cast) return convert(original->type, args.front(), {});
+    const Type type = is_small_float(original->type) ? Float(32) : original->type;
+    return convert(original->type,
+                   op == Op::Math ? named(op, type, original->name, std::move(args))
+                                  : make(op, type, std::move(args)),
+                   {});
+}
+
+/// Turns `Math` nodes into polynomials, and drops `strict_float`.
+Rewriter expander(bool fuse) {
+    return Rewriter([fuse](const Expr& original, std::vector<Expr> args) {
+        const Expr e = fold_operation(with_args(original, std::move(args)));
+        if (is_strict_float(e)) return e[0];
+        return e->op == Op::Math ? expand_math(e, fuse) : e;
+    });
+}
+
 Expr rewrite_value(const Expr& value, FloatRewrites rewrites) {
+    Rewriter expand_strictly = expander(false);
     Rewriter rewrite_floats([&](const Expr& original, std::vector<Expr> args) {
+        // The node stays for now, so that nothing fuses across it.
+        if (is_strict_float(original)) return with_args(original, {expand_strictly(original[0])});
         Expr e = fold_operation(with_args(original, std::move(args)));
         if (!e->type.is_float()) return e;
         if (e->op == Op::Math && std::ranges::all_of(e->args, is_const)) {
@@ -45,20 +86,61 @@ Expr rewrite_value(const Expr& value, FloatRewrites rewrites) {
         return rewrites.contract ? contract(e) : e;
     });
     // A pass of its own, so that the float rewrites never touch a polynomial.
-    Rewriter expand([&](const Expr& original, std::vector<Expr> args) {
-        const Expr e = with_args(original, std::move(args));
-        return e->op == Op::Math ? expand_math(e, rewrites.contract) : e;
-    });
-    return expand(rewrite_floats(value));
+    return expander(rewrites.contract)(rewrite_floats(Rewriter(in_f32)(value)));
 }
 
-std::vector<Stage> used_stages(const Program& program) {
-    std::unordered_set<Symbol> used = {program.outputs()[0]->name};
+void rewrite_constraints(Array& array, FloatRewrites rewrites) {
+    for (ShapeConstraint& constraint : array.constraints) {
+        constraint.value = rewrite_value(constraint.value, rewrites);
+    }
+}
+
+void rewrite_stage(Stage& stage, FloatRewrites rewrites) {
+    const auto rewrite = [&](const Expr& e) { return rewrite_value(e, rewrites); };
+    expand_random(stage);
+    remove_undef(stage);
+    stage.value = rewrite(stage.value);
+    for (Update& update : stage.updates) {
+        update.is_strict |= rewrites.strict ||
+                            std::ranges::any_of(find_all(update.value, Op::Math), is_strict_float);
+        rewrite_parts(update, rewrite);
+        for (ReductionAxis& axis : update.domain) {
+            axis = {axis.name, rewrite(axis.min), rewrite(axis.extent)};
+        }
+    }
+    for (auto& [d, bound] : stage.bounds)
+        bound = {rewrite(bound.first), rewrite(bound.last), bound.where};
+    rewrite_constraints(stage, rewrites);
+}
+
+void add_reads(const Stage& stage, std::unordered_set<Symbol>& arrays) {
+    ExprSet seen;
+    const auto add = [&](const Expr& e) {
+        if (e->op == Op::Call) arrays.insert(e->name);
+    };
+    for_each_node(stage.value, seen, add);
+    for (const Update& update : stage.updates) {
+        for (const Expr& part : update.expressions()) for_each_node(part, seen, add);
+    }
+}
+
+/// From the outputs back, since a read that is undefined goes, and may have been a stage's last.
+std::vector<Stage> rewrite_used_stages(const Program& program, FloatRewrites rewrites) {
+    std::unordered_set<Symbol> used;
     std::vector<Stage> stages;
     for (const Stage& stage : std::views::reverse(program.stages)) {
-        if (!used.contains(stage.name)) continue;
-        for (const Expr& call : find_all(stage.value, Op::Call)) used.insert(call->name);
+        if (!stage.is_output && !used.contains(stage.name)) continue;
         stages.push_back(stage);
+        try {
+            rewrite_stage(stages.back(), rewrites);
+        } catch (const CompileError&) {
+            // Only the depth can be at fault, and an expression does not know its place.
+            fail(stage.where,
+                 "`{}` is nested more than {} deep once its maths functions are expanded\n"
+                 "  split it into stages, and compute some of them at the root",
+                 stage.name, max_depth);
+        }
+        add_reads(stages.back(), used);
     }
     std::ranges::reverse(stages);
     return stages;
@@ -67,18 +149,12 @@ std::vector<Stage> used_stages(const Program& program) {
 }  // namespace
 
 Program rewrite_algorithm(const Program& program, FloatRewrites rewrites) {
-    Program result{program.inputs, program.parameters, used_stages(program)};
-    for (Stage& stage : result.stages) {
-        try {
-            stage.value = rewrite_value(stage.value, rewrites);
-        } catch (const CompileError&) {
-            // Only the depth can be at fault, and an expression does not know its place.
-            fail(stage.where,
-                 "`{}` is nested more than {} deep once its maths functions are expanded\n"
-                 "  split it into stages, and compute some of them at the root",
-                 stage.name, max_depth);
-        }
-    }
+    if (rewrites.strict) rewrites = {.strict = true};
+    Program result{program.inputs, program.parameters, rewrite_used_stages(program, rewrites),
+                   program.requirements};
+    for (Array& input : result.inputs) rewrite_constraints(input, rewrites);
+    for (Expr& requirement : result.requirements)
+        requirement = rewrite_value(requirement, rewrites);
     return result;
 }
 

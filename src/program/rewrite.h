@@ -16,7 +16,11 @@ struct FloatRewrites {
 
 /// The program that the interpreter and every schedule run: unused stages are dropped, `Math` nodes
 /// become polynomials, and floats are rewritten. Each stage is rewritten on its own, so that
-/// inlining cannot change a result.
+/// inlining cannot change a result. Afterwards:
+///
+/// - Nothing computes in f16 or bf16. They are only read, cast, reinterpreted and passed on.
+/// - `Undef` is only a whole component of a pure definition or, in an output's, the last operand
+///   of such a component's `Select`. An output keeps what its buffer holds there.
 Program rewrite_algorithm(const Program& program, FloatRewrites rewrites);
 
 }  // namespace tilewright::core

@@ -1,6 +1,8 @@
+// What the rewrites share.
 #pragma once
 
-#include "ir/expr.h"
+#include "ir/walk.h"
+#include "program/program.h"
 
 namespace tilewright::core {
 
@@ -13,6 +15,14 @@ inline Expr fold_operation(const Expr& e) {
     operands.reserve(e->args.size());
     for (const Expr& arg : e->args) operands.push_back(arg->value());
     return constant(apply(e->op, e->type, operands));
+}
+
+/// Rewrites an update's coordinates, value and conditions.
+template <typename Rewrite>
+void rewrite_parts(Update& update, Rewrite& rewrite) {
+    for (Expr& coordinate : update.coordinates) coordinate = rewrite(coordinate);
+    update.value = rewrite(update.value);
+    for (Expr& condition : update.conditions) condition = rewrite(condition);
 }
 
 }  // namespace tilewright::core

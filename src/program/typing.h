@@ -37,6 +37,8 @@ Expr unary_operator(std::string_view sign, const Typed& a, const SourceLocation&
 
 /// A cast of a constant is the converted constant, and a cast to the same type is nothing.
 Expr convert(Type type, const Expr& value, const SourceLocation& where);
+/// A cast that moves what `type` cannot hold to the nearest finite value that it can.
+Expr saturating_convert(Type type, const Expr& value, const SourceLocation& where);
 /// The same bits as a `type` of the same width.
 Expr reinterpret_bits(Type type, const Expr& value, const SourceLocation& where);
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
+#include "program/fixed_point.h"
 #include "support/error.h"
 
 namespace tilewright::core {
@@ -48,6 +50,20 @@ void check_element_type(Type type, const SourceLocation& where) {
 Expr convert(Type type, const Expr& value, const SourceLocation& where) {
     check_element_type(type, where);
     return cast_to(type, value);
+}
+
+Expr saturating_convert(Type type, const Expr& value, const SourceLocation& where) {
+    check_element_type(type, where);
+    const Type from = value->type;
+    if (!type.is_float()) return from.is_float() ? cast_to(type, value) : saturate(type, value);
+    const bool may_overflow = from.is_float() ? !type.can_represent(from) : type == Float(16);
+    if (!may_overflow) return cast_to(type, value);
+    const Type through = from == Float(64) ? from : Float(32);
+    const double largest = Scalar{type, Scalar::of_float(type, INFINITY).bits - 1}.as_double();
+    // The limits come first, so that a NaN stays one.
+    const Expr below =
+        make(Op::Min, through, {float_constant(through, largest), cast_to(through, value)});
+    return cast_to(type, make(Op::Max, through, {float_constant(through, -largest), below}));
 }
 
 Expr reinterpret_bits(Type type, const Expr& value, const SourceLocation& where) {

@@ -2,26 +2,13 @@
 
 #include <algorithm>
 #include <limits>
-#include <unordered_map>
 
-#include "ir/walk.h"
 #include "program/typing.h"
+#include "program/validate_uses.h"
 #include "support/error.h"
 
 namespace tilewright::core {
 namespace {
-
-/// What a name stands for. Either `array` or `parameter` is set.
-struct Meaning {
-    const Array* array = nullptr;
-    const Parameter* parameter = nullptr;
-    /// The position of a stage.
-    std::optional<size_t> stage = std::nullopt;
-
-    const SourceLocation& where() const { return array ? array->where : parameter->where; }
-};
-
-using Names = std::unordered_map<Symbol, Meaning>;
 
 Names collect_names(const Program& program) {
     Names names;
@@ -33,30 +20,20 @@ Names collect_names(const Program& program) {
     };
     for (const Array& input : program.inputs) declare(input.name, {.array = &input});
     for (const Parameter& p : program.parameters) declare(p.name, {.parameter = &p});
-    for (size_t i = 0; i < program.stages.size(); ++i) {
-        declare(program.stages[i].name, {.array = &program.stages[i], .stage = i});
-    }
+    for (const Stage& stage : program.stages)
+        declare(stage.name, {.array = &stage, .stage = &stage});
     return names;
 }
 
-Meaning look_up(const Names& names, Symbol name) {
-    const auto found = names.find(name);
-    return found == names.end() ? Meaning{} : found->second;
-}
-
-void check_one_output(const Program& program) {
-    const Stage* output = nullptr;
-    for (const Stage& stage : program.stages) {
-        if (!stage.is_output) continue;
-        if (output) {
-            fail(stage.where, "`{}` and `{}` are both outputs, but a program has one", output->name,
-                 stage.name);
-        }
-        output = &stage;
+void number_outputs(Program& program) {
+    const std::vector<const Stage*> outputs = program.outputs();
+    if (outputs.empty()) {
+        fail(program.stages.empty() ? SourceLocation{} : program.stages.back().where,
+             "the program has no output\n  mark one stage as the output");
     }
-    if (output) return;
-    fail(program.stages.empty() ? SourceLocation{} : program.stages.back().where,
-         "the program has no output\n  mark one stage as the output");
+    for (size_t i = 0; i < outputs.size(); ++i) {
+        program.stages[outputs[i] - program.stages.data()].output_position = static_cast<int>(i);
+    }
 }
 
 void check_array(const Array& array) {
@@ -91,7 +68,7 @@ void check_parameter(const Parameter& parameter) {
     }
 }
 
-void check_definition(const Stage& stage, const Names& names) {
+void check_declaration(const Stage& stage, const Names& names) {
     if (!stage.value) fail(stage.where, "`{}` has no definition", stage.name);
     check_array(stage);
     for (const Symbol axis : stage.axes) {
@@ -103,69 +80,56 @@ void check_definition(const Stage& stage, const Names& names) {
         fail(stage.where, "`{}` is {}, but its value is {}\n  cast the value", stage.name,
              stage.type.to_string(), stage.value->type.to_string());
     }
-    if (stage.value->depth > max_definition_depth) {
-        fail(stage.where,
-             "the definition of `{}` is nested {} deep, and the limit is {}\n"
-             "  split it into stages",
-             stage.name, stage.value->depth, max_definition_depth);
+    for (const Type type : stage.types()) check_element_type(type, stage.where);
+}
+
+void check_dimension(const Array& array, int d, std::string_view what,
+                     const SourceLocation& where) {
+    if (d >= 0 && d < array.rank()) return;
+    fail(where, "`{}` has {} dimension{}, but is given a {} on dimension {}", array.name,
+         array.rank(), array.rank() == 1 ? "" : "s", what, d);
+}
+
+void check_constraints(const Array& array, const Names& names) {
+    for (const ShapeConstraint& constraint : array.constraints) {
+        check_dimension(array, constraint.dimension, "constraint", constraint.where);
+        const std::string role =
+            fmt::format("the constraint on the {} of dimension {} of `{}`",
+                        shape_field_name(constraint.field), constraint.dimension, array.name);
+        const auto is_rival = [&](const ShapeConstraint& other) {
+            return other.field == constraint.field && other.dimension == constraint.dimension;
+        };
+        if (std::ranges::count_if(array.constraints, is_rival) > 1) {
+            fail(constraint.where, "{} is given twice\n  keep one", role);
+        }
+        check_size(constraint.value, role, constraint.where, names);
     }
 }
 
-void check_variable(const Stage& stage, const Expr& e, const Meaning& meaning) {
-    const bool is_axis = std::ranges::find(stage.axes, e->name) != stage.axes.end();
-    if (!is_axis && !meaning.parameter) {
-        fail(stage.where,
-             "`{}` uses `{}`, which is neither one of its axes nor a parameter\n"
-             "  add it to the left-hand side of the definition",
-             stage.name, e->name);
+void check_assertions(const Stage& stage, const Names& names) {
+    if (!stage.is_output && !stage.constraints.empty()) {
+        fail(stage.constraints.front().where,
+             "`{}` has a constraint on its shape, but is neither an input nor an output\n"
+             "  use `bound` to fix the size of another stage",
+             stage.name);
     }
-    const Type type = is_axis ? Int(32) : meaning.parameter->type;
-    if (e->type != type) {
-        fail(stage.where, "`{}` uses `{}` as {}, but it is {}", stage.name, e->name,
-             e->type.to_string(), type.to_string());
-    }
-}
-
-void check_call(const Stage& stage, const Expr& e, const Array* array) {
-    if (!array) {
-        fail(stage.where, "`{}` reads `{}`, which is not defined as a stage or an input",
-             stage.name, e->name);
-    }
-    if (std::ssize(e->args) != array->rank()) {
-        fail(stage.where, "`{}` reads `{}` with {} coordinates, but it has {} dimensions",
-             stage.name, e->name, e->args.size(), array->rank());
-    }
-    if (e->type != array->type) {
-        fail(stage.where, "`{}` reads `{}` as {}, but it holds {}", stage.name, e->name,
-             e->type.to_string(), array->type.to_string());
+    check_constraints(stage, names);
+    for (const auto& [d, bound] : stage.bounds) {
+        check_dimension(stage, d, "bound", bound.where);
+        const std::string role =
+            fmt::format("the bound on `{}` of `{}`", stage.axes[d], stage.name);
+        for (const Expr& end : {bound.first, bound.last}) check_size(end, role, bound.where, names);
     }
 }
 
-void check_shape(const Stage& stage, const Expr& e, const Meaning& meaning) {
-    if (!meaning.array || meaning.stage) {
-        fail(stage.where, "`{}` uses the shape of `{}`, but only an input has a shape", stage.name,
-             e->name);
+/// The positions of the stages that a stage reads.
+std::vector<size_t> producers_of(const Stage& stage, const Program& program, const Names& names) {
+    std::vector<size_t> positions;
+    for (const Stage* producer : check_definitions(stage, names)) {
+        positions.push_back(producer - program.stages.data());
     }
-    if (e->bits >= meaning.array->axes.size()) {
-        fail(stage.where, "`{}` uses dimension {} of `{}`, which has {} dimensions", stage.name,
-             e->bits, e->name, meaning.array->rank());
-    }
-}
-
-/// Checks every name in a stage's value, and returns the positions of the stages that it reads.
-std::vector<size_t> resolve_names(const Stage& stage, const Names& names) {
-    std::vector<size_t> producers;
-    for_each_node(stage.value, [&](const Expr& e) {
-        if (e->name.empty()) return;
-        const Meaning meaning = look_up(names, e->name);
-        if (e->op == Op::Var) check_variable(stage, e, meaning);
-        if (e->op == Op::InputMin || e->op == Op::InputExtent) check_shape(stage, e, meaning);
-        if (e->op != Op::Call) return;
-        check_call(stage, e, meaning.array);
-        if (meaning.stage) producers.push_back(*meaning.stage);
-    });
-    std::ranges::sort(producers);
-    return producers;
+    std::ranges::sort(positions);
+    return positions;
 }
 
 /// A stage on the path of a depth-first search, and how many of its producers have been visited.
@@ -184,7 +148,8 @@ struct Visit {
     if (cycle.size() > most_shown) path += fmt::format("({} more) -> ", cycle.size() - most_shown);
     fail(first.where,
          "`{0}` is defined in terms of itself, through the cycle {1}{0}\n"
-         "  a stage can read only inputs and stages that do not depend on it",
+         "  a stage can read only inputs and stages that do not depend on it, and itself only in "
+         "an update",
          first.name, path);
 }
 
@@ -220,19 +185,31 @@ std::vector<size_t> producers_first(const Program& program,
 
 }  // namespace
 
+std::string_view shape_field_name(Op field) {
+    if (field == Op::InputMin) return "min";
+    return field == Op::InputExtent ? "extent" : "stride";
+}
+
 Program validate(Program program) {
     for (Array& input : program.inputs) input.estimates.resize(input.axes.size());
     for (Stage& stage : program.stages) stage.estimates.resize(stage.axes.size());
 
     const Names names = collect_names(program);
-    check_one_output(program);
+    number_outputs(program);
     for (const Array& input : program.inputs) check_array(input);
     for (const Parameter& parameter : program.parameters) check_parameter(parameter);
-    for (const Stage& stage : program.stages) check_definition(stage, names);
+    for (const Stage& stage : program.stages) check_declaration(stage, names);
+    for (const Array& input : program.inputs) check_constraints(input, names);
+    for (const Stage& stage : program.stages) check_assertions(stage, names);
+    for (const Expr& requirement : program.requirements) {
+        ensure(requirement->op == Op::Require, "a requirement is a Require node");
+        check_known_on_entry(requirement, "a requirement", {}, names);
+    }
 
     std::vector<std::vector<size_t>> producers;
     producers.reserve(program.stages.size());
-    for (const Stage& stage : program.stages) producers.push_back(resolve_names(stage, names));
+    for (const Stage& stage : program.stages)
+        producers.push_back(producers_of(stage, program, names));
 
     std::vector<Stage> sorted;
     for (const size_t i : producers_first(program, producers)) {

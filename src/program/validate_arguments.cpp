@@ -1,103 +1,57 @@
-#include <algorithm>
-#include <array>
-#include <cstdlib>
-#include <limits>
 #include <span>
 
 #include "program/validate.h"
+#include "runtime/buffers.h"
 #include "support/error.h"
 
 namespace tilewright::core {
 namespace {
 
-std::span<const tw_dimension> dimensions(const tw_buffer& buffer) {
-    return {buffer.dim, static_cast<size_t>(buffer.dimensions)};
-}
+using runtime::is_empty;
 
-bool is_empty(const tw_buffer& buffer) {
-    return std::ranges::any_of(dimensions(buffer), [](const auto& d) { return d.extent == 0; });
-}
+/// One of the caller's buffers, with what it stands for.
+struct Binding {
+    const Array* array;
+    /// The array's name, with the component if it has several.
+    std::string name;
+    Type type;
+    const tw_buffer* buffer;
+};
 
-void check_element(const Array& array, const tw_type& given) {
-    const bool is_known = given.code <= Type::Float;
+void check_element(const Binding& binding) {
+    const tw_type& given = binding.buffer->type;
+    const bool is_known = given.code <= Type::BFloat;
     const Type type(is_known ? static_cast<Type::Code>(given.code) : Type::Index, given.bits,
                     given.lanes);
-    if (type == array.type) return;
-    fail_run(array.where, "`{}` holds {}, but its buffer holds {}", array.name,
-             array.type.to_string(), is_known ? type.to_string() : "an unsupported type");
+    if (type == binding.type) return;
+    fail_run(binding.array->where, "`{}` holds {}, but its buffer holds {}", binding.name,
+             binding.type.to_string(), is_known ? type.to_string() : "an unsupported type");
 }
 
-void check_buffer(const Array& array, const tw_buffer* buffer) {
-    if (!buffer) fail_run(array.where, "no buffer was given for `{}`", array.name);
-    check_element(array, buffer->type);
+void check_buffer(const Binding& binding) {
+    const Array& array = *binding.array;
+    const tw_buffer* buffer = binding.buffer;
+    if (!buffer) fail_run(array.where, "no buffer was given for `{}`", binding.name);
+    check_element(binding);
     if (buffer->dimensions != array.rank()) {
-        fail_run(array.where, "`{}` has {} dimension{}, but its buffer has {}", array.name,
+        fail_run(array.where, "`{}` has {} dimension{}, but its buffer has {}", binding.name,
                  array.rank(), array.rank() == 1 ? "" : "s", buffer->dimensions);
     }
     if (array.rank() > 0 && !buffer->dim) {
-        fail_run(array.where, "the buffer for `{}` has no shape", array.name);
+        fail_run(array.where, "the buffer for `{}` has no shape", binding.name);
     }
     for (int d = 0; d < array.rank(); ++d) {
         const tw_dimension& dim = buffer->dim[d];
-        if (dim.extent < 0 || dim.min > std::numeric_limits<int32_t>::max() - dim.extent) {
+        if (!runtime::is_valid(dim)) {
             fail_run(array.where,
                      "dimension {} of the buffer for `{}` has min {} and extent {}\n"
                      "  the extent must not be negative, and their sum must fit i32",
-                     d, array.name, dim.min, dim.extent);
+                     d, binding.name, dim.min, dim.extent);
         }
     }
     if (!buffer->host && !is_empty(*buffer)) {
-        fail_run(array.where, "the buffer for `{}` is not allocated", array.name);
+        fail_run(array.where, "the buffer for `{}` is not allocated", binding.name);
     }
-}
-
-/// Whether each stride steps over all that the smaller strides reach.
-bool has_distinct_elements(const tw_buffer& buffer) {
-    std::array<tw_dimension, max_rank> storage{};
-    const std::span sorted(storage.begin(),
-                           std::ranges::copy(dimensions(buffer), storage.begin()).out);
-    const auto step = [](const tw_dimension& dim) { return std::abs(int64_t{dim.stride}); };
-    std::ranges::sort(sorted, {}, step);
-    Wide reach = 0;
-    for (const tw_dimension& dim : sorted) {
-        if (dim.extent > 1 && step(dim) <= reach) return false;
-        reach += Wide{step(dim)} * (dim.extent - 1);
-    }
-    return true;
-}
-
-int64_t stride_in_bytes(const tw_buffer& buffer, const tw_dimension& dim) {
-    return int64_t{dim.stride} * ((buffer.type.bits + 7) / 8);
-}
-
-/// The addresses that a buffer spans. With a `period`, up to multiples of it.
-Range addresses(const tw_buffer& buffer, int64_t period = 0) {
-    const Wide host = reinterpret_cast<uintptr_t>(buffer.host);
-    Range range = {host, host + ((buffer.type.bits - 1) / 8)};
-    for (const tw_dimension& dim : dimensions(buffer)) {
-        const int64_t stride = stride_in_bytes(buffer, dim);
-        if (period != 0 && stride % period == 0) continue;
-        (stride < 0 ? range.lo : range.hi) += Wide{stride} * (dim.extent - 1);
-    }
-    return range;
-}
-
-/// Two channels of an interleaved image, or its left and right halves, span the same addresses but
-/// keep to different parts of each pixel or row.
-bool alternate(const tw_buffer& a, const tw_buffer& b, int64_t period) {
-    const Range first = addresses(a, period);
-    const Range second = addresses(b, period);
-    const Wide shift = floor_div<Wide>(second.lo - first.lo, period) * period;
-    return second.lo - shift > first.hi && second.hi - shift < first.lo + period;
-}
-
-bool may_overlap(const tw_buffer& a, const tw_buffer& b) {
-    const Range first = addresses(a);
-    const Range second = addresses(b);
-    if (first.hi < second.lo || second.hi < first.lo) return false;
-    return std::ranges::none_of(dimensions(a), [&](const tw_dimension& dim) {
-        return dim.stride != 0 && alternate(a, b, std::abs(stride_in_bytes(a, dim)));
-    });
 }
 
 void check_parameters(const Program& program, const std::vector<Scalar>& values) {
@@ -114,32 +68,80 @@ void check_parameters(const Program& program, const std::vector<Scalar>& values)
     }
 }
 
+const tw_buffer* given(const std::vector<const tw_buffer*>& buffers, size_t i) {
+    return i < buffers.size() ? buffers[i] : nullptr;
+}
+
+void check_same_coordinates(const Binding& first, const Binding& other) {
+    for (int d = 0; d < first.array->rank(); ++d) {
+        const tw_dimension& a = first.buffer->dim[d];
+        const tw_dimension& b = other.buffer->dim[d];
+        if (a.min == b.min && a.extent == b.extent) continue;
+        fail_run(first.array->where,
+                 "dimension {} has min {} and extent {} in the buffer for `{}`, but min {} and "
+                 "extent {} in that for `{}`\n"
+                 "  the components of a tuple need the same coordinates",
+                 d, a.min, a.extent, first.name, b.min, b.extent, other.name);
+    }
+}
+
+/// Checks each output's buffers on their own.
+std::vector<Binding> bind_outputs(const Program& program, const Arguments& arguments) {
+    std::vector<Binding> all;
+    for (const Stage* output : program.outputs()) {
+        const std::vector<Type> types = output->types();
+        for (size_t i = 0; i < types.size(); ++i) {
+            all.push_back(
+                {output,
+                 types.size() == 1 ? output->name.str() : fmt::format("{}[{}]", output->name, i),
+                 types[i], given(arguments.outputs, all.size())});
+            check_buffer(all.back());
+            check_same_coordinates(all[all.size() - 1 - i], all.back());
+        }
+    }
+    if (arguments.outputs.size() > all.size()) {
+        fail_run(all.front().array->where,
+                 "{} output buffers were given, but the program fills {}\n"
+                 "  pass one for each component of each output",
+                 arguments.outputs.size(), all.size());
+    }
+    return all;
+}
+
+void check_apart(const Binding& output, std::span<const Binding> others, std::string_view kind) {
+    for (const Binding& other : others) {
+        if (is_empty(*other.buffer) || !runtime::may_overlap(*output.buffer, *other.buffer))
+            continue;
+        fail_run(output.array->where,
+                 "the buffers for the output `{}` and the {} `{}` overlap\n"
+                 "  write to a separate buffer",
+                 output.name, kind, other.name);
+    }
+}
+
 }  // namespace
 
 void check_arguments(const Program& program, const Arguments& arguments) {
     ensure(arguments.inputs.size() <= program.inputs.size(), "each buffer has an input");
-    for (size_t i = 0; i < program.inputs.size(); ++i) {
-        check_buffer(program.inputs[i],
-                     i < arguments.inputs.size() ? arguments.inputs[i] : nullptr);
+    std::vector<Binding> inputs;
+    for (const Array& input : program.inputs) {
+        inputs.push_back(
+            {&input, input.name.str(), input.type, given(arguments.inputs, inputs.size())});
+        check_buffer(inputs.back());
     }
     check_parameters(program, arguments.parameters);
-    const Stage& output = *program.outputs()[0];
-    check_buffer(output, arguments.outputs[0]);
-    if (is_empty(*arguments.outputs[0])) return;
-
-    if (!has_distinct_elements(*arguments.outputs[0])) {
-        fail_run(output.where,
-                 "the strides of the buffer for `{}` let its elements overlap\n"
-                 "  each stride must step over all that the smaller strides reach",
-                 output.name);
-    }
-    for (size_t i = 0; i < program.inputs.size(); ++i) {
-        const tw_buffer& input = *arguments.inputs[i];
-        if (is_empty(input) || !may_overlap(*arguments.outputs[0], input)) continue;
-        fail_run(output.where,
-                 "the buffers for the output `{}` and the input `{}` overlap\n"
-                 "  write to a separate buffer",
-                 output.name, program.inputs[i].name);
+    const std::vector<Binding> outputs = bind_outputs(program, arguments);
+    for (size_t i = 0; i < outputs.size(); ++i) {
+        const Binding& output = outputs[i];
+        if (is_empty(*output.buffer)) continue;
+        if (!runtime::has_distinct_elements(*output.buffer)) {
+            fail_run(output.array->where,
+                     "the strides of the buffer for `{}` let its elements overlap\n"
+                     "  each stride must step over all that the smaller strides reach",
+                     output.name);
+        }
+        check_apart(output, inputs, "input");
+        check_apart(output, std::span(outputs).subspan(i + 1), "output");
     }
 }
 

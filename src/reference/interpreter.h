@@ -7,8 +7,9 @@
 
 namespace tilewright::core {
 
-/// Fills the output buffer. This defines every result. `program` comes from `rewrite_algorithm`.
-/// A read outside an input is an error, and leaves the output untouched.
+/// Fills the output buffers. This defines every result. `program` comes from `rewrite_algorithm`.
+/// It is an error, which leaves the outputs untouched, to reach outside a buffer or a bound, or to
+/// break a constraint or a requirement. `Print` writes to stderr.
 void interpret(const Program& program, const Arguments& arguments);
 
 /// Describes the first element at which two buffers of one type and shape differ, as

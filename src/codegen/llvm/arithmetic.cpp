@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 
+#include "codegen/llvm/arithmetic_small_floats.h"
 #include "support/error.h"
 
 namespace tilewright::core {
@@ -35,9 +36,11 @@ public:
                                          : b_.CreateShuffleVector(x(), y(), e_->lanes);
         case Op::Select: return b_.CreateSelect(x(), y(), operands_[2]);
         case Op::Reinterpret: return b_.CreateBitCast(x(), type_);
-        case Op::Cast: return convert();
-        default: return e_[0]->type.is_float() ? on_floats() : on_integers();
+        default: break;
         }
+        if (is_small_float(e_[0]->type) || is_small_float(e_->type)) return through_f32();
+        if (e_->op == Op::Cast) return convert();
+        return e_[0]->type.is_float() ? on_floats() : on_integers();
     }
 
 private:
@@ -60,6 +63,24 @@ private:
         elements.reserve(e_->lanes.size());
         for (const int lane : e_->lanes) elements.push_back(integer(type_->getScalarType(), lane));
         return llvm::ConstantVector::get(elements);
+    }
+
+    /// Casts, and the arithmetic that bounds inference does on them.
+    Value* through_f32() {
+        const Type f32 = Float(32, e_->type.lanes());
+        std::vector<Expr> args = e_->args;
+        std::vector<Value*> values(operands_.begin(), operands_.end());
+        for (size_t i = 0; i < args.size(); ++i) {
+            if (!is_small_float(args[i]->type)) continue;
+            values[i] = widen_small_float(b_, args[i]->type, values[i]);
+            args[i] = make(Op::Cast, f32, {args[i]});
+        }
+        if (!is_small_float(e_->type))
+            return emit_operation(b_, make(e_->op, e_->type, args), values);
+        const bool is_ready = e_->op == Op::Cast && args[0]->type.is_float();
+        return round_to_small_float(
+            b_, e_->type,
+            is_ready ? values[0] : emit_operation(b_, make(e_->op, f32, args), values));
     }
 
     Value* convert() {
@@ -148,6 +169,10 @@ private:
         case Op::Not: return b_.CreateNot(x());
         case Op::Shl:
         case Op::Shr: return shift();
+        case Op::PopCount: return b_.CreateUnaryIntrinsic(Intrinsic::ctpop, x());
+        case Op::LeadingZeros: return b_.CreateBinaryIntrinsic(Intrinsic::ctlz, x(), b_.getFalse());
+        case Op::TrailingZeros:
+            return b_.CreateBinaryIntrinsic(Intrinsic::cttz, x(), b_.getFalse());
         default: bug("not an operation on integers");
         }
     }
@@ -211,7 +236,7 @@ private:
 
 llvm::Type* llvm_type(llvm::LLVMContext& context, Type type) {
     llvm::Type* element = llvm::Type::getIntNTy(context, type.bits());
-    if (type.is_float()) {
+    if (type.is_float() && !is_small_float(type)) {
         element =
             type.bits() == 32 ? llvm::Type::getFloatTy(context) : llvm::Type::getDoubleTy(context);
     }

@@ -8,7 +8,7 @@
 
 namespace tilewright::core {
 
-/// As a value is held in registers, where bool is one bit.
+/// As a value is held in registers, where bool is one bit, and f16 and bf16 are integers.
 llvm::Type* llvm_type(llvm::LLVMContext& context, Type type);
 
 /// Any node that touches no memory and names no variable, with the meaning that `apply` gives it.
