@@ -10,8 +10,8 @@
 namespace tilewright::core {
 namespace {
 
-Names collect_names(const Program& program) {
-    Names names;
+Meanings collect_names(const Program& program) {
+    Meanings names;
     const auto declare = [&](Symbol name, const Meaning& meaning) {
         const auto [at, is_new] = names.emplace(name, meaning);
         if (is_new) return;
@@ -68,7 +68,7 @@ void check_parameter(const Parameter& parameter) {
     }
 }
 
-void check_declaration(const Stage& stage, const Names& names) {
+void check_declaration(const Stage& stage, const Meanings& names) {
     if (!stage.value) fail(stage.where, "`{}` has no definition", stage.name);
     check_array(stage);
     for (const Symbol axis : stage.axes) {
@@ -90,7 +90,7 @@ void check_dimension(const Array& array, int d, std::string_view what,
          array.rank(), array.rank() == 1 ? "" : "s", what, d);
 }
 
-void check_constraints(const Array& array, const Names& names) {
+void check_constraints(const Array& array, const Meanings& names) {
     for (const ShapeConstraint& constraint : array.constraints) {
         check_dimension(array, constraint.dimension, "constraint", constraint.where);
         const std::string role =
@@ -106,7 +106,7 @@ void check_constraints(const Array& array, const Names& names) {
     }
 }
 
-void check_assertions(const Stage& stage, const Names& names) {
+void check_assertions(const Stage& stage, const Meanings& names) {
     if (!stage.is_output && !stage.constraints.empty()) {
         fail(stage.constraints.front().where,
              "`{}` has a constraint on its shape, but is neither an input nor an output\n"
@@ -123,7 +123,8 @@ void check_assertions(const Stage& stage, const Names& names) {
 }
 
 /// The positions of the stages that a stage reads.
-std::vector<size_t> producers_of(const Stage& stage, const Program& program, const Names& names) {
+std::vector<size_t> producers_of(const Stage& stage, const Program& program,
+                                 const Meanings& names) {
     std::vector<size_t> positions;
     for (const Stage* producer : check_definitions(stage, names)) {
         positions.push_back(producer - program.stages.data());
@@ -194,7 +195,7 @@ Program validate(Program program) {
     for (Array& input : program.inputs) input.estimates.resize(input.axes.size());
     for (Stage& stage : program.stages) stage.estimates.resize(stage.axes.size());
 
-    const Names names = collect_names(program);
+    const Meanings names = collect_names(program);
     number_outputs(program);
     for (const Array& input : program.inputs) check_array(input);
     for (const Parameter& parameter : program.parameters) check_parameter(parameter);

@@ -15,7 +15,7 @@ struct Scope {
     /// Begins each message, as "`f`" does.
     std::string user;
     SourceLocation where;
-    const Names& names;
+    const Meanings& names;
     std::vector<Symbol> axes = {};
     /// Ends the message about a variable that is not defined.
     std::string_view way_out = {};
@@ -159,7 +159,7 @@ void check_axis_use(const Stage& stage, const Update& update, int d, std::span<c
     }
 }
 
-std::vector<Expr> check_update(const Stage& stage, size_t index, const Names& names) {
+std::vector<Expr> check_update(const Stage& stage, size_t index, const Meanings& names) {
     const Update& update = stage.updates[index];
     Scope scope{fmt::format("`{}.update({})`", stage.name, index),
                 update.where.line > 0 ? update.where : stage.where, names, stage.axes,
@@ -177,12 +177,12 @@ std::vector<Expr> check_update(const Stage& stage, size_t index, const Names& na
 
 }  // namespace
 
-Meaning look_up(const Names& names, Symbol name) {
+Meaning look_up(const Meanings& names, Symbol name) {
     const auto found = names.find(name);
     return found == names.end() ? Meaning{} : found->second;
 }
 
-std::vector<const Stage*> check_definitions(const Stage& stage, const Names& names) {
+std::vector<const Stage*> check_definitions(const Stage& stage, const Meanings& names) {
     const Scope scope{fmt::format("`{}`", stage.name), stage.where, names, stage.axes,
                       "neither one of its axes nor a parameter\n"
                       "  add it to the left-hand side of the definition"};
@@ -200,7 +200,7 @@ std::vector<const Stage*> check_definitions(const Stage& stage, const Names& nam
 }
 
 void check_known_on_entry(const Expr& e, const std::string& role, const SourceLocation& where,
-                          const Names& names) {
+                          const Meanings& names) {
     for_each_node(e, [&](const Expr& node) {
         if (node->op != Op::Call && node->op != Op::Undef && !is_random(node)) return;
         fail(where,
@@ -219,7 +219,7 @@ void check_known_on_entry(const Expr& e, const std::string& role, const SourceLo
 }
 
 void check_size(const Expr& e, const std::string& role, const SourceLocation& where,
-                const Names& names) {
+                const Meanings& names) {
     if (e->type != Int(32)) {
         fail(where, "{} is {}, not i32\n  cast it to i32", role, e->type.to_string());
     }

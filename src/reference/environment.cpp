@@ -8,7 +8,7 @@
 #include "runtime/buffers.h"
 #include "support/error.h"
 
-namespace tilewright::core {
+namespace tilewright::core::reference {
 namespace {
 
 int32_t shape_field(const tw_dimension& dimension, Op field) {
@@ -108,4 +108,4 @@ void perform_effect(const Expr& effect, std::span<const Scalar> operands,
     fmt::print(stderr, "{}\n", text);
 }
 
-}  // namespace tilewright::core
+}  // namespace tilewright::core::reference

@@ -5,7 +5,7 @@
 
 #include "program/program.h"
 
-namespace tilewright::core {
+namespace tilewright::core::reference {
 
 class Environment {
 public:
@@ -31,4 +31,4 @@ void check_assertions(const Program& program, const Environment& environment);
 void perform_effect(const Expr& effect, std::span<const Scalar> operands,
                     const SourceLocation& where);
 
-}  // namespace tilewright::core
+}  // namespace tilewright::core::reference

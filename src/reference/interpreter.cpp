@@ -20,6 +20,8 @@
 namespace tilewright::core {
 namespace {
 
+using namespace reference;
+
 /// Past this, known values are forgotten, to be computed again if they are still needed.
 constexpr size_t memo_budget_bytes = size_t{256} << 20;
 

@@ -4,7 +4,7 @@
 
 #include "support/error.h"
 
-namespace tilewright::core {
+namespace tilewright::core::reference {
 namespace {
 
 /// A bool that must have the value `wanted`.
@@ -125,4 +125,4 @@ Routine flatten(const Stage& stage, size_t definition, const Environment& enviro
                : Flattener(environment, numbers).update(stage, stage.updates[definition - 1]);
 }
 
-}  // namespace tilewright::core
+}  // namespace tilewright::core::reference

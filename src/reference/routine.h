@@ -4,7 +4,7 @@
 #include "reference/coordinates.h"
 #include "reference/environment.h"
 
-namespace tilewright::core {
+namespace tilewright::core::reference {
 
 struct Step {
     enum class Kind : uint8_t {
@@ -56,4 +56,4 @@ using ArrayNumbers = std::unordered_map<Symbol, int>;
 Routine flatten(const Stage& stage, size_t definition, const Environment& environment,
                 const ArrayNumbers& numbers);
 
-}  // namespace tilewright::core
+}  // namespace tilewright::core::reference
