@@ -75,10 +75,9 @@ std::vector<std::vector<double>> expected_extents(const StageGraph& graph, const
         apply_bounds(graph[stage], region);
         for (Interval& side : region) side = {evaluate(side.lo), evaluate(side.hi)};
     };
-    const Box output = buffer_box(*graph[graph.outputs()[0]].array);
+
     std::vector<std::vector<double>> extents(graph.size());
-    for (const auto& [id, region] :
-         infer_regions(graph, graph.outputs()[0], output, 0, to_numbers)) {
+    for (const auto& [id, region] : infer_regions(graph, to_numbers)) {
         for (const Interval& side : region) {
             extents[id].push_back(
                 std::max(static_cast<double>(evaluate(side.extent())->range.hi), 1.0));

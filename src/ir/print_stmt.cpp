@@ -26,9 +26,13 @@ std::string heading(const Stmt& stmt) {
         },
         [&](const If& s) { return fmt::format("if {}:", text(s.condition)); },
         [&](const Store& s) {
-            const char* verb = s.mode == StoreMode::streaming ? "stream" : "store";
+            const char* verb = s.mode == StoreMode::streaming ? "stream"
+                               : s.mode == StoreMode::atomic  ? "atomic"
+                                                              : "store";
             return fmt::format("{} {} = {}", verb, text(s.target), text(s.value));
         },
+        [](const Together&) { return std::string("together:"); },
+        [](const Print& s) { return fmt::format("print {:?}", s.message); },
         [&](const Prefetch& s) { return fmt::format("prefetch {}", text(s.target)); },
         [&](const Copy& s) {
             return fmt::format("copy {} from {} to {}", text(s.count), text(s.from), text(s.to));

@@ -28,4 +28,10 @@ std::optional<Constraint> solve_at_most_zero(const Expr& e, const Expr& var) {
         is_upper ? atom[0] - ((limit + 1) * atom[1]) + 1 : (limit * atom[1]) - atom[0], var);
 }
 
+std::optional<Constraint> solve_exactly(const Expr& e, const Expr& var) {
+    const auto moves = [&](const Expr& part) { return uses(part, var->name); };
+    if (std::ranges::any_of(find_all(e, Op::Mod), moves)) return std::nullopt;
+    return solve_at_most_zero(e, var);
+}
+
 }  // namespace tilewright::core

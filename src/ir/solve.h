@@ -17,4 +17,7 @@ Expr excess_of(const Expr& comparison);
 /// once, in sums and constant multiples and quotients, apart from remainders.
 std::optional<Constraint> solve_at_most_zero(const Expr& e, const Expr& var);
 
+/// The same, where the constraint holds exactly if `e` is at most 0. So there are no remainders.
+std::optional<Constraint> solve_exactly(const Expr& e, const Expr& var);
+
 }  // namespace tilewright::core

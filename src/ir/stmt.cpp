@@ -29,7 +29,7 @@ void expr_fields(Kind& s, Visit visit) {
             visit(side.hi);
         }
     }
-    if constexpr (is_one_of<Kind, Check>) {
+    if constexpr (is_one_of<Kind, Check, Print>) {
         for (auto& value : s.values) visit(value);
     }
 }
@@ -43,6 +43,9 @@ void stmt_fields(Kind& s, Visit visit) {
     }
     if constexpr (is_one_of<Kind, Block>) {
         for (auto& stmt : s.stmts) visit(stmt);
+    }
+    if constexpr (is_one_of<Kind, Together>) {
+        for (auto& store : s.stores) visit(store);
     }
 }
 
@@ -70,12 +73,23 @@ Stmt branch(const Expr& condition, const Stmt& then, const Stmt& otherwise) {
     return If{condition, then, otherwise};
 }
 
+For as_serial(For loop, const Stmt& body) {
+    loop.body = body;
+    loop.kind = LoopKind::serial;
+    loop.width = 1;
+    return loop;
+}
+
 Stmt map_children(const Stmt& stmt, const std::function<Stmt(const Stmt&)>& map) {
     return map_fields(stmt, {}, map);
 }
 
 Stmt map_exprs(const Stmt& stmt, const std::function<Expr(const Expr&)>& map) {
     return map_fields(stmt, map, [&](const Stmt& child) { return map_exprs(child, map); });
+}
+
+Stmt map_own_exprs(const Stmt& stmt, const std::function<Expr(const Expr&)>& map) {
+    return map_fields(stmt, map, std::identity());
 }
 
 Stmt substitute(const Stmt& stmt, const Expr& var, const Expr& value) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <variant>
@@ -9,6 +10,7 @@
 
 #include "ir/interval.h"
 #include "ir/loop_kind.h"
+#include "tilewright/schedule_options.h"
 
 namespace tilewright::core {
 
@@ -44,8 +46,18 @@ struct Let {
     Expr value;
 };
 
+/// What a pass may do with a loop's iterations.
+enum class Iterations : uint8_t {
+    /// Each runs once, in order. In a vector loop, which is then a reduction, in any order.
+    ordered,
+    /// Each runs once, in any order.
+    independent,
+    /// They may also run again.
+    repeatable,
+};
+
 /// Both ends are included. A vector loop takes `width` iterations at a time, and an unrolled one
-/// has at most `width`. The iterations of a vector loop are independent, and may be repeated.
+/// has at most `width`. No bound within a vector loop depends on its variable.
 struct For {
     using IsStatement = void;
     Expr var;
@@ -54,6 +66,8 @@ struct For {
     Stmt body;
     LoopKind kind = LoopKind::serial;
     int width = 1;
+    Iterations iterations = Iterations::ordered;
+    Partition partition = Partition::Auto;
 };
 
 struct If {
@@ -69,6 +83,8 @@ enum class StoreMode : uint8_t {
     may_stream,
     /// Non-temporal. The vector is aligned to its own size, or to a cache line.
     streaming,
+    /// Other threads update the same element. The value reads no other element of that buffer.
+    atomic,
 };
 
 /// Writes the elements that `target` would read: a `Call`, a `Load` or a `Gather`.
@@ -77,6 +93,12 @@ struct Store {
     Expr target;
     Expr value;
     StoreMode mode = StoreMode::cached;
+};
+
+/// The stores of a tuple: all values are evaluated before any is stored.
+struct Together {
+    using IsStatement = void;
+    std::vector<Stmt> stores;
 };
 
 /// Fetches the cache line that `target` would read. It never faults, so `target` may lie anywhere.
@@ -96,9 +118,24 @@ struct Copy {
 /// Storage for `box` of a stage, before it has a layout.
 struct Realize {
     using IsStatement = void;
+    /// Hoisted storage is a `reserve` outside some loops, and a `view` of that memory within them.
+    enum Role : uint8_t { own, reserve, view };
+
+    /// Differs between the places that store one stage.
     Symbol stage;
-    Type type;
+    /// Of each component.
+    std::vector<Type> types;
     Box box;
+    /// The dimensions, innermost first.
+    std::vector<int> order;
+    /// By dimension: the user's ring sizes, and what extents must be multiples of.
+    std::map<int, Expr> rings = {};
+    std::map<int, Expr> multiples = {};
+    MemoryType memory = MemoryType::Auto;
+    Role role = own;
+    bool may_be_empty = false;
+    /// Reported when there is no memory.
+    int status = 0;
 };
 
 /// Computes `box` of a stage.
@@ -117,11 +154,18 @@ struct Produce {
     Stmt body;
 };
 
+/// The status when there is no memory for a buffer that is not a stage.
+constexpr int scratch_status = 1;
+
+/// Within a vector loop, each lane has memory of its own.
 struct Allocate {
     using IsStatement = void;
     Symbol name;
     Type type;
     Expr count;
+    MemoryType memory = MemoryType::Auto;
+    /// If there is no memory, the bytes are reported and this is returned.
+    int status = scratch_status;
 };
 
 struct Free {
@@ -137,8 +181,15 @@ struct Check {
     std::vector<Expr> values = {};
 };
 
-using StmtKinds = std::variant<Block, Let, For, If, Store, Prefetch, Copy, Realize, Produce,
-                               Allocate, Free, Check>;
+/// Prints a line. `message` has a slot for each of the indices `values`, as a `Failure`'s has.
+struct Print {
+    using IsStatement = void;
+    std::string message;
+    std::vector<Expr> values;
+};
+
+using StmtKinds = std::variant<Block, Let, For, If, Store, Together, Prefetch, Copy, Realize,
+                               Produce, Allocate, Free, Check, Print>;
 
 struct StmtNode {
     explicit StmtNode(StmtKinds content) : kind(std::move(content)) {}
@@ -153,11 +204,16 @@ const Kind* Stmt::as() const {
 /// An `If`, or just the side that a constant condition takes.
 Stmt branch(const Expr& condition, const Stmt& then, const Stmt& otherwise = {});
 
+/// The iterations of `loop`, one at a time, with another body.
+For as_serial(For loop, const Stmt& body);
+
 /// `stmt` with each statement directly inside it replaced.
 Stmt map_children(const Stmt& stmt, const std::function<Stmt(const Stmt&)>& map);
 /// `stmt` with each expression in it replaced, at any depth, apart from the variables being
 /// defined.
 Stmt map_exprs(const Stmt& stmt, const std::function<Expr(const Expr&)>& map);
+/// The same for just the expressions of `stmt` itself.
+Stmt map_own_exprs(const Stmt& stmt, const std::function<Expr(const Expr&)>& map);
 /// Replaces a variable, and simplifies.
 Stmt substitute(const Stmt& stmt, const Expr& var, const Expr& value);
 

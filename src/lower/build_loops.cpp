@@ -1,143 +1,97 @@
-#include "ir/prove.h"
+#include <deque>
+#include <utility>
+
 #include "ir/simplify.h"
-#include "lower/domain.h"
+#include "lower/assumptions.h"
+#include "lower/band_plan.h"
 #include "lower/entry_checks.h"
-#include "lower/inline.h"
+#include "lower/guards.h"
 #include "lower/lookahead.h"
+#include "lower/needs.h"
+#include "lower/storage.h"
 #include "support/error.h"
 
 namespace tilewright::core {
 namespace {
 
-/// Past these, LLVM takes many seconds: the lanes of a vector, the copies of a statement that
-/// unrolling makes, and the product of the two.
-constexpr int max_width = 1024;
-constexpr int max_unrolled = 1024;
-constexpr int max_copies = 16384;
+/// Gives a variable another value until the end of the scope.
+template <typename T>
+class Scoped {
+public:
+    Scoped(T& variable, T value)
+        : variable_(variable), saved_(std::exchange(variable, std::move(value))) {}
+    ~Scoped() { variable_ = std::move(saved_); }
+    Scoped(const Scoped&) = delete;
+    Scoped& operator=(const Scoped&) = delete;
 
-/// A loop as it is emitted.
-struct PlannedLoop {
-    Loop loop;
-    /// Set for a vector loop that takes a cut axis as a whole.
-    std::optional<int> width = {};
+private:
+    T& variable_;
+    T saved_;
 };
 
-/// Joins the two halves of `vectorize(x, 8)` into one loop over all of x, where only unrolled loops
-/// lie between them. Its borders and its tail can then be cut at any element.
-std::vector<PlannedLoop> plan_band(const Band& band, const Tiling& tiling) {
-    std::vector<PlannedLoop> plan;
-    for (const Loop& loop : band.loops) {
-        const std::optional<int> parent = tiling.axes[loop.axis].parent;
-        const auto outer = std::find_if(plan.rbegin(), plan.rend(), [](const PlannedLoop& other) {
-            return other.loop.kind != LoopKind::unrolled;
-        });
-        if (loop.kind == LoopKind::vector && parent && outer != plan.rend()) {
-            const Tiling::Cut& cut = *tiling.axes[*parent].cut;
-            const auto width = as_int(cut.factor);
-            if (outer->loop.axis == cut.outer && outer->loop.kind == LoopKind::serial && width &&
-                *width <= max_width) {
-                *outer = {{*parent, LoopKind::vector, loop.where}, static_cast<int>(*width)};
-                continue;
-            }
-        }
-        plan.push_back({loop});
+const Compute::Entry* computed_by(const Tree& tree, int stage) {
+    const auto* sequence = std::get_if<Sequence>(&tree->kind);
+    for (const Tree& child : sequence ? sequence->children : std::vector<Tree>()) {
+        const auto* compute = std::get_if<Compute>(&child->kind);
+        if (compute == nullptr) continue;
+        const auto found = std::ranges::find(compute->stages, stage, &Compute::Entry::stage);
+        if (found != compute->stages.end()) return &*found;
     }
-    return plan;
-}
-
-/// For each node, the dimensions that are read at a coordinate that is not quasi-affine.
-std::vector<std::set<size_t>> irregular_dimensions(const StageGraph& graph) {
-    std::vector<std::set<size_t>> dimensions(graph.size());
-    for (int stage = graph.first_stage(); stage < graph.size(); ++stage) {
-        const auto varies = [&](const Expr& e) {
-            return e->reads_memory || std::ranges::any_of(graph[stage].axes, [&](const Expr& axis) {
-                       return uses(e, axis->name);
-                   });
-        };
-        for (const Expr& read : graph[stage].reads) {
-            for (size_t d = 0; d < read->args.size(); ++d) {
-                if (std::ranges::any_of(find_all(read[d], Op::Cast), varies)) {
-                    dimensions[graph.id(read->name)].insert(d);
-                }
-            }
-        }
-    }
-    return dimensions;
+    return nullptr;
 }
 
 class LoopBuilder {
 public:
-    explicit LoopBuilder(Lowering& lowering)
+    LoopBuilder(Lowering& lowering, Regions whole)
         : lowering_(lowering),
           graph_(lowering.graph),
-          irregular_(irregular_dimensions(graph_)),
-          is_stored_(graph_.size()),
-          stored_at_(graph_.size()) {}
-
-    Stmt build() {
-        Entry entry = check_on_entry(lowering_);
-        whole_ = std::move(entry.regions);
-        entry.stmts.push_back(build(lowering_.tree));
-        std::vector<Expr> has_points;
-        for (const Interval& side : buffer_box(*graph_[graph_.outputs()[0]].array)) {
-            has_points.push_back(at_most(side.lo, side.hi));
+          needs_(graph_, std::move(whole)),
+          storage_(graph_.size()),
+          stored_at_(graph_.size()),
+          produced_(graph_.size()) {
+        for (int id = 0; id < graph_.size(); ++id) {
+            if (graph_[id].is_input() || graph_[id].is_output()) storage_[id] = graph_[id].name();
         }
-        return branch(all_of(has_points), Block{std::move(entry.stmts)});
     }
-
-private:
-    struct Copies {
-        int unrolled = 1;
-        int all = 1;
-    };
-
-    /// The stage whose loops are being built.
-    struct Host {
-        int stage;
-        Domain domain;
-    };
 
     Stmt build(const Tree& tree) {
         return std::visit([this](const auto& node) { return this->build(node); }, tree->kind);
     }
 
-    /// What the loops that are still to be entered need of the stages from `first` on.
-    Regions needed_here(int first) const {
-        if (host_ == nullptr) return whole_;
-        Box region = host_->domain.remaining();
-        for (size_t d = 0; d < region.size(); ++d) {
-            const Interval& all = whole_.at(host_->stage)[d];
-            if (all.is_point()) region[d] = all;
-        }
-        return infer_regions(graph_, host_->stage, region, first,
-                             [this](int stage, Box& box) { confine(stage, box); });
+private:
+    /// A stage that is being computed.
+    struct Produced {
+        Coverage coverage;
+        const std::vector<AxisSize>* sizes = nullptr;
+    };
+
+    bool is_guarded() const {
+        return within_guarded_ || std::ranges::any_of(hosts_, &Domain::is_guarded, &Host::domain);
     }
 
-    /// Keeps a region within the one inferred further out, which is what was checked and allocated.
-    /// Bounds on quasi-affine coordinates shrink with the tile by themselves; the rest need not.
-    void confine(int stage, Box& region) const {
-        const auto outer =
-            std::find_if(inferred_.rbegin(), inferred_.rend(),
-                         [&](const Regions* regions) { return regions->contains(stage); });
-        if (stage == host_->stage) return;
-        for (const size_t d : irregular_[stage]) {
-            const Interval& limit = (*outer)->at(stage)[d];
-            region[d] = {max(region[d].lo, limit.lo), min(region[d].hi, limit.hi)};
-        }
-    }
+    Host& host(int stage) const { return **std::ranges::find(hosts_, stage, &Host::stage); }
 
     Stmt build(const Storage& storage) {
-        const Regions regions = needed_here(storage.stages.front());
+        const Regions regions =
+            needs_.of(hosts_, std::ranges::min(storage.stages, {}, &Storage::Entry::stage).stage);
         Block block;
-        for (const int stage : storage.stages) {
-            const Array& array = *graph_[stage].array;
-            block.stmts.emplace_back(Realize{array.name, array.type, regions.at(stage)});
-            is_stored_[stage] = true;
-            stored_at_[stage] = varying_.size();
+        std::deque<Scoped<Symbol>> names;
+        std::deque<Scoped<size_t>> depths;
+        for (const Storage::Entry& entry : storage.stages) {
+            const Symbol own = graph_[entry.stage].name();
+            const Symbol name =
+                used_names_.insert(own).second ? own : lowering_.names.fresh(own.str());
+            Box region = regions.at(entry.stage);
+            if (computed_by(storage.body, entry.stage))
+                region = with_bounded_extents(entry.sizes, region);
+            add_storage(entry, name, region, graph_[entry.stage].may_be_empty || is_guarded(),
+                        around_, lowering_, block.stmts);
+            names.emplace_back(storage_[entry.stage], name);
+            depths.emplace_back(stored_at_[entry.stage], around_.size());
         }
-        inferred_.push_back(&regions);
+        needs_.enter(regions);
         const Stmt body = build(storage.body);
-        inferred_.pop_back();
+        needs_.leave();
         const auto* inner = body.as<Block>();
         if (inner == nullptr) {
             block.stmts.push_back(body);
@@ -148,148 +102,265 @@ private:
     }
 
     Stmt build(const Sequence& sequence) {
-        const Regions regions =
-            needed_here(std::get<Compute>(sequence.children.front()->kind).stage);
+        int first = graph_.size();
+        for (const Tree& child : sequence.children) {
+            if (const auto* compute = std::get_if<Compute>(&child->kind)) {
+                first = std::min(first, compute->stages.front().stage);
+            }
+        }
+        const Regions regions = first < graph_.size() ? needs_.of(hosts_, first) : Regions();
         Block block;
-        inferred_.push_back(&regions);
+        needs_.enter(regions);
         for (const Tree& child : sequence.children) {
             const auto* compute = std::get_if<Compute>(&child->kind);
-            block.stmts.push_back(compute ? produce(*compute, regions.at(compute->stage))
-                                          : build(child));
+            block.stmts.push_back(compute ? produce(*compute, regions, block.stmts) : build(child));
         }
-        inferred_.pop_back();
+        needs_.leave();
         return block;
     }
 
     static Stmt build(const Compute&) { bug("a compute node stands in a sequence"); }
 
-    Stmt produce(const Compute& compute, const Box& box) {
-        const Symbol name = graph_[compute.stage].name();
-        Produce result{name, box, {}, {}};
-        Box walked = box;
-        const size_t outside = varying_.size();
-        if (const auto d = sliding_dimension(compute.stage, box)) {
-            walked[*d].lo = lowering_.fresh_index(name.str() + ".start", range_of(Int(32)));
-            result.window = {*d, walked[*d].lo};
-            varying_.push_back(walked[*d].lo);
+    Stmt produce(const Compute& compute, const Regions& regions, std::vector<Stmt>& before) {
+        std::vector<Produce> produces;
+        std::deque<Scoped<Produced>> produced;
+        const size_t outside = around_.size();
+        for (const Compute::Entry& entry : compute.stages) {
+            if (const Stmt check = check_sizes(entry, regions.at(entry.stage), lowering_))
+                before.push_back(check);
+            Box box = with_bounded_extents(entry.sizes, regions.at(entry.stage));
+            Produce& result = produces.emplace_back(Produce{storage_[entry.stage], box, {}, {}});
+            if (const auto d =
+                    entry.may_slide ? sliding_dimension(entry.stage, box) : std::nullopt) {
+                const Expr start =
+                    lowering_.fresh_index(result.stage.str() + ".start", range_of(Int(32)));
+                result.window = {*d, start};
+                around_.push_back({start, box[*d]});
+                box[*d].lo = start;
+            }
+            produced.emplace_back(produced_[entry.stage],
+                                  Produced{cover(graph_, entry.stage, box), &entry.sizes});
         }
-        Host host{compute.stage, Domain(compute.tiling, std::move(walked))};
-        Host* const outer = std::exchange(host_, &host);
-        result.body = build(compute.body);
-        host_ = outer;
-        varying_.resize(outside);
-        return result;
+        const Scoped guarded(within_guarded_, is_guarded());
+        Stmt body = build(compute.body);
+        around_.resize(outside);
+        for (Produce& result : produces) {
+            result.body = body;
+            body = std::move(result);
+        }
+        return body;
     }
 
-    /// The dimension that moves with the innermost loop between a stage's storage and here.
+    /// The dimension that moves with the innermost loop between a stage's storage and here. Only a
+    /// pure one can be computed in parts.
     std::optional<int> sliding_dimension(int stage, const Box& box) const {
-        if (box.empty() || !is_stored_[stage] || stored_at_[stage] == varying_.size()) return {};
+        if (box.empty() || graph_[stage].is_output() || stored_at_[stage] == around_.size())
+            return {};
+        const auto if_pure = [&](int d) {
+            return graph_[stage].is_pure(d) ? std::optional(d) : std::nullopt;
+        };
         const int last = static_cast<int>(box.size()) - 1;
-        for (size_t loop = varying_.size(); loop-- > stored_at_[stage];) {
-            const Symbol var = varying_[loop]->name;
+        for (size_t loop = around_.size(); loop-- > stored_at_[stage];) {
+            const Symbol var = around_[loop].var->name;
             for (int d = last; d >= 0; --d) {
-                if (uses(box[d].lo, var) || uses(box[d].hi, var)) return d;
+                if (uses(box[d].lo, var) || uses(box[d].hi, var)) return if_pure(d);
             }
         }
-        return last;
+        return if_pure(last);
+    }
+
+    Stmt build(const Branch& choice) {
+        lowering_.has_specializations = true;
+        const auto side = [&](const Tree& tree, bool outcome) {
+            if (choice.condition == truth(!outcome)) return Stmt();
+            const Scoped facts(facts_, facts_);
+            assume(choice.condition, outcome, facts_);
+            return build(tree);
+        };
+        const Stmt then = side(choice.then, true);
+        // An empty other side would make this look like a guard.
+        return branch(choice.condition, then, Block{{side(choice.otherwise, false)}});
+    }
+
+    Stmt build(const Stop& stop) {
+        return lowering_.check(truth(false),
+                               {Failure::specialization_failed,
+                                "no specialization applies: " + escaped(stop.message), stop.where});
+    }
+
+    Stmt build(const Walk& walk) {
+        std::deque<Host> members;
+        std::vector<Host*> hosts;
+        std::map<int, std::vector<Expr>> unless_empty;
+        Rewriter known = given(facts_);
+        for (const auto& [stage, index, tiling] : walk.members) {
+            const Definition& definition = graph_[stage].definition(index);
+            Box box = produced_[stage].coverage.domains[index];
+            for (size_t i = 0; i < box.size(); ++i) {
+                box[i] = {known(box[i].lo), known(box[i].hi)};
+                if (i < definition.reduction.size() || graph_[stage].may_be_empty ||
+                    within_guarded_) {
+                    unless_empty[stage].push_back(box[i].lo - box[i].hi);
+                }
+            }
+            hosts.push_back(&members.emplace_back(Host{stage, index, Domain(tiling, box)}));
+            align_tiles(*produced_[stage].sizes, definition, members.back().domain);
+        }
+        const Scoped emptiness(unless_empty_, std::move(unless_empty));
+        return with_hosts(std::move(hosts), walk.body);
+    }
+
+    Stmt build(const Focus& focus) {
+        std::vector<Host*> hosts;
+        for (const int stage : focus.stages) hosts.push_back(&host(stage));
+        return with_hosts(std::move(hosts), focus.body);
+    }
+
+    /// A member that is alone skips its loops where it has nothing to do.
+    Stmt with_hosts(std::vector<Host*> hosts, const Tree& body) {
+        const Scoped current(hosts_, std::move(hosts));
+        if (hosts_.size() > 1) return build(body);
+        std::vector<Expr> guards = unless_empty_[hosts_.front()->stage];
+        const std::vector<Expr> shared = hosts_.front()->domain.guards_of_shared_loops();
+        guards.insert(guards.end(), shared.begin(), shared.end());
+        return guarded(guards, build(body));
     }
 
     Stmt build(const Band& band) {
-        return loops(plan_band(band, host_->domain.tiling()), band.body);
+        if (!band.partners.empty()) return shared_loop(band);
+        const Host& host = *hosts_.front();
+        return loops(
+            plan_band(band, host.domain.tiling(), graph_[host.stage].definition(host.definition)),
+            band.body);
+    }
+
+    For open_loop(const Loop& loop, const Interval& bounds) {
+        const Symbol stage = graph_[hosts_.front()->stage].name();
+        const Symbol axis = hosts_.front()->domain.tiling().axes[loop.axis].name;
+        const Range range{bounds.lo->range.lo, std::max(bounds.lo->range.lo, bounds.hi->range.hi)};
+        For result{lowering_.fresh_index(fmt::format("{}.{}", stage, axis), range),
+                   bounds.lo,
+                   bounds.hi,
+                   {},
+                   loop.kind};
+        result.partition = loop.partition;
+        around_.push_back({result.var, bounds, loop.kind, stage, axis});
+        return result;
+    }
+
+    Stmt close_loop(const For& loop) {
+        Block block{std::move(around_.back().before)};
+        around_.pop_back();
+        block.stmts.push_back(with_guards_absorbed(loop, lane_));
+        return block.stmts.size() == 1 ? block.stmts.front() : block;
     }
 
     Stmt loops(std::span<const PlannedLoop> plan, const Tree& body) {
         if (plan.empty()) return build(body);
         const Loop& loop = plan.front().loop;
-        Domain& domain = host_->domain;
-        const Interval bounds = domain.bounds(loop.axis);
-        const std::string name =
-            fmt::format("{}.{}", graph_[host_->stage].name(), domain.tiling().axes[loop.axis].name);
-        const Range range{bounds.lo->range.lo, std::max(bounds.lo->range.lo, bounds.hi->range.hi)};
-        For result{lowering_.fresh_index(name, range), bounds.lo, bounds.hi, {}, loop.kind};
+        Host& host = *hosts_.front();
+        const std::string owner = graph_[host.stage].label(host.definition);
+        const Interval bounds = host.domain.bounds(loop.axis);
+        For result = open_loop(loop, bounds);
         if (loop.kind == LoopKind::vector || loop.kind == LoopKind::unrolled) {
-            result.width = plan.front().width ? *plan.front().width : constant_width(loop, bounds);
+            result.width = plan.front().width
+                               ? *plan.front().width
+                               : constant_width(loop, bounds, host.domain.tiling(), owner);
         }
-        const Copies outer_copies = copies_;
-        copies_.all *= result.width;
-        if (loop.kind == LoopKind::unrolled) copies_.unrolled *= result.width;
-        if (copies_.unrolled > max_unrolled || copies_.all > max_copies) {
-            const bool by_unrolling = copies_.unrolled > max_unrolled;
-            fail(loop.where, "{}unrolled loops would make more than {} copies of `{}`",
-                 by_unrolling ? "" : "vector and ", by_unrolling ? max_unrolled : max_copies,
-                 graph_[host_->stage].name());
+        result.iterations = host.definition == 0 ? Iterations::repeatable
+                            : loop.coincident    ? Iterations::independent
+                                                 : Iterations::ordered;
+        {
+            const Scoped copies(copies_, copies_.within(loop, result.width, owner));
+            const Scoped lane(lane_, loop.kind == LoopKind::vector ? result.var : lane_);
+            host.domain.bind(loop.axis, result.var);
+            result.body = loops(plan.subspan(1), body);
+            host.domain.bind(loop.axis, {});
         }
-
-        domain.bind(loop.axis, result.var);
-        varying_.push_back(result.var);
-        result.body = loops(plan.subspan(1), body);
-        varying_.pop_back();
-        domain.bind(loop.axis, {});
-        copies_ = outer_copies;
-        return result;
+        return close_loop(result);
     }
 
-    int constant_width(const Loop& loop, const Interval& bounds) const {
-        if (const auto most = largest_extent(bounds.lo, bounds.hi, max_width)) {
-            return static_cast<int>(*most);
+    /// One loop over all that any member needs. Each member counts from where it is aligned.
+    Stmt shared_loop(const Band& band) {
+        const Loop& loop = band.loops.front();
+        const int leader = hosts_.front()->stage;
+        std::vector<Band::Partner> members{{leader, loop.axis, leader, LoopAlignStrategy::NoAlign}};
+        members.insert(members.end(), band.partners.begin(), band.partners.end());
+        std::map<int, Interval> spans{{leader, hosts_.front()->domain.bounds(loop.axis)}};
+        std::map<int, Expr> shifts;
+        Interval all = spans[leader];
+        for (const auto& [stage, axis, with, alignment] : members) {
+            const Interval own = host(stage).domain.bounds(axis);
+            const Expr& shift = shifts[stage] =
+                alignment == LoopAlignStrategy::AlignStart ? spans[with].lo - own.lo
+                : alignment == LoopAlignStrategy::AlignEnd ? spans[with].hi - own.hi
+                                                           : index_constant(0);
+            all = hull(all, spans[stage] = {own.lo + shift, own.hi + shift});
         }
-        const char* verb = loop.kind == LoopKind::vector ? "vectorize" : "unroll";
-        const Symbol stage = graph_[host_->stage].name();
-        const Tiling::Axis& axis = host_->domain.tiling().axes[loop.axis];
-        if (const auto most = largest_extent(bounds.lo, bounds.hi, INT32_MAX / 2);
-            most && axis.parent &&
-            host_->domain.tiling().axes[*axis.parent].cut->inner == loop.axis) {
-            fail(loop.where, "cannot {} `{}` by {}: a factor is at most {}", verb, stage, *most,
-                 max_width);
+        For result = open_loop(loop, all);
+        for (const Band::Partner& member : members) {
+            const bool overshoots =
+                spans[member.stage] != all || !unless_empty_[member.stage].empty();
+            host(member.stage)
+                .domain.bind(member.axis, result.var - shifts[member.stage], overshoots);
         }
-        fail(loop.where,
-             "cannot {0} `{1}` of `{2}`: its extent is not known to be at most {3}\n"
-             "  give a constant factor, as in {2}.{0}({1}, 8), or bound the axis",
-             verb, axis.name, stage, max_width);
+        result.body = build(band.body);
+        for (const Band::Partner& member : members) host(member.stage).domain.bind(member.axis, {});
+        return close_loop(result);
     }
 
     Stmt build(const Statement& statement) {
-        const Array& array = *graph_[host_->stage].array;
-        std::vector<Expr> point;
-        for (const Interval& side : host_->domain.remaining()) point.push_back(side.lo);
-        const Expr value = inlined_value(graph_, is_stored_, host_->stage, point);
-        const bool streams = statement.streams && lowering_.options.allow_streaming;
-        const Store store{named(Op::Call, array.type, array.name, point), value,
-                          streams ? StoreMode::may_stream : StoreMode::cached};
-        Block block;
-        for (const Statement::Lookahead& ahead : statement.prefetches) {
-            const Symbol source = graph_[ahead.array].name();
-            const auto [d, step] = host_->domain.step(ahead.axis);
-            std::vector<Expr> later = point;
-            later[d] = later[d] + (step * ahead.distance);
-            const Expr future = inlined_value(graph_, is_stored_, host_->stage, later);
-            for (const Expr& read : leading_reads(future, source))
-                block.stmts.emplace_back(Prefetch{read});
+        return build_statement(statement, *hosts_.front(), storage_, lane_, lowering_);
+    }
+
+    Stmt build(const Fetch& fetch) {
+        Domain& domain = host(fetch.stage).domain;
+        const Regions regions = needs_.of(hosts_, fetch.array);
+        if (storage_[fetch.array].empty() || !regions.contains(fetch.array)) return {};
+        ExprMap later;
+        for (const Enclosing& loop : around_) {
+            if (uses(domain.variable(fetch.axis), loop.var->name) && loop.kind)
+                later = {{loop.var, loop.var + fetch.offset}};
         }
-        if (block.stmts.empty()) return store;
-        block.stmts.emplace_back(store);
-        return block;
+        Rewriter ahead = substitution(std::move(later));
+        Box box = regions.at(fetch.array);
+        for (Interval& side : box) side = {ahead(side.lo), ahead(side.hi)};
+        return prefetch_box(storage_[fetch.array], graph_[fetch.array].array->type, box,
+                            lowering_.names);
     }
 
     Lowering& lowering_;
     const StageGraph& graph_;
-    std::vector<std::set<size_t>> irregular_;
-    Regions whole_;
-    /// The regions at each enclosing place, outermost first.
-    std::vector<const Regions*> inferred_{&whole_};
-    Host* host_ = nullptr;
-    /// The variables of the enclosing loops and windows, outermost first.
-    std::vector<Expr> varying_;
-    std::vector<bool> is_stored_;
-    /// How many of `varying_` lie outside each stage's storage.
-    std::vector<size_t> stored_at_;
+    Needs needs_;
+    /// The definitions that share the innermost loop. The first leads.
+    std::vector<Host*> hosts_;
+    /// By member: indices that are at most 0 unless its domain is empty.
+    std::map<int, std::vector<Expr>> unless_empty_;
+    /// Whether a guard further out may leave nothing to compute here.
+    bool within_guarded_ = false;
+    /// Outermost first.
+    std::vector<Enclosing> around_;
+    /// The variable of the enclosing vector loop.
+    Expr lane_;
     Copies copies_;
+    /// What the enclosing specializations know.
+    ExprMap facts_;
+    std::unordered_set<Symbol> used_names_;
+
+    // By node.
+    StorageNames storage_;
+    /// How many of `around_` lie outside the storage.
+    std::vector<size_t> stored_at_;
+    std::vector<Produced> produced_;
 };
 
 }  // namespace
 
 Stmt build_loops(const Stmt& /*nothing*/, Lowering& lowering) {
-    return LoopBuilder(lowering).build();
+    Entry entry = check_on_entry(lowering);
+    entry.stmts.push_back(LoopBuilder(lowering, std::move(entry.regions)).build(lowering.tree));
+    entry.assertions.push_back(branch(entry.has_work, Block{std::move(entry.stmts)}));
+    return Block{std::move(entry.assertions)};
 }
 
 }  // namespace tilewright::core

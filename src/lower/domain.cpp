@@ -4,8 +4,24 @@
 
 namespace tilewright::core {
 
+Domain::Domain(const Tiling& tiling, const Box& region)
+    : tiling_(tiling),
+      region_(region),
+      walked_(region),
+      variables_(tiling.axes.size()),
+      overshoots_(tiling.axes.size()) {}
+
+void Domain::widen(int axis, const Interval& walked) {
+    if (tiling_.axes[axis].cut && !region_[axis].is_point()) walked_[axis] = walked;
+}
+
+void Domain::bind(int axis, Expr var, bool overshoots) {
+    variables_[axis] = std::move(var);
+    overshoots_[axis] = overshoots;
+}
+
 Interval Domain::bounds(int axis) const {
-    if (tiling_.axes[axis].is_own()) return region_[axis];
+    if (tiling_.axes[axis].is_own()) return walked_[axis];
     return {index_constant(0), extent(axis) - 1};
 }
 
@@ -13,12 +29,12 @@ Expr Domain::extent(int axis) const {
     if (const auto& join = tiling_.axes[axis].join)
         return extent(join->outer) * extent(join->inner);
     const std::optional<int> parent = tiling_.axes[axis].parent;
-    if (!parent) return region_[axis].extent();
+    if (!parent) return walked_[axis].extent();
     const Tiling::Cut& cut = *tiling_.axes[*parent].cut;
     const Expr whole = extent(*parent);
     if (axis == cut.outer) return ((whole - 1) / cut.factor) + 1;
-    if (cut.shifts) return min(cut.factor, whole);
-    return min(cut.factor, whole - (remaining(cut.outer).lo * cut.factor));
+    if (cut.shifts || cut.is_guarded) return min(cut.factor, whole);
+    return min(cut.factor, whole - (offsets(cut.outer, false).lo * cut.factor));
 }
 
 bool Domain::is_entered(int axis) const {
@@ -27,44 +43,97 @@ bool Domain::is_entered(int axis) const {
     return variables_[axis] || (cut && (is_entered(cut->outer) || is_entered(cut->inner)));
 }
 
-Interval Domain::remaining(int axis) const {
+bool Domain::is_guarded() const {
+    const auto has_guard = [](const Tiling::Axis& axis) {
+        return axis.cut && axis.cut->is_guarded;
+    };
+    return walked_ != region_ || std::ranges::count(overshoots_, true) != 0 ||
+           std::ranges::any_of(tiling_.axes, has_guard);
+}
+
+Interval Domain::offsets(int axis, bool exact) const {
     if (const Expr& var = variables_[axis]) {
         const Expr offset = var - bounds(axis).lo;
+        if (exact && overshoots_[axis]) return {max(offset, 0), min(offset, extent(axis) - 1)};
         return {offset, offset};
     }
-    const Expr whole = extent(axis);
-    if (!is_entered(axis)) return {index_constant(0), whole - 1};
+    if (!is_entered(axis)) return {index_constant(0), extent(axis) - 1};
+    const auto joined = tiling_.axes[axis].joined;
+    if (!joined) return offsets_of_cut(axis, exact);
 
-    if (const auto joined = tiling_.axes[axis].joined) {
-        const Tiling::Join& join = *tiling_.axes[*joined].join;
-        const Interval pairs = remaining(*joined);
-        const Expr row = max(extent(join.inner), 1);
-        if (axis == join.outer) return {pairs.lo / row, pairs.hi / row};
-        return pairs.is_point() ? Interval{pairs.lo % row, pairs.lo % row}
-                                : Interval{index_constant(0), whole - 1};
-    }
+    const Tiling::Join& join = *tiling_.axes[*joined].join;
+    const Interval pairs = offsets(*joined, exact);
+    const Expr row = max(extent(join.inner), 1);
+    if (axis == join.outer) return {pairs.lo / row, pairs.hi / row};
+    return pairs.is_point() ? Interval{pairs.lo % row, pairs.lo % row}
+                            : Interval{index_constant(0), extent(axis) - 1};
+}
 
+Interval Domain::offsets_of_cut(int axis, bool exact) const {
     const Tiling::Cut& cut = *tiling_.axes[axis].cut;
-    const Interval tiles = remaining(cut.outer);
+    const Expr whole = extent(axis);
+    const Interval tiles = offsets(cut.outer, exact);
     const auto start = [&](const Expr& tile) {
         return cut.shifts ? min(tile * cut.factor, max(whole - cut.factor, 0)) : tile * cut.factor;
     };
     if (!cut.shifts && !is_entered(cut.inner)) {
         return {start(tiles.lo), min(start(tiles.hi) + cut.factor, whole) - 1};
     }
-    const Interval within = remaining(cut.inner);
-    return {start(tiles.lo) + within.lo, start(tiles.hi) + within.hi};
+    const Interval within = offsets(cut.inner, exact);
+    const Expr last = start(tiles.hi) + within.hi;
+    return {start(tiles.lo) + within.lo, exact && cut.is_guarded ? min(last, whole - 1) : last};
+}
+
+Interval Domain::coordinates(int axis, bool exact) const {
+    // A point must stay one, since the bounds of a point are tighter than any formula's.
+    if (region_[axis].is_point()) return region_[axis];
+    const Interval span = offsets(axis, exact);
+    return {walked_[axis].lo + span.lo, walked_[axis].lo + span.hi};
 }
 
 Box Domain::remaining() const {
+    const bool is_shared = std::ranges::count(overshoots_, true) != 0;
     Box box;
-    for (int d = 0; d < static_cast<int>(region_.size()); ++d) {
-        // A point must stay one, since the bounds of a point are tighter than any formula's.
-        const Interval offsets =
-            region_[d].is_point() ? Interval{index_constant(0), index_constant(0)} : remaining(d);
-        box.push_back({region_[d].lo + offsets.lo, region_[d].lo + offsets.hi});
+    for (int axis = 0; axis < std::ssize(region_); ++axis) {
+        const Interval& limit = region_[axis];
+        Interval& side = box.emplace_back(coordinates(axis, true));
+        if (is_shared || walked_[axis] != limit)
+            side = {max(side.lo, limit.lo), min(side.hi, limit.hi)};
     }
     return box;
+}
+
+std::vector<Expr> Domain::point() const {
+    std::vector<Expr> point;
+    for (int axis = 0; axis < std::ssize(region_); ++axis)
+        point.push_back(coordinates(axis, false).lo);
+    return point;
+}
+
+std::vector<Expr> Domain::guards() const {
+    std::vector<Expr> guards;
+
+    for (int axis = 0; axis < std::ssize(tiling_.axes); ++axis) {
+        const Tiling::Axis& made = tiling_.axes[axis];
+
+        if (made.cut && made.cut->is_guarded)
+            guards.push_back(offsets(axis, false).lo - (extent(axis) - 1));
+        if (made.is_own() && walked_[axis] != region_[axis]) {
+            const Expr at = coordinates(axis, false).lo;
+            guards.insert(guards.end(), {region_[axis].lo - at, at - region_[axis].hi});
+        }
+    }
+    return guards;
+}
+
+std::vector<Expr> Domain::guards_of_shared_loops() const {
+    std::vector<Expr> guards;
+    for (int axis = 0; axis < std::ssize(tiling_.axes); ++axis) {
+        if (!overshoots_[axis]) continue;
+        const Interval limit = bounds(axis);
+        guards.insert(guards.end(), {limit.lo - variables_[axis], variables_[axis] - limit.hi});
+    }
+    return guards;
 }
 
 std::pair<int, Expr> Domain::step(int axis) const {

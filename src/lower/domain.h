@@ -7,35 +7,52 @@
 
 namespace tilewright::core {
 
-/// A region of a stage, as its loops walk it. They visit every point and none outside, whatever the
-/// extents are. A stage's own axes count in coordinates, and all others count from 0.
+/// The iterations of a definition, as its loops walk them. They visit every point, and any others
+/// fail `guards`, whatever the extents are. The definition's own axes count in coordinates, and all
+/// others count from 0.
 class Domain {
 public:
-    Domain(const Tiling& tiling, Box region)
-        : tiling_(tiling), region_(std::move(region)), variables_(tiling.axes.size()) {}
+    Domain(const Tiling& tiling, const Box& region);
 
     const Tiling& tiling() const { return tiling_; }
 
+    /// Counts the tiles of one of the definition's own axes over `walked`, which is wider.
+    void widen(int axis, const Interval& walked);
+
     /// The values that a loop over `axis` takes, given the loops that have been entered.
     Interval bounds(int axis) const;
-    /// Enters a loop, or leaves it when `var` is empty. A loop may take a cut axis as a whole.
-    void bind(int axis, Expr var) { variables_[axis] = std::move(var); }
+    /// Enters a loop, or leaves it when `var` is empty. A loop may take a cut axis as a whole. One
+    /// that is shared may `overshoot` its bounds.
+    void bind(int axis, Expr var, bool overshoots = false);
     const Expr& variable(int axis) const { return variables_[axis]; }
 
-    /// The coordinates that the loops not yet entered will visit. Within all loops, a point.
+    /// Whether the loops may reach points that are not in the region.
+    bool is_guarded() const;
+    /// The points of the region that the loops not yet entered will visit. There may be none only
+    /// if it is guarded.
     Box remaining() const;
-    /// The dimension that `axis` moves along, and by how much at each step.
+    /// Within all loops: where they are, and the indices that must be at most 0 there.
+    std::vector<Expr> point() const;
+    std::vector<Expr> guards() const;
+    /// Those of the shared loops that have been entered, which `guards` leaves out.
+    std::vector<Expr> guards_of_shared_loops() const;
+
+    /// The own axis that `axis` moves along, and by how much at each step.
     std::pair<int, Expr> step(int axis) const;
 
 private:
     Expr extent(int axis) const;
     bool is_entered(int axis) const;
-    /// As offsets from the start of the axis.
-    Interval remaining(int axis) const;
+    /// As offsets from the start of the axis. Only if `exact` do they keep to the guards.
+    Interval offsets(int axis, bool exact) const;
+    Interval offsets_of_cut(int axis, bool exact) const;
+    Interval coordinates(int axis, bool exact) const;
 
     const Tiling& tiling_;
     Box region_;
+    Box walked_;
     std::vector<Expr> variables_;
+    std::vector<bool> overshoots_;
 };
 
 }  // namespace tilewright::core

@@ -100,8 +100,8 @@ Stmt fill_row(const For& loop, Lowering& lowering) {
     const Expr step = fresh("fill");
     const Expr last_start = select(equal(side, 0), exterior.left(), loop.max) - (width - 1);
     const Expr start = fresh("at");
-    const For vector{loop.var,         start, start + (width - 1), exterior.body(),
-                     LoopKind::vector, width};
+    const For vector{loop.var,         start, start + (width - 1),   exterior.body(),
+                     LoopKind::vector, width, Iterations::repeatable};
     const Block end{{Let{edge, select(equal(side, 0), loop.min, exterior.right())},
                      For{step, index_constant(0), (last_start - edge + (width - 1)) / width,
                          Block{{Let{start, min(edge + (step * width), last_start)}, vector}}}}};
@@ -120,7 +120,8 @@ Stmt fill_exteriors(const Stmt& body, Lowering& lowering) {
         return map_children(body,
                             [&](const Stmt& child) { return fill_exteriors(child, lowering); });
     }
-    if (!is_straight_line(loop->body) || largest_extent(loop->min, loop->max, loop->width))
+    if (loop->iterations != Iterations::repeatable || loop->partition == Partition::Never ||
+        !is_straight_line(loop->body) || largest_extent(loop->min, loop->max, loop->width))
         return body;
     return fill_row(*loop, lowering);
 }

@@ -1,7 +1,6 @@
 #include "ir/prove.h"
 #include "ir/simplify.h"
 #include "lower/passes.h"
-#include "program/bounds.h"
 
 namespace tilewright::core {
 namespace {
@@ -14,6 +13,7 @@ constexpr int64_t too_many_elements = int64_t{1} << 56;
 constexpr int64_t conflicting_bytes = 1024;
 
 struct Layout {
+    Symbol buffer;
     std::vector<Expr> mins;
     std::vector<Expr> strides;
 };
@@ -26,15 +26,23 @@ Expr padded_row(const Expr& extent, Type type) {
     return select(less(extent, line), extent, select(conflicts, lines + 1, lines) * line);
 }
 
-std::vector<Expr> extents_of(const Realize& realize) {
+/// Innermost first.
+std::vector<Expr> extents_of(const Realize& realize, Type type) {
     std::vector<Expr> extents;
-    int64_t room = largest_constant_bytes / realize.type.bytes();
-    for (const Interval& side : realize.box) {
+    int64_t room = largest_constant_bytes / type.bytes();
+    for (const int d : realize.order) {
+        const Interval& side = realize.box[d];
         const auto most = largest_extent(side.lo, side.hi, room);
-        extents.push_back(most ? index_constant(*most) : side.extent());
-        room /= most.value_or(1);
+        Expr extent = most ? index_constant(*most) : side.extent();
+        room /= std::max<int64_t>(most.value_or(1), 1);
+        if (realize.may_be_empty) extent = max(extent, 0);
+        if (const auto multiple = realize.multiples.find(d); multiple != realize.multiples.end()) {
+            extent = ((extent + multiple->second - 1) / multiple->second) * multiple->second;
+        } else if (extents.empty() && realize.box.size() > 1) {
+            extent = padded_row(extent, type);
+        }
+        extents.push_back(extent);
     }
-    if (extents.size() > 1) extents[0] = padded_row(extents[0], realize.type);
     return extents;
 }
 
@@ -52,10 +60,8 @@ Expr checked_count(const std::vector<Expr>& extents, const Expr& count) {
 class Flattener {
 public:
     explicit Flattener(Lowering& lowering) : lowering_(lowering) {
-        for (const ExternalBuffer& buffer : lowering.program.buffers) {
-            Layout& layout = layouts_[buffer.array->name];
-            for (const Interval& side : buffer_box(*buffer.array)) layout.mins.push_back(side.lo);
-            layout.strides = buffer.strides;
+        for (size_t i = 0; i < lowering.program.buffers.size(); ++i) {
+            describe(lowering.program.buffers[i], lowering.options.inner_strides.at(i));
         }
     }
 
@@ -76,35 +82,67 @@ public:
 
     Expr flatten(const Expr& e, std::vector<Expr> args) const {
         if (e->op != Op::Call) return with_args(e, std::move(args));
-        const Layout& layout = layouts_.at(e->name);
+        const Layout& layout = layouts_.at(e->name)[e->bits];
         Expr offset = index_constant(0);
         for (size_t d = 0; d < args.size(); ++d) {
             offset = offset + ((args[d] - layout.mins[d]) * layout.strides[d]);
         }
-        return named(Op::Load, e->type, e->name, {offset});
+        return named(Op::Load, e->type, layout.buffer, {offset});
     }
 
 private:
+    void describe(const ExternalBuffer& buffer, std::optional<int> inner_stride) {
+        const StageGraph& graph = lowering_.graph;
+        const Symbol array = buffer.array->name;
+        Layout& layout = layouts_[array].emplace_back(Layout{buffer.name, {}, {}});
+        for (const Interval& side : graph.buffer_box(graph.id(array))) {
+            const int d = static_cast<int>(layout.mins.size());
+            const Expr first = input_shape(Op::InputStride, array, d);
+            Expr stride = graph.constrained(first);
+            if (stride == first) stride = input_shape(Op::InputStride, buffer.name, d);
+            if (d == 0 && inner_stride && !is_const(stride)) stride = index_constant(*inner_stride);
+            layout.mins.push_back(side.lo);
+            layout.strides.push_back(cast(index_type, stride));
+        }
+    }
+
     void lay_out(const Realize& realize, std::vector<Stmt>& stmts) {
-        const std::vector<Expr> extents = extents_of(realize);
-        Layout& layout = layouts_[realize.stage];
+        std::vector<Layout>& layouts = layouts_[realize.stage];
+        for (size_t i = 0; i < realize.types.size(); ++i) {
+            if (realize.role != Realize::view) {
+                const Symbol buffer =
+                    i == 0 ? realize.stage : lowering_.names.fresh(realize.stage.str());
+                layouts.push_back({buffer, {}, reserve(realize, buffer, realize.types[i], stmts)});
+            }
+            layouts[i].mins.clear();
+            for (const Interval& side : realize.box) layouts[i].mins.push_back(side.lo);
+        }
+    }
+
+    /// Gives the strides.
+    std::vector<Expr> reserve(const Realize& realize, Symbol buffer, Type type,
+                              std::vector<Stmt>& stmts) {
+        const std::vector<Expr> extents = extents_of(realize, type);
+        std::vector<Expr> strides(extents.size());
         Expr count = index_constant(1);
-        for (size_t d = 0; d < extents.size(); ++d) {
+        for (size_t i = 0; i < extents.size(); ++i) {
             if (!is_const(count)) {
                 const Expr stride = lowering_.fresh_index(
-                    fmt::format("{}.stride.{}", realize.stage, d), count->range);
+                    fmt::format("{}.stride.{}", buffer, realize.order[i]), count->range);
                 stmts.emplace_back(Let{stride, count});
                 count = stride;
             }
-            layout.mins.push_back(realize.box[d].lo);
-            layout.strides.push_back(count);
-            count = count * extents[d];
+            strides[realize.order[i]] = count;
+            count = count * extents[i];
         }
-        stmts.emplace_back(Allocate{realize.stage, realize.type, checked_count(extents, count)});
+        stmts.emplace_back(
+            Allocate{buffer, type, checked_count(extents, count), realize.memory, realize.status});
+        return strides;
     }
 
     Lowering& lowering_;
-    std::unordered_map<Symbol, Layout> layouts_;
+    /// For each component.
+    std::unordered_map<Symbol, std::vector<Layout>> layouts_;
 };
 
 }  // namespace

@@ -8,12 +8,8 @@ namespace {
 /// A window that cannot be shown to be this small keeps storage for all that it passes over.
 constexpr int64_t largest_ring = 4096;
 
-struct Ring {
-    int dimension = 0;
-    int64_t size = 1;
-};
-
-using Rings = std::unordered_map<Symbol, Ring>;
+/// For each stage, the size of each dimension that is a ring.
+using Rings = std::unordered_map<Symbol, std::map<int, Expr>>;
 
 /// A ring would wrap in the middle of a vector, so it cannot lie along a vectorised dimension.
 void drop_vectorized(const Stmt& body, Rings& rings) {
@@ -21,26 +17,42 @@ void drop_vectorized(const Stmt& body, Rings& rings) {
         const auto* loop = stmt.as<For>();
         if (loop == nullptr || loop->kind != LoopKind::vector) return;
         for_each_node(loop->body, [&](const Expr& e) {
-            const auto ring = e->op == Op::Call ? rings.find(e->name) : rings.end();
-            if (ring != rings.end() && uses(e[ring->second.dimension], loop->var->name)) {
-                rings.erase(ring);
-            }
+            const auto found = e->op == Op::Call ? rings.find(e->name) : rings.end();
+            if (found == rings.end()) return;
+            std::erase_if(found->second,
+                          [&](const auto& ring) { return uses(e[ring.first], loop->var->name); });
         });
     });
 }
 
+/// A ring that holds the window of each of these, which all write one storage.
+void add_ring(const Realize& storage, const std::vector<const Produce*>& produces,
+              std::map<int, Expr>& rings) {
+    if (produces.empty() || !produces.front()->window) return;
+    const int d = produces.front()->window->dimension;
+    int64_t size = 1;
+    for (const Produce* produce : produces) {
+        const auto most = largest_extent(produce->box[d].lo, produce->box[d].hi, largest_ring);
+        if (!most || !produce->window || produce->window->dimension != d) return;
+        size = std::max(size, *most);
+    }
+    if (largest_extent(storage.box[d].lo, storage.box[d].hi, size)) return;
+    rings.try_emplace(d, index_constant(size));
+}
+
 Rings choose_rings(const Stmt& body) {
-    Rings rings;
     std::unordered_map<Symbol, const Realize*> storage;
+    std::unordered_map<Symbol, std::vector<const Produce*>> produces;
     for_each_stmt(body, [&](const Stmt& stmt) {
         if (const auto* realize = stmt.as<Realize>()) storage[realize->stage] = realize;
-        const auto* produce = stmt.as<Produce>();
-        if (produce == nullptr || !produce->window) return;
-        const int d = produce->window->dimension;
-        const auto size = largest_extent(produce->box[d].lo, produce->box[d].hi, largest_ring);
-        const Interval& whole = storage.at(produce->stage)->box[d];
-        if (size && !largest_extent(whole.lo, whole.hi, *size)) rings[produce->stage] = {d, *size};
+        if (const auto* produce = stmt.as<Produce>()) produces[produce->stage].push_back(produce);
     });
+    Rings rings;
+    for (const auto& [stage, realize] : storage) {
+        std::map<int, Expr> sizes = realize->rings;
+        add_ring(*realize, produces[stage], sizes);
+        if (!sizes.empty()) rings[stage] = std::move(sizes);
+    }
     drop_vectorized(body, rings);
     return rings;
 }
@@ -50,9 +62,9 @@ Stmt shrink(const Stmt& stmt, const Rings& rings) {
     if (realize == nullptr || !rings.contains(realize->stage)) {
         return map_children(stmt, [&](const Stmt& child) { return shrink(child, rings); });
     }
-    const Ring& ring = rings.at(realize->stage);
     Realize folded = *realize;
-    folded.box[ring.dimension] = {index_constant(0), index_constant(ring.size - 1)};
+    for (const auto& [d, size] : rings.at(realize->stage))
+        folded.box[d] = {index_constant(0), size - 1};
     return folded;
 }
 
@@ -62,10 +74,9 @@ Stmt fold_storage(const Stmt& body, Lowering& /*lowering*/) {
     const Rings rings = choose_rings(body);
     if (rings.empty()) return body;
     Rewriter wrap([&](const Expr& e, std::vector<Expr> args) {
-        if (const auto ring = e->op == Op::Call ? rings.find(e->name) : rings.end();
-            ring != rings.end()) {
-            Expr& coordinate = args[ring->second.dimension];
-            coordinate = coordinate % ring->second.size;
+        if (const auto found = e->op == Op::Call ? rings.find(e->name) : rings.end();
+            found != rings.end()) {
+            for (const auto& [d, size] : found->second) args[d] = args[d] % size;
         }
         return with_args(e, std::move(args));
     });

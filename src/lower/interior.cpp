@@ -14,6 +14,7 @@ public:
     explicit BorderFinder(const For& loop) : var_(loop.var), min_(loop.min), max_(loop.max) {
         IntervalAnalysis::Scope inner;
         for_each_stmt(loop.body, [&](const Stmt& stmt) {
+            if (const auto* let = stmt.as<Let>()) defined_within_.push_back(let->var->name);
             const auto* nested = stmt.as<For>();
             if (nested == nullptr) return;
             IntervalAnalysis bound(inner);
@@ -37,11 +38,16 @@ public:
             BorderFinder careless(For{var_, min_, max_, {}});
             return Prefetch{careless.strip_(prefetch->target)};
         }
+        if (const auto* test = stmt.as<If>(); test && !test->otherwise && is_guard(*test)) {
+            return branch(assume(test->condition, true), strip(test->then));
+        }
         return map_children(stmt, [this](const Stmt& child) { return strip(child); });
     }
 
 private:
     bool moves(const Expr& e) const { return uses(e, var_->name); }
+    /// A guard holds in most iterations, unlike the condition of a `print`.
+    static bool is_guard(const If& test) { return test.then.as<Print>() == nullptr; }
 
     Expr without_border(const Expr& e, std::vector<Expr> args) {
         if (is_index(e->type) && (e->op == Op::Min || e->op == Op::Max) &&
@@ -75,7 +81,8 @@ private:
         if (e->reads_memory) return false;
         const auto constraint =
             solve_at_most_zero(over_inner_loops_ ? (*over_inner_loops_)(e).hi : e, var_);
-        if (!constraint) return false;
+        const auto is_used = [&](Symbol name) { return uses(constraint->limit, name); };
+        if (!constraint || std::ranges::any_of(defined_within_, is_used)) return false;
         if (constraint->is_upper) {
             max_ = core::min(max_, constraint->limit);
         } else {
@@ -88,6 +95,7 @@ private:
     Expr min_;
     Expr max_;
     std::optional<IntervalAnalysis> over_inner_loops_;
+    std::vector<Symbol> defined_within_;
     Rewriter strip_{std::bind_front(&BorderFinder::without_border, this)};
 };
 
@@ -124,7 +132,7 @@ void find_period(const For& loop, Interior& interior) {
 bool is_straight_line(const Stmt& body) {
     bool plain = true;
     for_each_stmt(body, [&](const Stmt& stmt) {
-        plain &= stmt.as<Block>() || stmt.as<Store>() || stmt.as<Prefetch>();
+        plain &= stmt.as<Block>() || stmt.as<Store>() || stmt.as<Together>() || stmt.as<Prefetch>();
     });
     return plain;
 }
@@ -141,7 +149,7 @@ Stmt border_loop(const For& loop, const Expr& step, const Expr& start, const Exp
 
 Interior find_interior(const For& loop) {
     BorderFinder finder(loop);
-    const Stmt body = finder.strip(loop.body);
+    const Stmt body = loop.partition == Partition::Never ? loop.body : finder.strip(loop.body);
     Interior interior{finder.min(), finder.max(), body, 1, index_constant(0)};
     find_period(loop, interior);
     return interior;

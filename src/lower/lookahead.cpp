@@ -1,7 +1,8 @@
 #include "lower/lookahead.h"
 
 #include "ir/prove.h"
-#include "ir/walk.h"
+#include "ir/simplify.h"
+#include "machine/machine.h"
 
 namespace tilewright::core {
 namespace {
@@ -40,6 +41,24 @@ Stmt prefetches_at(const Expr& var, const Stmt& body, const Expr& x) {
         if (stmt.as<Prefetch>() != nullptr) block.stmts.push_back(substitute(stmt, var, x));
     });
     return block;
+}
+
+Stmt prefetch_box(Symbol array, Type type, const Box& box, NameSupply& names) {
+    std::vector<For> loops;
+    std::vector<Expr> point;
+    for (const Interval& side : box) {
+        const int64_t step = loops.empty() ? cache_line_bytes / type.bytes() : 1;
+        const Expr var = variable(names.fresh(array.str() + ".ahead"), index_type);
+        loops.push_back({var, index_constant(0), (side.hi - side.lo) / step, {}});
+        loops.back().partition = Partition::Never;
+        point.push_back(side.lo + (var * step));
+    }
+    Stmt body = Prefetch{element(type, array, 0, point)};
+    for (For& loop : loops) {
+        loop.body = body;
+        body = loop;
+    }
+    return body;
 }
 
 Stmt without_prefetches(const Stmt& body) {

@@ -14,6 +14,9 @@ std::vector<Expr> leading_reads(const Expr& value, Symbol array);
 /// gives the prefetches of a straight-line loop body for the one element where `var` is `x`.
 Stmt prefetches_at(const Expr& var, const Stmt& body, const Expr& x);
 
+/// Loops that prefetch each cache line of a box of an array.
+Stmt prefetch_box(Symbol array, Type type, const Box& box, NameSupply& names);
+
 /// For scalar code, which would ask for each line many times.
 Stmt without_prefetches(const Stmt& body);
 

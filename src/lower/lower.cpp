@@ -1,5 +1,7 @@
 #include "lower/lower.h"
 
+#include "ir/simplify.h"
+#include "lower/entry_checks.h"
 #include "lower/passes.h"
 #include "lower/verify.h"
 
@@ -15,9 +17,11 @@ struct Pass {
 
 constexpr Pass passes[] = {
     {"build-loops", build_loops, Form::open_windows},
+    {"extract-effects", extract_effects, Form::open_windows},
     {"fold-storage", fold_storage, Form::open_windows},
     {"slide-windows", slide_windows, Form::arrays},
     {"flatten-storage", flatten_storage, Form::flat},
+    {"specialize-branches", specialize_branches, Form::flat},
     {"shorten-lifetimes", shorten_lifetimes, Form::flat},
     {"unroll-loops", unroll_loops, Form::unrolled},
     {"stream-stores", stream_stores, Form::unrolled},
@@ -26,38 +30,68 @@ constexpr Pass passes[] = {
     {"vectorize-loops", vectorize_loops, Form::vectorized},
 };
 
-ExternalBuffer describe(const Array& array, std::optional<int> inner_stride, Lowering& lowering) {
-    ExternalBuffer buffer{&array, {}};
-    for (int d = 0; d < array.rank(); ++d) {
-        const std::string hint = fmt::format("{}.stride.{}", array.name, d);
-        buffer.strides.push_back(d == 0 && inner_stride
-                                     ? int_constant(index_type, *inner_stride)
-                                     : lowering.fresh_index(hint, range_of(Int(32))));
-    }
-    return buffer;
-}
-
-}  // namespace
-
-LoopProgram lower(const StageGraph& graph, const Tree& tree, const LoweringOptions& options) {
-    LoopProgram program;
-    Lowering lowering{graph, tree, options, program};
+void describe_arguments(Lowering& lowering) {
+    const StageGraph& graph = lowering.graph;
+    LoopProgram& program = lowering.program;
     for (int id = 0; id < graph.size(); ++id) lowering.names.reserve(graph[id].name());
     for (const Parameter& parameter : graph.program().parameters) {
         lowering.names.reserve(parameter.name);
         program.parameters.push_back(variable(parameter.name, parameter.type));
     }
-    for (int i = 0; i <= graph.first_stage(); ++i) {
-        const int id = i < graph.first_stage() ? i : graph.outputs()[0];
-        program.buffers.push_back(
-            describe(*graph[id].array, options.inner_strides.at(i), lowering));
+    for (const Array& input : graph.program().inputs) {
+        program.buffers.push_back({&input, 0, input.name, input.type});
     }
+    for (const Stage* output : graph.program().outputs()) {
+        int component = 0;
+        for (const Type type : output->types()) {
+            const Symbol name =
+                component == 0 ? output->name : lowering.names.fresh(output->name.str());
+            program.buffers.push_back({output, component++, name, type});
+        }
+    }
+}
 
+}  // namespace
+
+int Lowering::status(Failure failure) {
+    program.failures.push_back(std::move(failure));
+    return static_cast<int>(program.failures.size());
+}
+
+Stmt Lowering::check(const Expr& condition, Failure failure, std::vector<Expr> values) {
+    if (condition == truth(true)) return {};
+    program.report_size = std::max(program.report_size, values.size());
+    return Check{condition, status(std::move(failure)), std::move(values)};
+}
+
+std::string escaped(std::string_view text) {
+    std::string result;
+    for (const char c : text) result.append(c == '{' || c == '}' ? 2 : 1, c);
+    return result;
+}
+
+LoopProgram lower(const StageGraph& graph, const Tree& tree, const LoweringOptions& options) {
+    LoopProgram program;
+    Lowering lowering{graph, tree, options, program};
+    describe_arguments(lowering);
+    static_assert(scratch_status == 1);
+    lowering.status({Failure::out_of_memory, "out of memory: {i} bytes of scratch are needed",
+                     program.buffers.back().array->where});
     for (const Pass& pass : passes) {
         program.body = pass.run(program.body, lowering);
         if (options.trace) options.trace(pass.name, program.body);
         if (options.verify) verify(program, pass.leaves, pass.name);
     }
+    return program;
+}
+
+LoopProgram lower_bounds_query(const StageGraph& graph) {
+    LoopProgram program;
+    const Tree no_tree;
+    const LoweringOptions no_options{};
+    Lowering lowering{graph, no_tree, no_options, program};
+    describe_arguments(lowering);
+    program.body = extract_effects(report_bounds(lowering), lowering);
     return program;
 }
 

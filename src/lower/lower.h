@@ -8,43 +8,52 @@
 
 namespace tilewright::core {
 
-/// A buffer of the caller's. Its minima and extents are `input_shape` expressions.
+/// A buffer of the caller's. Its shape is read by `input_shape` expressions of `name`.
 struct ExternalBuffer {
     const Array* array = nullptr;
-    /// Each is a constant that the caller guarantees, or a variable to be read from the buffer.
-    std::vector<Expr> strides;
+    int component = 0;
+    /// The array's own, for the first component.
+    Symbol name;
+    Type type;
 };
 
 /// Why generated code stopped. Status `n` is entry `n - 1` of `LoopProgram::failures`.
 struct Failure {
     enum Kind : uint8_t {
-        /// The stage's index arithmetic may leave i32, so it must be compiled to wrap.
+        /// The index arithmetic of `stage` may leave i32, so it must be compiled to wrap.
         index_wraps,
-        /// Reports the low and high coordinate needed in each dimension.
-        input_too_small,
-        /// Reports the dimension, the ends needed, and the ends of the user's bound.
+        out_of_memory,
+        buffer_too_small,
+        constraint_broken,
+        /// One of the user's bounds on a stage, its extent or its storage.
         bound_broken,
+        requirement_failed,
+        specialization_failed,
+        /// The answer to a bounds query.
+        bounds_reported,
     };
 
     Kind kind = index_wraps;
-    const Array* array = nullptr;
+    /// The reported values fill its slots in order: `{i}` signed, `{u}` unsigned, `{b}` a bool and
+    /// `{f}` the bits of a double. `{{` and `}}` are braces.
+    std::string message;
+    SourceLocation where;
+    Symbol stage = {};
 };
 
-/// The status when scratch memory cannot be had. It reports the bytes, and the hash of the buffer's
-/// name.
-constexpr int out_of_memory_status = -1;
-
 struct LoopProgram {
-    /// The inputs, then the output.
+    /// The inputs, then each component of each output.
     std::vector<ExternalBuffer> buffers;
     std::vector<Expr> parameters;
     std::vector<Failure> failures;
+    /// The most values that a failure reports.
+    size_t report_size = 1;
     Stmt body;
 };
 
 struct LoweringOptions {
     Machine machine;
-    /// For the inputs and then the output: the stride of dimension 0, where it is known.
+    /// For each of `LoopProgram::buffers`: the stride of dimension 0, where it is known.
     std::vector<std::optional<int>> inner_strides;
     bool allow_streaming = true;
 #ifdef NDEBUG
@@ -58,5 +67,10 @@ struct LoweringOptions {
 
 /// Turns a schedule tree into flat, vectorised loops, by the passes that lower.cpp lists.
 LoopProgram lower(const StageGraph& graph, const Tree& tree, const LoweringOptions& options);
+
+/// A program that reads only the shapes of the buffers, and fails with `bounds_reported`. For each
+/// dimension of each buffer it reports the minimum and the extent that are needed, and the stride
+/// that the user demands, or else 0.
+LoopProgram lower_bounds_query(const StageGraph& graph);
 
 }  // namespace tilewright::core

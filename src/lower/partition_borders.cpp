@@ -12,6 +12,32 @@ constexpr int64_t most_phases = 4;
 /// A scalar loop this short has no middle worth a second copy.
 constexpr int64_t short_loop = 8;
 
+bool wants_middle(const For& loop) {
+    if (loop.partition != Partition::Auto) return loop.partition == Partition::Always;
+    return is_straight_line(loop.body) && !largest_extent(loop.min, loop.max, short_loop);
+}
+
+/// Whether iterations that have run can run again, as long as they store nothing.
+bool can_blend(const For& loop) {
+    bool can = loop.iterations == Iterations::independent;
+    for_each_stmt(loop.body, [&](const Stmt& stmt) {
+        const auto* store = stmt.as<Store>();
+        can &=
+            !stmt.as<Check>() && !stmt.as<Print>() && !(store && store->mode == StoreMode::atomic);
+    });
+    return can;
+}
+
+/// `body`, leaving memory as it is where `is_new` fails. A lane's own memory may change.
+Stmt blended(const Stmt& body, const Expr& is_new, std::set<Symbol>& own) {
+    if (const auto* allocate = body.as<Allocate>()) own.insert(allocate->name);
+    const auto* store = body.as<Store>();
+    if (store == nullptr || own.contains(store->target->name)) {
+        return map_children(body, [&](const Stmt& child) { return blended(child, is_new, own); });
+    }
+    return Store{store->target, select(is_new, store->value, store->target)};
+}
+
 class Partitioner {
 public:
     explicit Partitioner(Lowering& lowering) : lowering_(lowering) {}
@@ -22,10 +48,9 @@ public:
             const bool is_lone = largest_extent(loop->min, loop->max, loop->width).has_value();
             return is_lone ? lone_vector(*loop) : row_of_vectors(*loop);
         }
-        if (loop != nullptr && loop->kind == LoopKind::vector) {
-            return rewrite(For{loop->var, loop->min, loop->max, loop->body});
-        }
-        if (loop != nullptr && loop->kind == LoopKind::serial && is_straight_line(loop->body)) {
+        if (loop != nullptr && loop->kind == LoopKind::vector)
+            return rewrite(as_serial(*loop, loop->body));
+        if (loop != nullptr && loop->kind == LoopKind::serial && wants_middle(*loop)) {
             return scalar_row(*loop);
         }
         return map_children(stmt, [this](const Stmt& child) { return rewrite(child); });
@@ -43,17 +68,24 @@ private:
                    index_constant(loop.width - 1),
                    substitute(body, loop.var, start + lane),
                    LoopKind::vector,
-                   loop.width};
+                   loop.width,
+                   loop.iterations};
     }
 
     Stmt scalar_row(const For& loop) {
-        if (largest_extent(loop.min, loop.max, short_loop)) return loop;
         const Interior interior = find_interior(loop);
-        const For middle{loop.var, interior.min, interior.max, interior.body};
+        const For middle{loop.var, interior.min, interior.max, rewrite(interior.body)};
         if (interior.min == loop.min && interior.max == loop.max) return middle;
-        return Block{{border_loop(loop, fresh(loop, "border"), interior.min,
-                                  max(interior.max - interior.min + 1, 0)),
-                      middle}};
+        For borders = as_serial(loop, rewrite(loop.body));
+        if (loop.iterations != Iterations::ordered && is_straight_line(loop.body)) {
+            return Block{{border_loop(borders, fresh(loop, "border"), interior.min,
+                                      max(interior.max - interior.min + 1, 0)),
+                          middle}};
+        }
+        For after = borders;
+        borders.max = min(loop.max, interior.min - 1);
+        after.min = max(interior.min, interior.max + 1);
+        return Block{{borders, middle, after}};
     }
 
     Stmt lone_vector(const For& loop) {
@@ -84,16 +116,32 @@ private:
             return (position * period) - interior.phase;
         };
 
+        const bool repeats = loop.iterations == Iterations::repeatable;
         const Expr step = fresh(loop, "vector");
         const Expr position = fresh(loop, "at");
-        const Block body{{Let{position, min(first + (step * stride), last)},
+        const Expr next = first + (step * stride);
+        const Expr last_step = (last - first + (repeats ? stride - 1 : 0)) / stride;
+        const Block body{{Let{position, repeats ? min(next, last) : next},
                           vector_at(loop, interior.body, element(position))}};
-        const For vectors{step, index_constant(0), (last - first + (stride - 1)) / stride, body};
-        const Expr covered = select(any, ((last - first) * period) + loop.width, 0);
-        const Stmt last_line = is_straight_line(loop.body)
-                                   ? prefetches_at(loop.var, interior.body, interior.max)
-                                   : Stmt();
-        return Block{{branch(any, Block{{vectors, last_line}}),
+        Block vectors{{For{step, index_constant(0), last_step, body}}};
+        Expr reached = last;
+        if (!repeats) {
+            const Expr whole = first + (last_step * stride);
+            if (can_blend(loop)) {
+                std::set<Symbol> own;
+                const Stmt tail =
+                    blended(interior.body, at_most(element(whole) + loop.width, loop.var), own);
+                vectors.stmts.push_back(
+                    branch(less(whole, last), vector_at(loop, tail, element(last))));
+            } else {
+                reached = whole;
+            }
+        }
+        if (is_straight_line(loop.body)) {
+            vectors.stmts.push_back(prefetches_at(loop.var, interior.body, interior.max));
+        }
+        const Expr covered = select(any, ((reached - first) * period) + loop.width, 0);
+        return Block{{branch(any, vectors),
                       border_loop(loop, fresh(loop, "border"), element(first), covered)}};
     }
 

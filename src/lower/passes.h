@@ -11,11 +11,19 @@ struct Lowering {
     const LoweringOptions& options;
     LoopProgram& program;
     NameSupply names = {};
+    bool has_specializations = false;
 
     Expr fresh_index(std::string_view hint, const Range& range = range_of(index_type)) {
         return variable(names.fresh(hint), index_type, range);
     }
+    /// The status that stands for `failure`.
+    int status(Failure failure);
+    /// Stops with `failure` and `values` unless `condition` holds.
+    Stmt check(const Expr& condition, Failure failure, std::vector<Expr> values = {});
 };
+
+/// Text as it stands in a `Failure`'s message.
+std::string escaped(std::string_view text);
 
 /// Writes out the tree as loops, with the region of each stage inferred at the place where it is
 /// computed and stored. Before them come the checks on entry.
@@ -27,6 +35,13 @@ struct Lowering {
 ///     produce f: for x in [8 xo, 8 xo + 8]: f(x) = ...
 ///     for xi in [0, 7]: out(8 xo + xi) = f(8 xo + xi) + f(8 xo + xi + 1)
 Stmt build_loops(const Stmt& nothing, Lowering& lowering);
+
+/// Takes each `require` and `print` out of its expression.
+///
+///   f(x) = require(x < n, x + 1, "x is", x)
+/// becomes
+///   check x < n;  f(x) = x + 1
+Stmt extract_effects(const Stmt& body, Lowering& lowering);
 
 /// Shrinks the storage of a sliding stage to a ring that holds one window.
 ///
@@ -50,6 +65,13 @@ Stmt slide_windows(const Stmt& body, Lowering& lowering);
 /// becomes
 ///   allocate f[3 stride];  f[x + y stride] = ...
 Stmt flatten_storage(const Stmt& body, Lowering& lowering);
+
+/// Simplifies each side of a test of parameters and shapes with what is known there.
+///
+///   if stride == 1: out[x] = in[x stride]
+/// becomes
+///   if stride == 1: out[x] = in[x]
+Stmt specialize_branches(const Stmt& body, Lowering& lowering);
 
 /// Moves each allocation down to its first use, and frees it after its last.
 Stmt shorten_lifetimes(const Stmt& body, Lowering& lowering);
@@ -75,7 +97,8 @@ Stmt stream_stores(const Stmt& body, Lowering& lowering);
 Stmt fill_exteriors(const Stmt& body, Lowering& lowering);
 
 /// Splits each innermost loop so that its middle part needs no clamps, and cuts vector loops into
-/// whole vectors. The last vector overlaps the one before; borders and short rows are scalar.
+/// whole vectors. The last vector overlaps the one before, and in an update it keeps the lanes that
+/// are done. Borders and short rows are scalar.
 ///
 ///   for x in [0, n) vector 8: out[x] = in[max(x - 1, 0)]
 /// becomes
@@ -86,7 +109,8 @@ Stmt fill_exteriors(const Stmt& body, Lowering& lowering);
 Stmt partition_borders(const Stmt& body, Lowering& lowering);
 
 /// Replaces each loop over lanes by vector operations. Strided and half-rate reads become dense
-/// loads and shuffles.
+/// loads and shuffles, and lanes that add into one element are summed first. What has no vector
+/// form runs lane by lane.
 Stmt vectorize_loops(const Stmt& body, Lowering& lowering);
 
 }  // namespace tilewright::core

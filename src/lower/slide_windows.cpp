@@ -31,17 +31,20 @@ private:
 
     Stmt slide(const Produce& produce) {
         const size_t sliding = produce.window->dimension;
-        const Record record{lowering_.names.fresh(produce.stage.str() + ".held")};
-        records_[produce.stage] = record;
+        // Several places share a stage's storage only if a specialization chooses one of them.
+        const auto [known, is_new] = records_.try_emplace(produce.stage);
+        if (is_new) known->second = {lowering_.names.fresh(produce.stage.str() + ".held")};
+        const Record& record = known->second;
 
         const Expr& lo = produce.box[sliding].lo;
         const Expr& hi = produce.box[sliding].hi;
         std::vector<Expr> continues{at_most(record.lo(sliding), lo),
                                     at_most(lo, record.hi(sliding) + 1)};
+        const Realize& storage = *storage_.at(produce.stage);
         std::vector<Stmt> remember;
         for (size_t d = 0; d < produce.box.size(); ++d) {
             const Interval& side = produce.box[d];
-            if (d == sliding || side == storage_.at(produce.stage)->box[d]) continue;
+            if (d == sliding || (side == storage.box[d] && !storage.rings.contains(d))) continue;
             continues.insert(continues.end(),
                              {equal(record.lo(d), side.lo), equal(record.hi(d), side.hi)});
             remember.insert(remember.end(),
@@ -64,7 +67,9 @@ private:
         for (const Stmt& stmt : block.stmts) {
             result.stmts.push_back(stmt);
             const auto* realize = stmt.as<Realize>();
-            if (realize == nullptr || !records_.contains(realize->stage)) continue;
+            if (realize == nullptr || realize->role == Realize::reserve ||
+                !records_.contains(realize->stage))
+                continue;
             const Record& record = records_.at(realize->stage);
             const size_t slots = 2 * realize->box.size();
             result.stmts.emplace_back(

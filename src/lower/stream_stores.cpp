@@ -9,7 +9,6 @@
 #include "lower/interior.h"
 #include "lower/lookahead.h"
 #include "lower/passes.h"
-#include "program/bounds.h"
 
 namespace tilewright::core {
 namespace {
@@ -22,7 +21,7 @@ constexpr int narrowest_bytes = 16;
 /// The stores of a loop that writes whole rows, one element after another, and wants to stream.
 std::vector<Store> row_stores(const For& loop) {
     std::vector<Store> stores;
-    bool suits = is_straight_line(loop.body);
+    bool suits = is_straight_line(loop.body) && loop.iterations == Iterations::repeatable;
     for_each_stmt(loop.body, [&](const Stmt& stmt) {
         const auto* store = stmt.as<Store>();
         if (store == nullptr) return;
@@ -30,6 +29,7 @@ std::vector<Store> row_stores(const For& loop) {
         suits &= store->mode == StoreMode::may_stream && std::has_single_bit(bytes) &&
                  bytes >= narrowest_bytes && !uses(store->target[0] - loop.var, loop.var->name);
         stores.push_back(*store);
+        suits &= store->target->name == stores.front().target->name;
     });
     if (!suits || stores.empty() || largest_extent(loop.min, loop.max, loop.width)) return {};
     return stores;
@@ -105,8 +105,13 @@ private:
     }
 
     Stmt vector_at(const Expr& start, int64_t width, const Stmt& body) const {
-        return For{
-            loop_.var, start, start + (width - 1), body, LoopKind::vector, static_cast<int>(width)};
+        return For{loop_.var,
+                   start,
+                   start + (width - 1),
+                   body,
+                   LoopKind::vector,
+                   static_cast<int>(width),
+                   Iterations::repeatable};
     }
 
     Stmt compute_ends() {
@@ -185,9 +190,13 @@ private:
 class Streamer {
 public:
     explicit Streamer(Lowering& lowering) : lowering_(lowering) {
-        const Array& output = *lowering.program.buffers.back().array;
-        Expr& count = counts_[output.name] = index_constant(1);
-        for (const Interval& side : buffer_box(output)) count = count * side.extent();
+        const StageGraph& graph = lowering.graph;
+        for (const ExternalBuffer& buffer : lowering.program.buffers) {
+            Expr& count = counts_[buffer.name] = index_constant(1);
+            for (const Interval& side : graph.buffer_box(graph.id(buffer.array->name))) {
+                count = count * side.extent();
+            }
+        }
     }
 
     Stmt rewrite(const Stmt& stmt) {

@@ -9,7 +9,7 @@ Stmt rolled(const Stmt& stmt) {
     Stmt result = map_children(stmt, rolled);
     const auto* loop = result.as<For>();
     if (loop == nullptr || loop->kind != LoopKind::unrolled) return result;
-    return For{loop->var, loop->min, loop->max, loop->body};
+    return as_serial(*loop, loop->body);
 }
 
 /// Takes a test that does not depend on a loop out of it, so that both sides are straight code.
@@ -30,12 +30,15 @@ Stmt unswitched(For loop) {
 Stmt copies(const For& loop, const Stmt& body) {
     if (const auto* test = body.as<If>();
         test && test->otherwise && !uses(test->condition, loop.var->name)) {
-        return If{test->condition, copies(loop, test->then),
-                  For{loop.var, loop.min, loop.max, test->otherwise}};
+        return If{test->condition, copies(loop, test->then), as_serial(loop, test->otherwise)};
     }
+    // A whole loop takes every value that its variable can have, whatever its bounds look like.
+    const Range& range = loop.var->range;
+    const Expr first =
+        range.hi - range.lo + 1 == loop.width ? int_constant(index_type, range.lo) : loop.min;
     Block block;
     for (int i = 0; i < loop.width; ++i)
-        block.stmts.push_back(substitute(body, loop.var, loop.min + i));
+        block.stmts.push_back(substitute(body, loop.var, first + i));
     return block;
 }
 

@@ -1,3 +1,6 @@
+#include <numeric>
+
+#include "ir/accumulation.h"
 #include "ir/simplify.h"
 #include "lower/interior.h"
 #include "lower/passes.h"
@@ -17,35 +20,99 @@ struct LaneIndex {
     std::vector<int> offsets;
 };
 
+Stmt enlarged(const Stmt& stmt, int lanes) {
+    if (stmt.as<Allocate>())
+        return map_own_exprs(stmt, [&](const Expr& count) { return count * lanes; });
+    return map_children(stmt, [&](const Stmt& child) { return enlarged(child, lanes); });
+}
+
+/// Gives each lane its own elements, side by side, of what is allocated within a vector loop.
+Stmt spread_allocations(const For& loop, std::set<Symbol>& own) {
+    for_each_stmt(loop.body, [&](const Stmt& stmt) {
+        if (const auto* allocate = stmt.as<Allocate>()) own.insert(allocate->name);
+    });
+    if (own.empty()) return loop.body;
+    Rewriter spread([&](const Expr& e, std::vector<Expr> args) {
+        if (e->op == Op::Load && own.contains(e->name)) args[0] = (args[0] * loop.width) + loop.var;
+        return with_args(e, std::move(args));
+    });
+    return map_exprs(enlarged(loop.body, loop.width), std::ref(spread));
+}
+
+/// The lanes of `vector` combined into one value.
+Expr reduce_lanes(Op op, const Expr& vector) {
+    const int lanes = vector->type.lanes();
+    if (lanes == 1) return vector;
+    const auto slice = [&](int first, int count) {
+        std::vector<int> picks(count);
+        std::iota(picks.begin(), picks.end(), first);
+        return with_lanes(Op::Shuffle, vector->type, std::move(picks), {vector});
+    };
+    const int half = lanes / 2;
+    const Expr rest = reduce_lanes(
+        op, make(op, vector->type.with_lanes(half), {slice(0, half), slice(half, half)}));
+    return lanes % 2 == 0 ? rest : make(op, rest->type, {rest, slice(lanes - 1, 1)});
+}
+
 class Vectorizer {
 public:
     explicit Vectorizer(const For& loop)
-        : lane_(loop.var), width_(loop.width), is_straight_(is_straight_line(loop.body)) {
+        : lane_(loop.var),
+          width_(loop.width),
+          is_straight_(is_straight_line(loop.body)),
+          lanes_conflict_(loop.iterations == Iterations::ordered),
+          body_(spread_allocations(loop, own_)) {
         // Every load in the body runs, so all that lies between two from one row can be read.
-        for_each_stmt(loop.body, [&](const Stmt& stmt) {
-            if (const auto* store = stmt.as<Store>(); store && is_straight_)
-                note_loads(store->value);
-        });
+        if (is_straight_) note_loads(body_);
     }
 
+    Stmt run() { return widen(body_); }
+
+private:
     Stmt widen(const Stmt& stmt) {
         if (const auto* prefetch = stmt.as<Prefetch>()) return each_line(prefetch->target);
-        const auto* store = stmt.as<Store>();
-        if (store == nullptr) return map_children(stmt, [this](const Stmt& s) { return widen(s); });
+
+        if (stmt.as<Store>() || stmt.as<Together>()) return widen_stores(stmt);
+        bool is_uniform = stmt.as<Print>() == nullptr;
+        for_each_own_expr(stmt, [&](const Expr& e) { is_uniform &= !varies(e); });
+        if (!is_uniform) return lane_by_lane(stmt);
+        return map_children(stmt, [this](const Stmt& child) { return widen(child); });
+    }
+
+    Stmt lane_by_lane(const Stmt& stmt) const {
+        return For{lane_, index_constant(0), index_constant(width_ - 1), stmt};
+    }
+
+    Stmt widen_stores(const Stmt& stmt) {
         if (!is_straight_) {
             readable_.clear();
             widened_.clear();
-            note_loads(store->value);
+            note_loads(stmt);
         }
-        const Expr& target = store->target;
+        const auto* together = stmt.as<Together>();
+        const Store& first = *(together ? together->stores.front() : stmt).as<Store>();
+        const bool conflicts = lanes_conflict_ && !own_.contains(first.target->name);
+        if (conflicts || first.mode == StoreMode::atomic) {
+            const auto step = as_accumulation(first.target, first.value);
+            if (together || !step || varies(first.target)) return lane_by_lane(stmt);
+            const Expr total =
+                reduce_lanes(step->op == Op::Sub ? Op::Add : step->op, widen(step->term));
+            return Store{first.target, make(step->op, total->type, {first.target, total}),
+                         first.mode};
+        }
+        if (together == nullptr) return widen(first);
+        return map_children(stmt, [this](const Stmt& store) { return widen(*store.as<Store>()); });
+    }
+
+    Stmt widen(const Store& store) {
+        const Expr& target = store.target;
         const LaneIndex index = split(target[0]);
         const Expr place = index.varying == lane_
                                ? named(Op::Load, wide(target->type), target->name, {index.base})
                                : gather(target, index);
-        return Store{place, widen(store->value), store->mode};
+        return Store{place, widen(store.value), store.mode};
     }
 
-private:
     Type wide(Type type) const { return type.with_lanes(width_); }
     bool varies(const Expr& e) const { return uses(e, lane_->name); }
     Expr broadcast(const Expr& e) const { return make(Op::Broadcast, wide(e->type), {e}); }
@@ -72,6 +139,15 @@ private:
     /// The same load at the start of its row: what loads a constant distance apart have in common.
     static Expr row_of(const Expr& load, const LaneIndex& index) {
         return with_args(load, {Affine{affine(index.base).terms}.expr()});
+    }
+
+    void note_loads(const Stmt& body) {
+        for_each_stmt(body, [&](const Stmt& stmt) {
+            const auto* store = stmt.as<Store>();
+            if (store == nullptr) return;
+            note_loads(store->target[0]);
+            note_loads(store->value);
+        });
     }
 
     void note_loads(const Expr& value) {
@@ -159,6 +235,9 @@ private:
     Expr lane_;
     int width_;
     bool is_straight_;
+    bool lanes_conflict_;
+    std::set<Symbol> own_;
+    Stmt body_;
     ExprMap widened_;
     std::unordered_map<Expr, std::vector<int>> offsets_;
     /// By `row_of`: the constant offsets between which the statement reads.
@@ -168,7 +247,7 @@ private:
 Stmt vectorize(const Stmt& stmt) {
     const auto* loop = stmt.as<For>();
     if (loop == nullptr || loop->kind != LoopKind::vector) return map_children(stmt, vectorize);
-    return Vectorizer(*loop).widen(loop->body);
+    return Vectorizer(*loop).run();
 }
 
 }  // namespace

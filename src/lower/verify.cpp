@@ -16,7 +16,11 @@ bool is_well_typed(const Expr& e) {
                            [&](const Expr& arg) { return arg->type == type; });
     };
     switch (e->op) {
-    case Op::Math: return false;
+    case Op::Math:
+    case Op::Tuple:
+    case Op::Undef: return false;
+    case Op::Require:
+    case Op::Print: return e[0]->type == e->type && e[1]->type == Bool();
     case Op::Call:
     case Op::Load: return all_have(index_type);
     case Op::Gather:
@@ -42,10 +46,7 @@ public:
     Verifier(const LoopProgram& program, Form form, std::string_view pass)
         : form_(form), pass_(pass) {
         for (const Expr& parameter : program.parameters) define(parameter);
-        for (const ExternalBuffer& buffer : program.buffers) {
-            buffers_.insert(buffer.array->name);
-            for (const Expr& stride : buffer.strides) define(stride);
-        }
+        for (const ExternalBuffer& buffer : program.buffers) buffers_.insert(buffer.name);
     }
 
     void check(const Stmt& stmt) {

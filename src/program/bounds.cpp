@@ -1,10 +1,129 @@
 #include "program/bounds.h"
 
 #include "ir/simplify.h"
+#include "ir/solve.h"
 #include "support/error.h"
 
 namespace tilewright::core {
 namespace {
+
+/// Bounds the coordinates of a definition over the iterations of a domain that pass its guards.
+class Accesses {
+public:
+    Accesses(const StageGraph& graph, const Definition& definition, const Box& domain)
+        : guards_(definition.guards),
+          bound_(graph.intervals(definition, trimmed(graph, definition, domain))) {}
+
+    /// Widens `box`, which may have no sides yet.
+    void add(const std::vector<Expr>& coordinates, Box& box) {
+        for (size_t d = 0; d < coordinates.size(); ++d) {
+            const Interval side = guarded(coordinates[d]);
+            if (box.size() == d) box.push_back(side);
+            box[d] = hull(box[d], side);
+        }
+    }
+
+private:
+    static Box trimmed(const StageGraph& graph, const Definition& definition, Box domain) {
+        if (definition.guards.empty()) return domain;
+        IntervalAnalysis bound = graph.intervals(definition, domain);
+        for (const Expr& guard : definition.guards) {
+            for (size_t i = 0; i < domain.size(); ++i) {
+                const auto solved = solve_exactly(guard, definition.axes[i]);
+                if (!solved) continue;
+                const Interval& limit = bound(solved->limit);
+                if (solved->is_upper) domain[i].hi = min(domain[i].hi, limit.hi);
+                if (!solved->is_upper) domain[i].lo = max(domain[i].lo, limit.lo);
+            }
+        }
+        return domain;
+    }
+
+    /// `x + r` is at most `n - 1` under the guard `x + r < n`, which no range of `x` or `r` shows.
+    Interval guarded(const Expr& index) {
+        Interval side = bound_(index);
+        for (const Expr& guard : guards_) {
+            const int64_t times = cancelling_multiple(index, guard);
+            if (times > 0) side.hi = min(side.hi, bound_(index - (guard * times)).hi);
+            if (times < 0) side.lo = max(side.lo, bound_(index - (guard * times)).lo);
+        }
+        return side;
+    }
+
+    /// The multiple of `guard` that takes from `index` all of the guard's moving terms, or 0.
+    int64_t cancelling_multiple(const Expr& index, const Expr& guard) const {
+        const Affine form = affine(index);
+        int64_t times = 0;
+        for (const auto& [atom, factor] : affine(guard).terms) {
+            if (is_fixed(atom)) continue;
+            const auto match = std::ranges::find(form.terms, atom, &Affine::Term::atom);
+            if (match == form.terms.end() || match->factor % factor != 0) return 0;
+            if (times != 0 && times != match->factor / factor) return 0;
+            times = match->factor / factor;
+        }
+        return times;
+    }
+
+    /// Only axes are variables of the index type.
+    static bool is_fixed(const Expr& e) {
+        return std::ranges::none_of(find_all(e, Op::Var),
+                                    [](const Expr& var) { return is_index(var->type); });
+    }
+
+    const std::vector<Expr>& guards_;
+    IntervalAnalysis bound_;
+};
+
+void add_reads(const StageGraph& graph, const Work& work, int first, Regions& regions) {
+    const Definition& definition = graph[work.stage].definition(work.definition);
+    Accesses accesses(graph, definition, work.domain);
+    for (const Expr& read : definition.reads) {
+        const int producer = graph.id(read->name);
+        if (producer >= first && producer != work.stage)
+            accesses.add(read->args, regions[producer]);
+    }
+}
+
+void add_reads(const StageGraph& graph, int stage, const Coverage& coverage, int first,
+               Regions& regions) {
+    for (int i = 0; i < graph[stage].definitions(); ++i) {
+        add_reads(graph, {stage, i, coverage.domains[i]}, first, regions);
+    }
+}
+
+Interval any_coordinate() {
+    return {index_constant(INT32_MIN), index_constant(INT32_MAX)};
+}
+
+bool reads_itself_irregularly(const GraphNode& node, const Definition& update) {
+    const auto pure_axes = std::span(update.axes).subspan(update.reduction.size());
+    const auto follows_region = [&](const Expr& e) {
+        return std::ranges::any_of(pure_axes,
+                                   [&](const Expr& axis) { return uses(e, axis->name); });
+    };
+    const auto is_irregular = [&](const Expr& e) {
+        return std::ranges::any_of(find_all(e, Op::Cast), follows_region);
+    };
+    return std::ranges::any_of(update.guards, is_irregular) ||
+           std::ranges::any_of(update.reads, [&](const Expr& read) {
+               return read->name == node.name() && std::ranges::any_of(read->args, is_irregular);
+           });
+}
+
+Regions propagate(const StageGraph& graph, Regions pending, int first, const RegionHook& hook) {
+    Regions done;
+    while (!pending.empty()) {
+        auto next = pending.extract(std::prev(pending.end()));
+        const int id = next.key();
+        if (!graph[id].is_input()) {
+            if (hook) hook(id, next.mapped());
+            if (!graph[id].is_output()) apply_bounds(graph[id], next.mapped());
+            add_reads(graph, id, cover(graph, id, next.mapped()), first, pending);
+        }
+        done.insert(std::move(next));
+    }
+    return done;
+}
 
 /// Bounds this wide come from a type, not from the algorithm.
 bool is_unbounded(const Interval& side) {
@@ -12,21 +131,8 @@ bool is_unbounded(const Interval& side) {
     return side.lo->range.hi <= -huge || side.hi->range.lo >= huge;
 }
 
-void add_reads(const StageGraph& graph, int stage, const Box& region, int first, Regions& regions) {
-    IntervalAnalysis bound = graph.intervals(graph[stage], region);
-    for (const Expr& read : graph[stage].reads) {
-        const int producer = graph.id(read->name);
-        if (producer < first) continue;
-        Box& box = regions[producer];
-        for (size_t d = 0; d < read->args.size(); ++d) {
-            if (box.size() == d) box.push_back(bound(read[d]));
-            box[d] = hull(box[d], bound(read[d]));
-        }
-    }
-}
-
-[[noreturn]] void refuse_unbounded(const StageGraph& graph, int reader, int input, size_t d) {
-    const Array& array = *graph[input].array;
+[[noreturn]] void refuse_unbounded(const StageGraph& graph, int reader, int source, size_t d) {
+    const Array& array = *graph[source].array;
     fail(graph[reader].array->where,
          "`{}` reads `{}` at an unbounded coordinate in dimension {} (`{}`)\n"
          "  the coordinate depends on data that can take any value\n"
@@ -34,57 +140,114 @@ void add_reads(const StageGraph& graph, int stage, const Box& region, int first,
          graph[reader].name(), array.name, d, array.axes[d], array.name);
 }
 
+void check_updates_are_bounded(const GraphNode& node, const Coverage& coverage) {
+    for (int i = node.definitions() - 1; i > 0; --i) {
+        for (int d = 0; d < node.array->rank(); ++d) {
+            if (node.definition(i).pure_axes[d] || !is_unbounded(coverage.touched[i][d])) continue;
+            fail(node.definition(i).where,
+                 "`{}` touches `{}` at an unbounded coordinate in dimension {} (`{}`)\n"
+                 "  the coordinate depends on data that can take any value\n"
+                 "  clamp it",
+                 node.label(i), node.name(), d, node.array->axes[d]);
+        }
+    }
+}
+
 }  // namespace
+
+Expr has_points(const Box& box) {
+    std::vector<Expr> conditions;
+    for (const Interval& side : box) conditions.push_back(at_most(side.lo, side.hi));
+    return all_of(conditions);
+}
+
+Expr contains(const Box& outer, const Box& inner) {
+    std::vector<Expr> conditions;
+    for (size_t d = 0; d < outer.size(); ++d) {
+        conditions.push_back(at_most(outer[d].lo, inner[d].lo));
+        conditions.push_back(at_most(inner[d].hi, outer[d].hi));
+    }
+    return all_of(conditions);
+}
 
 void apply_bounds(const GraphNode& stage, Box& region) {
     for (const auto& [d, bound] : stage.bounds) region[d] = bound;
 }
 
-Regions infer_regions(const StageGraph& graph, int stage, const Box& region, int first,
-                      const RegionHook& hook) {
-    Regions done;
-    Regions pending{{stage, region}};
-    while (!pending.empty()) {
-        auto next = pending.extract(std::prev(pending.end()));
-        const int id = next.key();
-        const auto is_done = [&](int consumer) { return done.contains(consumer); };
-        if (id != stage && !std::ranges::all_of(graph[id].consumers, is_done)) continue;
-        if (!graph[id].is_input()) {
-            if (hook) hook(id, next.mapped());
-            if (id != stage) apply_bounds(graph[id], next.mapped());
-            add_reads(graph, id, next.mapped(), first, pending);
-        }
-        done.insert(std::move(next));
-    }
-    return done;
-}
-
-Box buffer_box(const Array& array) {
-    Box box;
-    for (int d = 0; d < array.rank(); ++d) {
-        const Expr lo = cast(index_type, input_shape(Op::InputMin, array.name, d));
-        box.push_back({lo, lo + cast(index_type, input_shape(Op::InputExtent, array.name, d)) - 1});
+Box Coverage::storage() const {
+    Box box = touched.front();
+    for (const Box& other : touched) {
+        for (size_t d = 0; d < box.size(); ++d) box[d] = hull(box[d], other[d]);
     }
     return box;
+}
+
+Coverage cover(const StageGraph& graph, int stage, const Box& region) {
+    const GraphNode& node = graph[stage];
+    Coverage coverage{std::vector<Box>(node.definitions()), std::vector<Box>(node.definitions())};
+    Box needed = region;
+    for (int i = node.definitions() - 1; i > 0; --i) {
+        const Definition& update = node.definition(i);
+        Box& domain = coverage.domains[i] = update.reduction;
+        for (size_t d = 0; d < needed.size(); ++d) {
+            if (update.pure_axes[d]) domain.push_back(needed[d]);
+        }
+        // Bounds on other coordinates need not shrink with the region, so they ignore it.
+        Box anywhere = domain;
+        std::fill(anywhere.begin() + std::ssize(update.reduction), anywhere.end(),
+                  any_coordinate());
+        Accesses accesses(graph, update,
+                          reads_itself_irregularly(node, update) ? anywhere : domain);
+        Box read;
+        for (const Expr& call : update.reads) {
+            if (call->name == node.name()) accesses.add(call->args, read);
+        }
+        Box& touched = coverage.touched[i] = read;
+        accesses.add(update.coordinates, touched);
+        for (size_t d = 0; d < needed.size(); ++d) {
+            if (update.pure_axes[d]) touched[d] = needed[d];
+            // An output's buffer must hold all that is touched, which is checked on entry.
+            if (update.pure_axes[d] || read.empty() || node.is_output()) continue;
+            needed[d] = hull(needed[d], read[d]);
+        }
+    }
+    coverage.domains[0] = coverage.touched[0] = std::move(needed);
+    return coverage;
+}
+
+Regions infer_regions(const StageGraph& graph, const std::vector<Work>& work, int first,
+                      const RegionHook& hook) {
+    Regions pending;
+    for (const Work& part : work) add_reads(graph, part, first, pending);
+    return propagate(graph, std::move(pending), first, hook);
+}
+
+Regions infer_regions(const StageGraph& graph, const RegionHook& hook) {
+    Regions pending;
+    for (const int output : graph.outputs()) pending[output] = graph.buffer_box(output);
+    return propagate(graph, std::move(pending), 0, hook);
 }
 
 std::vector<std::optional<int>> find_unbounded_readers(const StageGraph& graph) {
     std::vector<std::optional<int>> readers(graph.size());
     std::vector<std::set<size_t>> unbounded(graph.size());
-    const Range all = range_of(Int(32));
-    for (int stage = graph.outputs()[0]; stage >= graph.first_stage(); --stage) {
+
+    for (int stage = graph.size() - 1; stage >= graph.first_stage(); --stage) {
         // Only whether a dimension is bounded matters, so each stage starts afresh.
-        Box region = buffer_box(*graph[stage].array);
-        for (const size_t d : unbounded[stage]) {
-            region[d] = {int_constant(index_type, all.lo), int_constant(index_type, all.hi)};
-        }
+        Box region = graph.buffer_box(stage);
+        for (const size_t d : unbounded[stage]) region[d] = any_coordinate();
+        const Coverage coverage = cover(graph, stage, region);
+        check_updates_are_bounded(graph[stage], coverage);
         Regions reads;
-        add_reads(graph, stage, region, 0, reads);
+        add_reads(graph, stage, coverage, 0, reads);
         for (const auto& [producer, box] : reads) {
+            const GraphNode& source = graph[producer];
             for (size_t d = 0; d < box.size(); ++d) {
                 if (!is_unbounded(box[d])) continue;
                 const int origin = readers[stage].value_or(stage);
-                if (graph[producer].is_input()) refuse_unbounded(graph, origin, producer, d);
+                if (source.is_input() || source.is_output() || !source.is_pointwise()) {
+                    refuse_unbounded(graph, origin, producer, d);
+                }
                 unbounded[producer].insert(d);
                 readers[producer] = origin;
             }

@@ -118,7 +118,7 @@ private:
     /// An index that wraps to the i32 `e`. Sums and products need no more than that.
     Expr congruent(const Expr& e) {
         if (const auto known = indices_.find(e); known != indices_.end()) return known->second;
-        Expr index = may_wrap_ || e->reads_memory ? Expr() : quasi_affine(e);
+        Expr index = may_wrap_ || e->reads_memory || e->has_effects ? Expr() : quasi_affine(e);
         if (!index || !tame.contains(index->range)) index = cast(index_type, value(e));
         return indices_[e] = index;
     }

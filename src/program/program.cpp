@@ -34,7 +34,8 @@ std::vector<const Stage*> Program::outputs() const {
     for (const Stage& stage : stages) {
         if (stage.is_output) found.push_back(&stage);
     }
-    std::ranges::stable_sort(found, {}, &Stage::output_position);
+    std::ranges::sort(found, {},
+                      [](const Stage* stage) { return std::pair(stage->output_position, stage); });
     return found;
 }
 

@@ -1,311 +1,194 @@
 #include "schedule/build_tree.h"
 
-#include <map>
-#include <set>
+#include <ranges>
+#include <utility>
 
-#include "ir/walk.h"
-#include "program/bounds.h"
-#include "schedule/nest.h"
+#include "schedule/placement.h"
 #include "support/error.h"
 
 namespace tilewright::core {
 namespace {
 
-/// Passes recurse over stages that are computed within one another.
-constexpr size_t max_nesting = 200;
-
-/// A place in the tree: within the first `depth` loops of `stage`, or at the root.
-struct Site {
-    std::optional<int> stage;
-    size_t depth = 0;
-
-    auto operator<=>(const Site&) const = default;
-};
-
-struct StagePlan {
-    std::vector<const Directive*> directives;
-    Nest nest;
-    /// Absent for a stage that is inlined.
-    std::optional<Site> compute;
-    /// The stages that are computed and whose statements evaluate or read this one.
-    std::set<int> readers;
-};
-
-template <typename Action>
-const Directive* last(const StagePlan& plan) {
-    const Directive* found = nullptr;
-    for (const Directive* directive : plan.directives) {
-        if (std::holds_alternative<Action>(directive->action)) found = directive;
+LoopAlignStrategy alignment_of(const ComputeWith& with, Symbol loop) {
+    LoopAlignStrategy chosen = LoopAlignStrategy::Auto;
+    for (const auto& [name, alignment] : with.alignments) {
+        if (name == loop) return alignment;
+        if (name.empty()) chosen = alignment;
     }
-    return found;
+    return chosen;
 }
 
-/// Drops each `compute_inline`, with the placements that it undoes.
-void apply_inlining(std::vector<const Directive*>& directives) {
-    std::vector<const Directive*> kept;
-    for (const Directive* directive : directives) {
-        if (!std::holds_alternative<ComputeInline>(directive->action)) {
-            kept.push_back(directive);
-            continue;
-        }
-        std::erase_if(kept, [](const Directive* earlier) {
-            return std::holds_alternative<ComputeAt>(earlier->action) ||
-                   std::holds_alternative<StoreAt>(earlier->action);
-        });
-    }
-    directives = std::move(kept);
+Tree in_sequence(std::vector<Tree> children) {
+    return children.size() == 1 ? children.front() : make_tree(Sequence{std::move(children)});
 }
 
 class TreeBuilder {
 public:
-    TreeBuilder(const StageGraph& graph, const Directives& directives)
-        : graph_(graph), plans_(graph.size()), unbounded_(find_unbounded_readers(graph)) {
-        // A directive on a stage that the output does not use has nothing to change.
-        for (const Directive& directive : directives) {
-            if (const auto id = graph.find(directive.stage))
-                plans_[*id].directives.push_back(&directive);
-        }
-        for (int id = graph.outputs()[0]; id >= 0; --id) {
-            find_readers(id);
-            if (!graph[id].is_input()) place(id);
-        }
-    }
+    TreeBuilder(const StageGraph& graph, const std::vector<StagePlan>& plans,
+                const Placement& placement)
+        : graph_(graph), plans_(plans), placement_(placement), sites_(placement.sites) {}
 
-    Tree tree() const { return at_site({}, {}); }
-
-private:
-    Symbol name(int id) const { return graph_[id].name(); }
-
-    void find_readers(int id) {
-        for (const int consumer : graph_[id].consumers) {
-            const StagePlan& other = plans_[consumer];
-            plans_[id].readers.merge(other.compute ? std::set{consumer} : std::set(other.readers));
-        }
-    }
-
-    void place(int id) {
-        StagePlan& plan = plans_[id];
-        apply_inlining(plan.directives);
-        plan.nest = build_nest(*graph_[id].array, plan.directives);
-        check_factors(plan);
-        const Directive* compute = last<ComputeAt>(plan);
-        const Directive* store = last<StoreAt>(plan);
-        if (id == graph_.outputs()[0]) return place_output(id, compute, store);
-        if (compute == nullptr) return check_inlined(id);
-        if (unbounded_[id]) {
-            fail(compute->where,
-                 "cannot store `{}`: `{}` reads it at an unbounded coordinate ({})\n"
-                 "  clamp the coordinate, or leave `{}` inlined",
-                 name(id), name(*unbounded_[id]), graph_[*unbounded_[id]].array->where.to_string(),
-                 name(id));
-        }
-
-        const Site site = resolve(id, std::get<ComputeAt>(compute->action).level, compute->where);
-        check_reads(id, site, compute->where);
-        plan.compute = site;
-        computed_[site].insert(id);
-        if (store == nullptr) {
-            stored_[site].insert(id);
-            return;
-        }
-        const Site home = resolve(id, std::get<StoreAt>(store->action).level, store->where);
-        check_storage(id, home, store->where);
-        stored_[home].insert(id);
-    }
-
-    void place_output(int id, const Directive* compute, const Directive* store) {
-        const auto refuse = [&](const Directive* directive) {
-            fail(directive->where, "`{}` is the output, so it is computed and stored at the root",
-                 name(id));
-        };
-        if (compute && !std::get<ComputeAt>(compute->action).level.is_root()) refuse(compute);
-        if (store && !std::get<StoreAt>(store->action).level.is_root()) refuse(store);
-        plans_[id].compute = Site{};
-        computed_[Site{}].insert(id);
-    }
-
-    void check_factors(const StagePlan& plan) const {
-        for (const Directive* directive : plan.directives) {
-            Expr factor;
-            if (const auto* split = std::get_if<Split>(&directive->action)) factor = split->factor;
-            if (const auto* mark = std::get_if<Mark>(&directive->action)) factor = mark->factor;
-            if (!factor) continue;
-            for (const Expr& var : find_all(factor, Op::Var)) {
-                const auto& parameters = graph_.program().parameters;
-                if (std::ranges::count(parameters, var->name, &Parameter::name) != 0) continue;
-                fail(directive->where, "a split factor cannot use `{}`, which is not a parameter",
-                     var->name);
+    /// `inner`, after what is fetched and computed at `site`, and within what is stored there.
+    Tree at_site(const Site& site, Tree inner, std::vector<Tree> children = {}) const {
+        if (const auto here = placement_.computed.find(site); here != placement_.computed.end()) {
+            for (const Instance& instance : std::views::reverse(here->second)) {
+                children.push_back(compute(instance));
             }
         }
-    }
-
-    /// Splits, fuses and reorders are harmless without loops. The rest promise something.
-    void check_inlined(int id) const {
-        for (const Directive* directive : plans_[id].directives) {
-            if (std::holds_alternative<Split>(directive->action) ||
-                std::holds_alternative<Fuse>(directive->action) ||
-                std::holds_alternative<Reorder>(directive->action)) {
-                continue;
-            }
-            fail(directive->where,
-                 "`{0}` is inlined, so it has no loops or storage to schedule\n"
-                 "  add {0}.compute_root() or {0}.compute_at(...)",
-                 name(id));
+        if (!children.empty()) {
+            if (inner) children.push_back(inner);
+            inner = make_tree(Sequence{std::move(children)});
         }
-    }
-
-    Site resolve(int id, const Level& level, const SourceLocation& where) const {
-        if (level.is_root()) return {};
-        const auto host = graph_.find(level.stage);
-        if (!host || *host <= id) {
-            fail(where, "cannot place `{}` in a loop of `{}`, which does not use it", name(id),
-                 level.stage);
-        }
-        if (!plans_[*host].compute) {
-            fail(where,
-                 "cannot place `{0}` in a loop of `{1}`, which is inlined and has no loops\n"
-                 "  add {1}.compute_root() or {1}.compute_at(...)",
-                 name(id), level.stage);
-        }
-        // Lanes cannot each have storage, so a site within a vector loop moves just outside it.
-        const Nest& nest = plans_[*host].nest;
-        const Site site{
-            host, std::min(nest.find(level.stage, level.loop, where) + 1, nest.outside_vector())};
-        if (path(site).size() > max_nesting) {
-            fail(where, "more than {} stages are computed within one another", max_nesting);
-        }
-        return site;
-    }
-
-    /// `site`, the site where its stage is computed, and so on to the root.
-    std::vector<Site> path(Site site) const {
-        std::vector<Site> sites{site};
-        while (sites.back().stage) sites.push_back(*plans_[*sites.back().stage].compute);
-        return sites;
-    }
-
-    bool encloses(const Site& outer, const Site& inner) const {
-        return std::ranges::any_of(path(inner), [&](const Site& site) {
-            return site.stage == outer.stage && site.depth >= outer.depth;
-        });
-    }
-
-    Site statement_site(int id) const { return {id, plans_[id].nest.loops.size()}; }
-
-    std::string spell(const Site& site) const {
-        if (!site.stage) return "compute_root()";
-        if (site.depth == 0) return spell(*plans_[*site.stage].compute);
-        const Nest& nest = plans_[*site.stage].nest;
-        return fmt::format("compute_at({}, {})", name(*site.stage),
-                           nest.tiling.axes[nest.loops[site.depth - 1].axis].name);
-    }
-
-    void check_reads(int id, const Site& site, const SourceLocation& where) const {
-        const std::set<int>& readers = plans_[id].readers;
-        const auto escapes = [&](const Site& from) {
-            return std::ranges::find_if(
-                readers, [&](int reader) { return !encloses(from, statement_site(reader)); });
-        };
-        const auto outsider = escapes(site);
-        if (outsider == readers.end()) return;
-        Site legal{*readers.begin(), plans_[*readers.begin()].nest.outside_vector()};
-        while (escapes(legal) != readers.end()) {
-            legal = legal.depth > 0 ? Site{legal.stage, legal.depth - 1}
-                                    : *plans_[*legal.stage].compute;
-        }
-        fail(where,
-             "cannot schedule `{0}` with {1}\n"
-             "  `{2}` reads it outside that loop ({3})\n"
-             "  the innermost place that serves every reader is {0}.{4}",
-             name(id), spell(site), name(*outsider), graph_[*outsider].array->where.to_string(),
-             spell(legal));
-    }
-
-    void check_storage(int id, const Site& home, const SourceLocation& where) const {
-        const Site& site = *plans_[id].compute;
-        if (!encloses(home, site)) {
-            fail(where,
-                 "the storage of `{}` must enclose the place where it is computed, {}\n"
-                 "  store it at that loop or at one outside it",
-                 name(id), spell(site));
-        }
-        for (const Site& step : path(site)) {
-            if (!step.stage) return;
-            const Nest& nest = plans_[*step.stage].nest;
-            const size_t outermost = step.stage == home.stage ? home.depth : 0;
-            for (size_t depth = step.depth; depth > outermost; --depth) {
-                if (nest.loops[depth - 1].kind != LoopKind::parallel) continue;
-                fail(where,
-                     "cannot store `{0}` outside the parallel loop `{2}` of `{1}`\n"
-                     "  one iteration would overwrite values of `{0}` while another reads them\n"
-                     "  try {0}.store_at({1}, {2})",
-                     name(id), name(*step.stage),
-                     nest.tiling.axes[nest.loops[depth - 1].axis].name);
-            }
-            if (step.stage == home.stage) return;
-        }
-    }
-
-    /// `inner`, after what is computed at `site` and within what is stored there.
-    Tree at_site(const Site& site, Tree inner) const {
-        if (const auto here = computed_.find(site); here != computed_.end()) {
-            Sequence sequence;
-            for (const int id : here->second) sequence.children.push_back(compute(id));
-            if (inner) sequence.children.push_back(inner);
-            inner = make_tree(std::move(sequence));
-        }
-        if (const auto here = stored_.find(site); here != stored_.end()) {
-            inner = make_tree(Storage{{here->second.begin(), here->second.end()}, inner});
+        if (const auto here = placement_.stored.find(site); here != placement_.stored.end()) {
+            inner = make_tree(Storage{{here->second.rbegin(), here->second.rend()}, inner});
         }
         return inner;
     }
 
-    Tree compute(int id) const {
-        const Nest& nest = plans_[id].nest;
-        Tree body = at_site(statement_site(id), make_tree(statement(id)));
-        std::vector<Loop> band;
-        for (size_t depth = nest.loops.size(); depth-- > 0;) {
-            band.insert(band.begin(), nest.loops[depth]);
-            const Site site{id, depth};
-            if (depth > 0 && !computed_.contains(site) && !stored_.contains(site)) continue;
-            body = at_site(site, make_tree(Band{std::exchange(band, {}), body}));
+private:
+    Tree compute(const Instance& instance) const {
+        std::vector<Tree> steps;
+        for (const std::vector<size_t>& runs : instance.runs) {
+            const Team& team = instance.unit->teams[steps.size()];
+            std::span<const size_t> unused = runs;
+            steps.push_back(team.size() > 1 ? walk(runs) : branches(plan_of(team.front()), unused));
         }
-        return make_tree(Compute{id, nest.tiling, body});
+        return make_tree(Compute{instance.stages, in_sequence(std::move(steps))});
     }
 
-    Statement statement(int id) const {
-        const StagePlan& plan = plans_[id];
-        Statement result{last<StreamStores>(plan) != nullptr};
-        for (const Directive* directive : plan.directives) {
+    const LoopPlan& plan_of(const Sharer& sharer) const {
+        return plans_[sharer.definition.stage].definitions[sharer.definition.index];
+    }
+
+    /// Takes a run from `unused` for each way through the specializations.
+    Tree branches(const LoopPlan& plan, std::span<const size_t>& unused) const {
+        std::vector<Tree> sides;
+        for (const LoopPlan& special : plan.specializations)
+            sides.push_back(branches(special, unused));
+        Tree tree;
+        if (const Directive* stop = last_of<SpecializeFail>(plan.directives)) {
+            tree = make_tree(Stop{std::get<SpecializeFail>(stop->action).message, stop->where});
+        } else {
+            tree = walk(std::exchange(unused, unused.subspan(1)).first(1));
+        }
+        for (size_t i = sides.size(); i-- > 0;) {
+            tree = make_tree(Branch{plan.specializations[i].condition, sides[i], tree});
+        }
+        return tree;
+    }
+
+    Tree walk(std::span<const size_t> runs) const {
+        Walk result;
+        for (const size_t run : runs) {
+            const auto [stage, index] = sites_[run].definition;
+            result.members.push_back({stage, index, sites_[run].nest.tiling});
+        }
+        result.body = from_site({runs.begin(), runs.end()}, 0);
+        return make_tree(std::move(result));
+    }
+
+    /// All that lies within the first `depth` loops, which `runs` share.
+    Tree from_site(const std::vector<size_t>& runs, size_t depth) const {
+        std::map<size_t, std::vector<size_t>> parties;
+        std::vector<Tree> fetches;
+        for (const size_t run : runs) {
+            parties[*sites_.at(run, depth + 1).run].push_back(run);
+            add_fetches(sites_[run], depth, fetches);
+        }
+        std::vector<Tree> parts;
+        for (const auto& [leader, party] : parties) {
+            parts.push_back(next_loop(party, depth));
+            if (parties.size() == 1) continue;
+            Focus focus{{}, parts.back()};
+            for (const size_t run : party) focus.stages.push_back(sites_[run].definition.stage);
+            parts.back() = make_tree(std::move(focus));
+        }
+        return at_site(sites_.at(runs.front(), depth), in_sequence(std::move(parts)),
+                       std::move(fetches));
+    }
+
+    Tree next_loop(const std::vector<size_t>& runs, size_t depth) const {
+        const Run& leader = sites_[runs.front()];
+        if (depth == leader.nest.loops.size()) return make_tree(statement(leader));
+        Band band{{leader.nest.loops[depth]}, from_site(runs, depth + 1)};
+        for (const size_t run : std::span(runs).subspan(1)) {
+            const Run& partner = sites_[run];
+            const Loop& loop = partner.nest.loops[depth];
+            const auto& with =
+                std::get<ComputeWith>(last_of<ComputeWith>(partner.plan->directives)->action);
+            band.partners.push_back({partner.definition.stage, loop.axis,
+                                     sites_[*partner.leader].definition.stage,
+                                     alignment_of(with, partner.nest.tiling.axes[loop.axis].name)});
+        }
+        if (const auto* inner = std::get_if<Band>(&band.body->kind); inner && runs.size() == 1) {
+            band.loops.insert(band.loops.end(), inner->loops.begin(), inner->loops.end());
+            band.body = Tree(inner->body);
+        }
+        return make_tree(std::move(band));
+    }
+
+    size_t find_loop(const Run& run, Symbol loop, const SourceLocation& where) const {
+        return run.nest.find(graph_[run.definition.stage].label(run.definition.index), loop, where);
+    }
+
+    void add_fetches(const Run& run, size_t depth, std::vector<Tree>& fetches) const {
+        for (const Directive* directive : run.plan->directives) {
+            const auto* fetch = std::get_if<PrefetchRegion>(&directive->action);
+            if (fetch == nullptr) continue;
+            const size_t at = find_loop(run, fetch->at, directive->where);
+            const size_t from = find_loop(run, fetch->from, directive->where);
+            if (from > at) {
+                fail(directive->where, "cannot prefetch at `{}` for `{}`, which lies within it",
+                     fetch->at, fetch->from);
+            }
+            const Expr offset =
+                fixed_index(graph_, fetch->offset, "a prefetch's offset", directive->where);
+            const auto array = graph_.find(fetch->array);
+            if (!array || from >= depth || depth != std::min(at + 1, run.nest.outside_vector()))
+                continue;
+            fetches.push_back(
+                make_tree(Fetch{*array, run.definition.stage, run.nest.loops[from].axis, offset}));
+        }
+    }
+
+    Statement statement(const Run& run) const {
+        const Symbol name = graph_[run.definition.stage].name();
+        const auto conflicts = [](const Loop& loop) {
+            return loop.kind == LoopKind::parallel && !loop.coincident;
+        };
+        Statement result{last_of<StreamStores>(run.plan->directives) != nullptr,
+                         std::ranges::any_of(run.nest.loops, conflicts)};
+        for (const Directive* directive : run.plan->directives) {
             const auto* ahead = std::get_if<PrefetchAhead>(&directive->action);
             if (ahead == nullptr) continue;
             const auto array = graph_.find(ahead->array);
-            if (!array) fail(directive->where, "`{}` does not read `{}`", name(id), ahead->array);
-            const StagePlan& source = plans_[*array];
-            if (!source.readers.contains(id) || !(source.compute || graph_[*array].is_input())) {
+            if (!array) fail(directive->where, "`{}` does not read `{}`", name, ahead->array);
+            if (!placement_.readers[*array].contains(run.definition) ||
+                (sites_.runs_of(*array).empty() && !graph_[*array].is_input())) {
                 fail(directive->where,
                      "cannot prefetch `{}`: `{}` does not load from it\n"
                      "  prefetch in a stage that does, directly or through inlined stages",
-                     ahead->array, name(id));
+                     ahead->array, name);
             }
-            const Loop& loop =
-                plan.nest.loops[plan.nest.find(name(id), ahead->loop, directive->where)];
+            const Loop& loop = run.nest.loops[find_loop(run, ahead->loop, directive->where)];
             result.prefetches.push_back({*array, loop.axis, ahead->distance});
         }
         return result;
     }
 
     const StageGraph& graph_;
-    std::vector<StagePlan> plans_;
-    std::vector<std::optional<int>> unbounded_;
-    std::map<Site, std::set<int>> computed_;
-    std::map<Site, std::set<int>> stored_;
+    const std::vector<StagePlan>& plans_;
+    const Placement& placement_;
+    const Sites& sites_;
 };
 
 }  // namespace
 
 Tree build_tree(const StageGraph& graph, const Directives& directives) {
-    return TreeBuilder(graph, directives).tree();
+    const std::vector<StagePlan> plans = plan_stages(graph, directives);
+    const std::vector<Unit> units = order_units(graph, plans);
+    const Placement placement = place_stages(graph, plans, units);
+    return TreeBuilder(graph, plans, placement).at_site({}, {});
 }
 
 }  // namespace tilewright::core

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "ir/simplify.h"
+#include "schedule/stage_plan.h"
 #include "support/error.h"
 
 namespace tilewright::core {
@@ -17,10 +18,15 @@ constexpr int max_fusions = 8;
 
 class NestBuilder {
 public:
-    explicit NestBuilder(const Array& stage) : stage_(stage.name) {
-        for (int d = 0; d < stage.rank(); ++d) {
-            nest_.tiling.axes.push_back({stage.axes[d]});
-            nest_.loops.push_back({stage.rank() - 1 - d});
+    NestBuilder(const StageGraph& graph, int stage, int definition)
+        : graph_(graph),
+          definition_(graph[stage].definition(definition)),
+          stage_(graph[stage].label(definition)),
+          may_repeat_(definition == 0) {
+        for (const Expr& axis : definition_.axes) {
+            nest_.loops.insert(nest_.loops.begin(), {static_cast<int>(nest_.tiling.axes.size()),
+                                                     LoopKind::serial, definition_.where});
+            nest_.tiling.axes.push_back({axis->name});
         }
     }
 
@@ -63,19 +69,44 @@ public:
         const int fused = static_cast<int>(axes.size());
         axes[join.outer].joined = axes[join.inner].joined = nest_.loops[inner].axis = fused;
         axes.push_back({.name = fuse.fused, .join = join});
+        nest_.loops[inner].where = where;
         nest_.loops.erase(nest_.loops.begin() + outer);
+    }
+
+    void apply(const Rename& rename, const SourceLocation& where) {
+        const size_t at = nest_.find(stage_, rename.loop, where);
+        if (rename.name != rename.loop && has_loop(rename.name)) {
+            fail(where, "cannot rename `{}` of `{}`: there would be two loops named `{}`",
+                 rename.loop, stage_, rename.name);
+        }
+        nest_.tiling.axes[nest_.loops[at].axis].name = rename.name;
+    }
+
+    void apply(const PartitionLoop& partition, const SourceLocation& where) {
+        if (!partition.loop.empty()) {
+            nest_.loops[nest_.find(stage_, partition.loop, where)].partition = partition.policy;
+            return;
+        }
+        for (Loop& loop : nest_.loops) loop.partition = partition.policy;
+    }
+
+    void apply(const Atomic& atomic, const SourceLocation& /*where*/) { nest_.atomic = atomic; }
+    void apply(const AllowRaces& /*allow*/, const SourceLocation& /*where*/) {
+        nest_.allows_races = true;
     }
 
     void apply(const Reorder& reorder, const SourceLocation& where) {
         std::vector<size_t> slots;
         std::vector<Loop> moved;
         for (const Symbol name : reorder.loops) {
+            if (name == outermost_loop()) continue;
             const size_t at = nest_.find(stage_, name, where);
             if (std::ranges::count(slots, at) != 0) {
                 fail(where, "the reorder of `{}` names `{}` twice", stage_, name);
             }
             slots.push_back(at);
             moved.push_back(nest_.loops[at]);
+            if (moved.back().kind == LoopKind::serial) moved.back().where = where;
         }
         std::ranges::sort(slots, std::greater());
         for (size_t i = 0; i < slots.size(); ++i) nest_.loops[slots[i]] = moved[i];
@@ -96,6 +127,27 @@ public:
     template <typename Placement>
     void apply(const Placement&, const SourceLocation&) {}
 
+    /// Vectorises, innermost, the pure axis that has the name of the one that `host` vectorises.
+    void take_lanes(const Nest& host) {
+        if (nest_.outside_vector() != nest_.loops.size()) return;
+        const Loop& lanes = host.loops[host.outside_vector()];
+        const std::optional<int> parent = host.tiling.axes[lanes.axis].parent;
+        if (!parent || host.tiling.axes[*parent].cut->inner != lanes.axis) return;
+        const Expr width = host.tiling.axes[*parent].cut->factor;
+        int own = *parent;
+        while (host.tiling.axes[own].parent) own = *host.tiling.axes[own].parent;
+        const auto at = nest_.position(host.tiling.axes[own].name);
+        if (!at || !is_const(width) || nest_.loops.size() == max_loops) return;
+        const Loop& loop = nest_.loops[*at];
+        if (loop.kind != LoopKind::serial ||
+            std::ranges::count(definition_.pure_axes, loop.axis) == 0)
+            return;
+        apply(Mark{LoopKind::vector, host.tiling.axes[own].name, cast(Int(32), width)},
+              lanes.where);
+        std::rotate(nest_.loops.begin() + *at + 1, nest_.loops.begin() + *at + 2,
+                    nest_.loops.end());
+    }
+
     Nest finish() && {
         // Unrolling the outer of two vector loops gives the same straight-line code.
         auto vectors = std::ranges::count(nest_.loops, LoopKind::vector, &Loop::kind);
@@ -104,32 +156,32 @@ public:
         }
         for (const auto& [axis, tail] : tails_) {
             Tiling::Cut& cut = *nest_.tiling.axes[axis].cut;
-            cut.shifts = shifts(cut, tail);
+            choose_tail(cut, tail);
         }
         return std::move(nest_);
     }
 
 private:
-    bool has_loop(Symbol name) const {
-        return std::ranges::any_of(nest_.loops, [&](const Loop& loop) {
-            return nest_.tiling.axes[loop.axis].name == name;
-        });
-    }
+    bool has_loop(Symbol name) const { return nest_.position(name).has_value(); }
 
     Expr checked_factor(const Split& split, const SourceLocation& where) const {
-        const Expr factor = simplify(split.factor);
-        if (!factor->type.is_int_or_uint() || factor->reads_memory || factor->range.hi < 1) {
+        const bool is_number = split.factor->type.is_int_or_uint() && !split.factor->reads_memory;
+        const Expr factor =
+            is_number ? fixed_index(graph_, split.factor, "a split factor", where) : Expr();
+        if (!factor || factor->range.hi < 1) {
             fail(where,
                  "cannot split `{}` of `{}` by {}\n"
                  "  a factor is a positive integer made of constants, parameters and input sizes",
-                 split.loop, stage_, to_string(factor));
+                 split.loop, stage_, to_string(simplify(split.factor)));
         }
-        return max(cast(index_type, cast(Int(32), factor)), 1);
+        return max(factor, 1);
     }
 
-    bool shifts(const Tiling::Cut& cut, TailStrategy tail) const {
+    void choose_tail(Tiling::Cut& cut, TailStrategy tail) const {
         bool inner_started = false;
         bool wants_whole_tiles = false;
+        // A short tile's extent depends on which tile it is, so that must be one known tile.
+        bool knows_tile = true;
         for (const Loop& loop : nest_.loops) {
             if (nest_.tiling.is_within(loop.axis, cut.inner)) {
                 inner_started = true;
@@ -137,15 +189,21 @@ private:
                     loop.kind == LoopKind::vector || loop.kind == LoopKind::unrolled;
             }
             if (nest_.tiling.is_within(loop.axis, cut.outer)) {
-                // A short tile's extent depends on which tile it is, so that must be one known
-                // tile.
-                if (inner_started || loop.kind == LoopKind::vector) return true;
+                knows_tile &= !inner_started && loop.kind != LoopKind::vector;
             }
         }
-        return tail == TailStrategy::Auto ? wants_whole_tiles : tail != TailStrategy::GuardWithIf;
+        const bool asks_to_shift =
+            tail == TailStrategy::RoundUp || tail == TailStrategy::ShiftInwards ||
+            tail == TailStrategy::ShiftInwardsAndBlend || tail == TailStrategy::RoundUpAndBlend;
+        cut.shifts = may_repeat_ && (!knows_tile || asks_to_shift ||
+                                     (tail == TailStrategy::Auto && wants_whole_tiles));
+        cut.is_guarded = !may_repeat_ && !knows_tile;
     }
 
-    Symbol stage_;
+    const StageGraph& graph_;
+    const Definition& definition_;
+    std::string stage_;
+    bool may_repeat_;
     Nest nest_;
     std::map<int, TailStrategy> tails_;
     int fusions_ = 0;
@@ -157,23 +215,30 @@ size_t Nest::outside_vector() const {
     return std::ranges::find(loops, LoopKind::vector, &Loop::kind) - loops.begin();
 }
 
-size_t Nest::find(Symbol stage, Symbol name, const SourceLocation& where) const {
-    std::vector<Symbol> names;
+std::optional<size_t> Nest::position(Symbol loop) const {
     for (size_t at = 0; at < loops.size(); ++at) {
-        names.insert(names.begin(), tiling.axes[loops[at].axis].name);
-        if (names.front() == name) return at;
+        if (tiling.axes[loops[at].axis].name == loop) return at;
     }
-    if (names.empty()) fail(where, "`{}` has no loop `{}`: it has no dimensions", stage, name);
-    fail(where, "`{}` has no loop `{}`\n  its loops, innermost first, are: {}", stage, name,
+    return std::nullopt;
+}
+
+size_t Nest::find(std::string_view owner, Symbol loop, const SourceLocation& where) const {
+    if (const auto at = position(loop)) return *at;
+    if (loops.empty()) fail(where, "`{}` has no loop `{}`: it has no dimensions", owner, loop);
+    std::vector<Symbol> names;
+    for (const Loop& other : loops) names.insert(names.begin(), tiling.axes[other.axis].name);
+    fail(where, "`{}` has no loop `{}`\n  its loops, innermost first, are: {}", owner, loop,
          fmt::join(names, ", "));
 }
 
-Nest build_nest(const Array& stage, std::span<const Directive* const> directives) {
-    NestBuilder builder(stage);
+Nest build_nest(const StageGraph& graph, int stage, int definition,
+                std::span<const Directive* const> directives, const Nest* lanes_of) {
+    NestBuilder builder(graph, stage, definition);
     for (const Directive* directive : directives) {
         std::visit([&](const auto& action) { builder.apply(action, directive->where); },
                    directive->action);
     }
+    if (lanes_of != nullptr) builder.take_lanes(*lanes_of);
     return std::move(builder).finish();
 }
 

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "program/program.h"
+#include "program/graph.h"
 #include "schedule/directive.h"
 #include "schedule/tiling.h"
 
@@ -18,11 +18,14 @@ struct Nest {
 
     /// How many loops lie outside the vector loop; all of them, if there is none.
     size_t outside_vector() const;
-    /// The position of the loop `name`. Refuses a name that is not a loop, listing those that are.
-    size_t find(Symbol stage, Symbol name, const SourceLocation& where) const;
+    std::optional<size_t> position(Symbol loop) const;
+    /// The same, but refuses a name that is not a loop of `owner`, listing those that are.
+    size_t find(std::string_view owner, Symbol loop, const SourceLocation& where) const;
 };
 
-/// Applies a stage's splits, fuses, reorders and marks in order, and ignores its other directives.
-Nest build_nest(const Array& stage, std::span<const Directive* const> directives);
+/// Applies the directives that are about loops in order, and ignores the others. A definition that
+/// was to be computed within the vector loop of `lanes_of` takes on those lanes, if it has none.
+Nest build_nest(const StageGraph& graph, int stage, int definition,
+                std::span<const Directive* const> directives, const Nest* lanes_of = nullptr);
 
 }  // namespace tilewright::core

@@ -20,6 +20,9 @@ struct Tiling {
         Expr factor;
         /// Whether the last tile is whole and overlaps the one before it, or is short.
         bool shifts = false;
+        /// Where a tile can neither shift nor know that it is the last, it is whole, and a guard
+        /// skips what lies beyond.
+        bool is_guarded = false;
     };
 
     struct Join {

@@ -1,6 +1,6 @@
 #include "schedule/tree.h"
 
-#include "support/overloaded.h"
+#include <utility>
 
 namespace tilewright::core {
 namespace {
@@ -9,62 +9,110 @@ class Printer {
 public:
     explicit Printer(const StageGraph& graph) : graph_(graph) {}
 
-    std::string print(const Tree& tree, const Compute* compute, size_t depth) const {
-        std::string out;
-        const auto line = [&](const std::string& text) {
-            out += std::string(2 * depth, ' ') + text + "\n";
-        };
-        const auto visitor = Overloaded{
-            [&](const Sequence& node) {
-                for (const Tree& child : node.children) out += print(child, compute, depth);
-            },
-            [&](const Band& node) {
-                for (const Loop& loop : node.loops) {
-                    line(describe(loop, compute->tiling));
-                    ++depth;
-                }
-                out += print(node.body, compute, depth);
-            },
-            [&](const Statement& node) { line(describe(node, *compute)); },
-            [&](const Compute& node) {
-                line(fmt::format("compute {}:", graph_[node.stage].name()));
-                out += print(node.body, &node, depth + 1);
-            },
-            [&](const Storage& node) {
-                for (const int stage : node.stages)
-                    line(fmt::format("store {}", graph_[stage].name()));
-                out += print(node.body, compute, depth);
-            },
-        };
-        std::visit(visitor, tree->kind);
-        return out;
+    std::string text(const Tree& tree) && {
+        print(tree);
+        return std::move(text_);
     }
 
 private:
-    static std::string describe(const Loop& loop, const Tiling& tiling) {
-        const std::string name = tiling.axes[loop.axis].name.str();
-        const std::string position = tiling.position(loop.axis);
-        return fmt::format("{} {}{}:", loop.kind == LoopKind::serial ? "for" : to_string(loop.kind),
-                           name, position == name ? "" : " = " + position);
+    void print(const Tree& tree) {
+        std::visit([this](const auto& node) { this->print(node); }, tree->kind);
     }
 
-    std::string describe(const Statement& statement, const Compute& compute) const {
-        std::string text = fmt::format("{} = ...", graph_[compute.stage].name());
-        if (statement.streams) text += ", streamed";
-        for (const Statement::Lookahead& ahead : statement.prefetches) {
-            text += fmt::format(", prefetching {} at {} + {}", graph_[ahead.array].name(),
-                                compute.tiling.axes[ahead.axis].name, ahead.distance);
+    void line(const std::string& words) { text_ += std::string(2 * depth_, ' ') + words + "\n"; }
+
+    void indented(const Tree& tree, size_t levels = 1) {
+        depth_ += levels;
+        print(tree);
+        depth_ -= levels;
+    }
+
+    const Walk::Member& member(int stage) const {
+        return *std::ranges::find(walk_->members, stage, &Walk::Member::stage);
+    }
+
+    void print(const Sequence& node) {
+        for (const Tree& child : node.children) print(child);
+    }
+
+    void print(const Storage& node) {
+        for (const Storage::Entry& entry : node.stages) {
+            line(fmt::format("store {}", graph_[entry.stage].name()));
         }
-        return text;
+        print(node.body);
+    }
+
+    void print(const Compute& node) {
+        std::vector<Symbol> names;
+        for (const Compute::Entry& entry : node.stages) names.push_back(graph_[entry.stage].name());
+        line(fmt::format("compute {}:", fmt::join(names, ", ")));
+        indented(node.body);
+    }
+
+    void print(const Branch& node) {
+        line(fmt::format("if {}:", core::to_string(node.condition)));
+        indented(node.then);
+        line("else:");
+        indented(node.otherwise);
+    }
+
+    void print(const Stop& node) { line(fmt::format("fail {:?}", node.message)); }
+
+    void print(const Walk& node) {
+        const Walk* const outer = std::exchange(walk_, &node);
+        print(Focus{{node.members.front().stage}, node.body});
+        walk_ = outer;
+    }
+
+    void print(const Focus& node) {
+        const int outer = std::exchange(leader_, node.stages.front());
+        print(node.body);
+        leader_ = outer;
+    }
+
+    void print(const Band& node) {
+        const Tiling& tiling = member(leader_).tiling;
+        for (const Loop& loop : node.loops) {
+            const std::string name = tiling.axes[loop.axis].name.str();
+            const std::string position = tiling.position(loop.axis);
+            line(fmt::format(
+                "{} {}{}:", loop.kind == LoopKind::serial ? "for" : core::to_string(loop.kind),
+                name, position == name ? "" : " = " + position));
+            ++depth_;
+        }
+        print(node.body);
+        depth_ -= node.loops.size();
+    }
+
+    void print(const Statement& node) {
+        const Walk::Member& own = member(leader_);
+        std::string words = graph_[leader_].label(own.definition) + " = ...";
+        if (node.streams) words += ", streamed";
+        if (node.is_atomic) words += ", atomically";
+        for (const Statement::Lookahead& ahead : node.prefetches) {
+            words += fmt::format(", prefetching {} at {} + {}", graph_[ahead.array].name(),
+                                 own.tiling.axes[ahead.axis].name, ahead.distance);
+        }
+        line(words);
+    }
+
+    void print(const Fetch& node) {
+        line(fmt::format("prefetch {} for {} + {}", graph_[node.array].name(),
+                         member(node.stage).tiling.axes[node.axis].name,
+                         core::to_string(node.offset)));
     }
 
     const StageGraph& graph_;
+    std::string text_;
+    size_t depth_ = 0;
+    const Walk* walk_ = nullptr;
+    int leader_ = 0;
 };
 
 }  // namespace
 
 std::string to_string(const Tree& tree, const StageGraph& graph) {
-    return Printer(graph).print(tree, nullptr, 0);
+    return Printer(graph).text(tree);
 }
 
 }  // namespace tilewright::core

@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "codegen/llvm/arithmetic.h"
+#include "codegen/llvm/atomics.h"
 #include "codegen/llvm/backend.h"
 #include "codegen/llvm/values.h"
 #include "codegen/llvm/x86.h"
@@ -16,6 +17,8 @@ using llvm::Value;
 
 /// The stack that one function's allocations may take. The rest come from the arenas.
 constexpr int64_t stack_budget = 1 << 16;
+/// The same, for what the user has asked to have on the stack.
+constexpr int64_t generous_stack_budget = 1 << 18;
 
 /// The leaf that stands for the pointer through which a failure is reported.
 Expr report_pointer() {
@@ -152,7 +155,28 @@ private:
 
     void emit(const Store& store) {
         streams_ |= store.mode == StoreMode::streaming;
-        values_.store(store);
+        if (store.mode == StoreMode::atomic) return update_atomically(b_, values_, store);
+        values_.store({&store, 1});
+    }
+
+    void emit(const Together& together) {
+        std::vector<Store> stores;
+        for (const Stmt& store : together.stores) stores.push_back(*store.as<Store>());
+        if (stores.front().mode != StoreMode::atomic) return values_.store(stores);
+        Value* element = values_.address(stores.front().target);
+        call("tw_lock", b_.getVoidTy(), {element});
+        values_.forget_loads();
+        values_.store(stores);
+        call("tw_unlock", b_.getVoidTy(), {element});
+    }
+
+    void emit(const Print& print) {
+        Value* values = on_stack(b_.getInt64Ty(), std::ssize(print.values));
+        for (size_t i = 0; i < print.values.size(); ++i) {
+            b_.CreateStore(values_(print.values[i]),
+                           b_.CreateConstGEP1_64(b_.getInt64Ty(), values, i));
+        }
+        call("tw_print", b_.getVoidTy(), {b_.CreateGlobalString(print.message), values});
     }
 
     void emit(const Prefetch& prefetch) {
@@ -188,8 +212,10 @@ private:
                                 {allocate.count, int_constant(index_type, allocate.type.bytes())});
         // The two sides of a test, and unrolled copies, can allocate under one name.
         on_heap_.erase(allocate.name);
-        if (bytes->range.hi <= stack_budget - stack_used_) {
-            stack_used_ += static_cast<int64_t>(bytes->range.hi);
+        const int64_t budget =
+            allocate.memory == MemoryType::Auto ? stack_budget : generous_stack_budget;
+        if (allocate.memory != MemoryType::Heap && bytes->range.hi <= budget - stack_used_) {
+            stack_used_ += std::max<int64_t>(bytes->range.hi, 1);
             llvm::AllocaInst* memory =
                 on_stack(b_.getInt8Ty(), std::max<int64_t>(bytes->range.hi, 1));
             memory->setAlignment(llvm::Align(cache_line_bytes));
@@ -198,8 +224,7 @@ private:
         on_heap_.insert(allocate.name);
         Value* memory = call("tw_scratch_acquire", b_.getPtrTy(), {values_(bytes)});
         b_.CreateStore(memory, slot(allocate.name));
-        require(b_.CreateIsNotNull(memory), b_.getInt32(out_of_memory_status),
-                {bytes, int_constant(index_type, allocate.name.hash())});
+        require(b_.CreateIsNotNull(memory), b_.getInt32(allocate.status), {bytes});
         values_.define(pointer, memory);
     }
 
@@ -277,9 +302,7 @@ Value* read_argument(llvm::IRBuilder<>& b, const LoopProgram& program, const Exp
         return read(llvm_type(b.getContext(), leaf->type), entry->getArg(1), i * sizeof(uint64_t));
     }
     for (size_t i = 0; i < program.buffers.size(); ++i) {
-        const ExternalBuffer& external = program.buffers[i];
-        const auto stride = std::ranges::find(external.strides, leaf);
-        if (leaf->name != external.array->name && stride == external.strides.end()) continue;
+        if (leaf->name != program.buffers[i].name) continue;
 
         Value* buffer = read(b.getPtrTy(), entry->getArg(0), i * sizeof(void*));
         if (leaf->op == Op::Address) return read(b.getPtrTy(), buffer, offsetof(tw_buffer, host));
@@ -289,9 +312,7 @@ Value* read_argument(llvm::IRBuilder<>& b, const LoopProgram& program, const Exp
         };
         if (leaf->op == Op::InputMin) return field(leaf->bits, offsetof(tw_dimension, min));
         if (leaf->op == Op::InputExtent) return field(leaf->bits, offsetof(tw_dimension, extent));
-        return b.CreateSExt(
-            field(stride - external.strides.begin(), offsetof(tw_dimension, stride)),
-            b.getInt64Ty());
+        return field(leaf->bits, offsetof(tw_dimension, stride));
     }
     bug(fmt::format("`{}` is not defined", to_string(leaf)));
 }

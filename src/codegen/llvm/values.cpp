@@ -15,8 +15,7 @@ namespace {
 const llvm::Align unaligned(1);
 
 bool is_leaf(const Expr& e) {
-    return e->op == Op::Var || e->op == Op::InputMin || e->op == Op::InputExtent ||
-           (e->op == Op::Address && !is_index(e->type));
+    return e->op == Op::Var || is_shape(e) || (e->op == Op::Address && !is_index(e->type));
 }
 
 }  // namespace
@@ -70,6 +69,9 @@ ValueEmitter::Known ValueEmitter::emit(const Expr& e) {
         const Known operand = emit(arg);
         operands.push_back(operand.value);
         scope = std::max(scope, operand.scope);
+    }
+    if (e->op == Op::Shuffle && e->type.is_scalar()) {
+        return place(e, scope, [&] { return b_.CreateExtractElement(operands[0], e->lanes[0]); });
     }
     return place(e, scope, [&] { return emit_operation(b_, e, operands); });
 }
@@ -129,21 +131,29 @@ llvm::Value* ValueEmitter::load(const Expr& e) {
     return e->type.is_bool() ? b_.CreateIsNotNull(access) : access;
 }
 
-void ValueEmitter::store(const Store& store) {
+void ValueEmitter::store(std::span<const Store> stores) {
+    std::vector<std::pair<llvm::Value*, llvm::Value*>> ready;
+    for (const auto& [target, value, mode] : stores) {
+        llvm::Value* bits = b_.CreateZExtOrBitCast((*this)(value), memory_type(target->type));
+        ready.emplace_back(bits,
+                           target->op == Op::Gather ? lane_addresses(target) : address(target));
+    }
+    for (size_t i = 0; i < stores.size(); ++i) write(stores[i], ready[i].first, ready[i].second);
+}
+
+void ValueEmitter::write(const Store& store, llvm::Value* value, llvm::Value* place) {
     const Expr& target = store.target;
-    llvm::Value* value = b_.CreateZExtOrBitCast((*this)(store.value), memory_type(target->type));
     llvm::Instruction* access = nullptr;
     if (target->op == Op::Gather) {
-        access = b_.CreateMaskedScatter(value, lane_addresses(target),
-                                        llvm::Align(target->type.bytes()));
+        access = b_.CreateMaskedScatter(value, place, llvm::Align(target->type.bytes()));
     } else if (store.mode == StoreMode::streaming) {
         const int bytes = std::min(target->type.bytes() * target->type.lanes(), cache_line_bytes);
-        access = b_.CreateAlignedStore(value, address(target), llvm::Align(bytes));
+        access = b_.CreateAlignedStore(value, place, llvm::Align(bytes));
         access->setMetadata(
             llvm::LLVMContext::MD_nontemporal,
             llvm::MDNode::get(b_.getContext(), llvm::ConstantAsMetadata::get(b_.getInt32(1))));
     } else {
-        access = b_.CreateAlignedStore(value, address(target), unaligned);
+        access = b_.CreateAlignedStore(value, place, unaligned);
     }
     mark_buffer(access, target->name);
     std::erase_if(loads_, [&](const auto& entry) {

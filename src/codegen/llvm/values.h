@@ -3,6 +3,7 @@
 #include <llvm/IR/IRBuilder.h>
 
 #include <functional>
+#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -32,7 +33,10 @@ public:
     llvm::Value* operator()(const Expr& e) { return emit(e).value; }
     /// The address of the first element that a `Load` or `Gather` counts from.
     llvm::Value* address(const Expr& access);
-    void store(const Store& store);
+    /// Evaluates all the values and addresses first.
+    void store(std::span<const Store> stores);
+    /// The type that holds a value of `type` in memory.
+    llvm::Type* memory_type(Type type) const;
     /// Forgets loaded values, where memory may change in ways that this emitter does not see.
     void forget_loads() { loads_.clear(); }
 
@@ -51,7 +55,7 @@ private:
     /// Runs `create` just outside the loops that lie within `scope`, and remembers the result.
     Known place(const Expr& key, size_t scope, const std::function<llvm::Value*()>& create);
     llvm::Value* load(const Expr& e);
-    llvm::Type* memory_type(Type type) const;
+    void write(const Store& store, llvm::Value* value, llvm::Value* place);
     llvm::Value* lane_addresses(const Expr& gather);
     void mark_buffer(llvm::Instruction* access, Symbol name) const;
 

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "ir/expr.h"
+
+namespace tilewright::core {
+
+/// `element op term`, where `term` does not read the element's array.
+struct Accumulation {
+    /// `Add`, `Sub`, `Mul`, `Min`, `Max`, `And`, `Or` or `Xor`.
+    Op op = Op::Add;
+    Expr term;
+};
+
+/// `value` in that form, for code that may already regroup it. A fused multiply-add comes apart.
+std::optional<Accumulation> as_accumulation(const Expr& element, const Expr& value);
+
+}  // namespace tilewright::core

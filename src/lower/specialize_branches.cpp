@@ -1,0 +1,69 @@
+#include "ir/simplify.h"
+#include "lower/assumptions.h"
+#include "lower/passes.h"
+
+namespace tilewright::core {
+namespace {
+
+/// Loops and regions count in indices, so a test without them is of parameters and shapes.
+bool is_users_test(const Expr& condition) {
+    bool plain = !condition->reads_memory;
+    for_each_node(condition, [&](const Expr& e) { plain &= !is_index(e->type); });
+    return plain;
+}
+
+Stmt with_facts(const Stmt& stmt, ExprMap facts) {
+    Rewriter rewrite = given(std::move(facts));
+    return map_exprs(stmt, std::ref(rewrite));
+}
+
+Stmt specialize(const Stmt& stmt) {
+    const auto* test = stmt.as<If>();
+    if (test == nullptr || !is_users_test(test->condition)) return map_children(stmt, specialize);
+    const auto side = [&](const Stmt& body, bool outcome) {
+        ExprMap facts;
+        assume(test->condition, outcome, facts);
+        return specialize(with_facts(body, std::move(facts)));
+    };
+    return If{test->condition, side(test->then, true), side(test->otherwise, false)};
+}
+
+}  // namespace
+
+void assume(const Expr& condition, bool outcome, ExprMap& facts) {
+    if (is_const(condition)) return;
+    facts.emplace(condition, truth(outcome));
+    if (condition->op == Op::Not) assume(condition[0], !outcome, facts);
+    if (condition->op == (outcome ? Op::And : Op::Or)) {
+        for (const Expr& part : condition->args) assume(part, outcome, facts);
+    }
+    // Floats that are equal may still differ, in the sign of zero.
+    if (condition->op == (outcome ? Op::Eq : Op::Ne) && condition[0]->type.is_int_or_uint()) {
+        if (is_const(condition[1])) facts.emplace(condition[0], condition[1]);
+        if (is_const(condition[0])) facts.emplace(condition[1], condition[0]);
+    }
+}
+
+Rewriter given(ExprMap facts) {
+    uint64_t names = 0;
+    for (const auto& [e, value] : facts) names |= e->names;
+    auto rule = [facts = std::move(facts)](const Expr& e, std::vector<Expr> args) {
+        if (const auto fact = facts.find(e); fact != facts.end()) return fact->second;
+        return args == e->args ? e : rebuild(e, std::move(args));
+    };
+    return Rewriter(std::move(rule), names);
+}
+
+Stmt specialize_branches(const Stmt& body, Lowering& lowering) {
+    if (!lowering.has_specializations) return body;
+    ExprMap strides;
+    for (size_t i = 0; i < lowering.program.buffers.size(); ++i) {
+        const std::optional<int> stride = lowering.options.inner_strides.at(i);
+        if (!stride) continue;
+        strides.emplace(input_shape(Op::InputStride, lowering.program.buffers[i].name, 0),
+                        int_constant(Int(32), *stride));
+    }
+    return specialize(with_facts(body, std::move(strides)));
+}
+
+}  // namespace tilewright::core
