@@ -1,18 +1,20 @@
 #include "driver/executable.h"
 
 #include <chrono>
-#include <mutex>
 
 #include "autoschedule/autoschedule.h"
 #include "codegen/llvm/jit.h"
 #include "driver/failures.h"
+#include "driver/lowering.h"
 #include "machine/target_support.h"
-#include "program/bounds.h"
 #include "program/rewrite.h"
 #include "program/validate.h"
 #include "reference/interpreter.h"
+#include "runtime/buffers.h"
+#include "schedule/added_stages.h"
 #include "schedule/build_tree.h"
 #include "support/error.h"
+#include "support/mutex.h"
 
 namespace tilewright::core {
 namespace {
@@ -25,37 +27,54 @@ constexpr int64_t size_tolerance = 4;
 constexpr int64_t small_extent = 16;
 
 using InnerStrides = std::vector<std::optional<int>>;
+using Buffers = std::vector<const tw_buffer*>;
+
+/// Loops as machine code.
+class Code {
+public:
+    Code(LoopProgram loops, const Target& target)
+        : loops_(std::move(loops)), module_(loops_, target) {}
+
+    const LoopProgram& loops() const { return loops_; }
+
+    /// Null on success.
+    const Failure* run(const Buffers& buffers, const std::vector<Scalar>& parameters,
+                       std::vector<int64_t>& report) const {
+        std::vector<uint64_t> bits(parameters.size());
+        std::ranges::transform(parameters, bits.begin(), &Scalar::bits);
+        report.resize(loops_.report_size);
+        const int status = module_.entry()(buffers.data(), bits.data(), report.data());
+        return status == 0 ? nullptr : &loops_.failures.at(status - 1);
+    }
+
+private:
+    LoopProgram loops_;
+    JitModule module_;
+};
 
 /// The code for one kind of call.
 struct Variant {
     InnerStrides strides;
-    /// The output's extents, where the schedule was chosen from them.
+    /// The outputs' extents, where the schedule was chosen from them.
     std::vector<int> extents;
     /// Stages whose coordinates were seen to leave i32.
     std::set<Symbol> wrapping;
 
     Compilation summary;
-    LoopProgram loops;
-    std::optional<JitModule> module;
+    /// With the stages that the directives add.
+    std::unique_ptr<const Program> program;
+    std::optional<Code> code;
 };
 
-FloatRewrites float_rewrites(const Target& target) {
-    const bool allowed = !target.has_feature(Target::StrictFloat);
-    return {.contract = allowed && target.has_feature(Target::AVX2), .reciprocals = allowed};
-}
-
 void check_runs_here(const Target& target) {
-    const Target host = get_host_target();
-    for (const auto feature : {Target::AVX2, Target::AVX512, Target::AVX512_VBMI}) {
-        if (!target.has_feature(feature) || host.has_feature(feature)) continue;
-        fail({}, "this machine cannot run code for {}\n  it is {}", target.to_string(),
-             host.to_string());
-    }
+    if (instruction_set(target) <= tw_instruction_set()) return;
+    fail({}, "this machine cannot run code for {}\n  it is {}", target.to_string(),
+         get_host_target().to_string());
 }
 
-std::vector<const tw_buffer*> buffers_of(const Arguments& arguments) {
-    std::vector<const tw_buffer*> buffers = arguments.inputs;
-    buffers.push_back(arguments.outputs[0]);
+Buffers buffers_of(const Arguments& arguments) {
+    Buffers buffers = arguments.inputs;
+    buffers.insert(buffers.end(), arguments.outputs.begin(), arguments.outputs.end());
     return buffers;
 }
 
@@ -65,11 +84,19 @@ std::optional<int> known_stride(const tw_buffer* buffer) {
     return stride >= 1 && stride <= largest_known_stride ? std::optional(stride) : std::nullopt;
 }
 
-bool is_similar(const std::vector<int>& extents, const tw_buffer& output) {
-    for (size_t d = 0; d < extents.size(); ++d) {
-        const int64_t planned = std::max<int64_t>(extents[d], small_extent);
-        const int64_t actual = std::max<int64_t>(output.dim[d].extent, small_extent);
-        if (planned > actual * size_tolerance || actual > planned * size_tolerance) return false;
+std::vector<int> output_extents(const Arguments& arguments) {
+    std::vector<int> extents;
+    for (const tw_buffer* output : arguments.outputs) {
+        for (int d = 0; d < output->dimensions; ++d) extents.push_back(output->dim[d].extent);
+    }
+    return extents;
+}
+
+bool is_similar(const std::vector<int>& a, const std::vector<int>& b) {
+    for (size_t d = 0; d < std::min(a.size(), b.size()); ++d) {
+        const int64_t first = std::max<int64_t>(a[d], small_extent);
+        const int64_t second = std::max<int64_t>(b[d], small_extent);
+        if (first > second * size_tolerance || second > first * size_tolerance) return false;
     }
     return true;
 }
@@ -80,98 +107,97 @@ class Executable::State {
 public:
     State(const Program& source, Directives directives, const Target& target,
           ExecutableOptions options)
-        : program(rewrite_algorithm(source, float_rewrites(target))),
+        : program(rewrite_for(source, target)),
           target(target),
+          arrays(buffer_arrays(program)),
           directives_(std::move(directives)),
           options_(std::move(options)) {
-        check_supported(target);
         check_runs_here(target);
         // What is wrong whatever the arguments is reported before any are asked for.
-        build_tree(StageGraph(program), directives_);
+        const ScheduledProgram scheduled = add_stages(program, directives_);
+        build_tree(StageGraph(scheduled.program), scheduled.directives);
     }
 
-    /// With `wraps`, a variant that also lets that stage's coordinates wrap.
-    const Variant& variant(const Arguments* arguments, const Variant* failed = nullptr,
-                           Symbol wraps = {}) {
-        InnerStrides strides(program.inputs.size() + 1, 1);
-        if (arguments != nullptr)
+    const Variant& variant(const Arguments* arguments, const std::set<Symbol>& wrapping = {}) {
+        InnerStrides strides(arrays.size(), 1);
+        std::vector<int> extents;
+        if (arguments != nullptr) {
             std::ranges::transform(buffers_of(*arguments), strides.begin(), known_stride);
-        std::set<Symbol> wrapping;
-        if (failed != nullptr) (wrapping = failed->wrapping).insert(wraps);
-
+            extents = output_extents(*arguments);
+        }
         const std::scoped_lock lock(mutex_);
         for (const auto& known : variants_) {
-            const bool fits =
-                arguments == nullptr || is_similar(known->extents, *arguments->outputs[0]);
-            if (fits && known->strides == strides && known->wrapping == wrapping) return *known;
+            if (known->strides == strides && known->wrapping == wrapping &&
+                is_similar(known->extents, extents)) {
+                return *known;
+            }
         }
         auto fresh = std::make_unique<Variant>();
         fresh->strides = std::move(strides);
-        fresh->wrapping = std::move(wrapping);
+        fresh->wrapping = wrapping;
         generate(*fresh, arguments);
         return *variants_.emplace_back(std::move(fresh));
     }
 
+    const Code& bounds_query() {
+        const std::scoped_lock lock(mutex_);
+        if (!query_) query_.emplace(lower_bounds_query(StageGraph(program)), target);
+        return *query_;
+    }
+
     const Program program;
     const Target target;
+    const std::vector<const Array*> arrays;
 
 private:
     void generate(Variant& variant, const Arguments* arguments) const {
         const auto start = std::chrono::steady_clock::now();
         const Machine machine = options_.machine.value_or(host_machine(target, tw_thread_count()));
-        const StageGraph graph(program, variant.wrapping);
         Compilation& summary = variant.summary;
         summary.directives = directives_;
         if (directives_.empty()) {
             const Sizes sizes = expected_sizes(program, arguments);
-            summary.directives = autoschedule(graph, sizes, machine);
-            if (!sizes.is_estimated) variant.extents = sizes.output_extents;
+            summary.directives =
+                autoschedule(StageGraph(program, variant.wrapping), sizes, machine);
+            if (!sizes.is_estimated)
+                variant.extents = arguments ? output_extents(*arguments) : sizes.output_extents;
         }
-        const Tree tree = build_tree(graph, summary.directives);
-        LoweringOptions lowering{machine, variant.strides,
-                                 !target.has_feature(Target::NoStreaming)};
+        LoweringOptions lowering = lowering_options(program, target, machine);
+        lowering.inner_strides = variant.strides;
         lowering.verify |= options_.verify;
-        variant.loops = lower(graph, tree, lowering);
-        variant.module.emplace(variant.loops, target);
+        Lowered lowered = lower_scheduled(program, summary.directives, variant.wrapping, lowering);
+        variant.program = std::move(lowered.program);
+        variant.code.emplace(std::move(lowered.loops), target);
+        summary.schedule_tree = std::move(lowered.schedule_tree);
         summary.seconds =
             std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-        summary.schedule_tree = to_string(tree, graph);
     }
 
     const Directives directives_;
     const ExecutableOptions options_;
-    std::mutex mutex_;
+    Mutex mutex_;
     std::vector<std::unique_ptr<Variant>> variants_;
+    std::optional<Code> query_;
 };
 
 Executable::Executable(const Program& program, Directives directives, const Target& target,
-                       ExecutableOptions options)
-    : state_(std::make_unique<State>(program, std::move(directives), target, std::move(options))) {}
+                       ExecutableOptions options) {
+    const ForkGuard guard;
+    state_ = std::make_unique<State>(program, std::move(directives), target, std::move(options));
+}
 
 Executable::~Executable() = default;
 
 void Executable::run(const Arguments& arguments) const {
     check_arguments(state_->program, arguments);
-    const std::vector<const tw_buffer*> buffers = buffers_of(arguments);
-    std::vector<uint64_t> parameters;
-    parameters.reserve(arguments.parameters.size());
-    for (const Scalar& parameter : arguments.parameters) parameters.push_back(parameter.bits);
-
-    Report report{};
-    for (const Variant* variant = &state_->variant(&arguments);;) {
-        const int status =
-            variant->module->entry()(buffers.data(), parameters.data(), report.data());
-        if (status == 0) return;
-        if (status == out_of_memory_status) refuse_out_of_memory(state_->program, report);
-        const Failure& failure = variant->loops.failures.at(status - 1);
-        if (failure.kind == Failure::bound_broken)
-            refuse_broken_bound(state_->program, failure.array->name, report);
-        if (failure.kind == Failure::input_too_small) {
-            refuse_small_input(state_->program, arguments, *failure.array, report);
-        }
-        ensure(!variant->wrapping.contains(failure.array->name),
-               "a stage that wraps assumes nothing");
-        variant = &state_->variant(&arguments, variant, failure.array->name);
+    const Buffers buffers = buffers_of(arguments);
+    std::vector<int64_t> report;
+    for (std::set<Symbol> wrapping;;) {
+        const Code& code = *state_->variant(&arguments, wrapping).code;
+        const Failure* failure = code.run(buffers, arguments.parameters, report);
+        if (failure == nullptr) return;
+        if (failure->kind != Failure::index_wraps) refuse(*failure, report);
+        ensure(wrapping.insert(failure->stage).second, "a stage that wraps assumes nothing");
     }
 }
 
@@ -179,28 +205,44 @@ void Executable::interpret(const Arguments& arguments) const {
     core::interpret(state_->program, arguments);
 }
 
+std::vector<std::vector<tw_dimension>> Executable::required(const Arguments& arguments) const {
+    check_shapes(state_->program, arguments);
+    tw_dimension no_coordinates[max_rank] = {};
+    tw_buffer empty{};
+    empty.dim = no_coordinates;
+    Buffers buffers = buffers_of(arguments);
+    std::ranges::replace(buffers, nullptr, &empty);
+    std::vector<int64_t> report;
+    const Failure* answer = state_->bounds_query().run(buffers, arguments.parameters, report);
+    if (answer->kind != Failure::bounds_reported) refuse(*answer, report);
+
+    std::vector<std::vector<tw_dimension>> shapes;
+    const int64_t* values = report.data();
+    for (const Array* array : state_->arrays) {
+        if (!runtime::lay_out(shapes.emplace_back(array->rank()), values))
+            fail_run(array->where, "`{}` would need more coordinates than a buffer can have",
+                     array->name);
+        values += 3 * array->axes.size();
+    }
+    return shapes;
+}
+
 Compilation Executable::compile(const Arguments* arguments) const {
     if (arguments != nullptr) check_arguments(state_->program, *arguments);
     const Variant& variant = state_->variant(arguments);
     Compilation summary = variant.summary;
-    summary.loops = to_string(variant.loops.body);
+    summary.loops = to_string(variant.code->loops().body);
     return summary;
 }
 
 std::string Executable::assembly(const Arguments* arguments) const {
     if (arguments != nullptr) check_arguments(state_->program, *arguments);
-    return to_assembly(state_->variant(arguments).loops, state_->target);
+    return to_assembly(state_->variant(arguments).code->loops(), state_->target);
 }
 
 Directives naive_schedule(const Program& program) {
     const Program rewritten = rewrite_algorithm(program, {});
-    const StageGraph graph(rewritten);
-    const auto unbounded = find_unbounded_readers(graph);
-    Directives directives;
-    for (int id = graph.first_stage(); id < graph.size(); ++id) {
-        if (!unbounded[id]) directives.push_back({graph[id].name(), ComputeAt{}});
-    }
-    return directives;
+    return root_schedule(StageGraph(rewritten));
 }
 
 }  // namespace tilewright::core

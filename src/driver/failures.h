@@ -1,19 +1,19 @@
 // Turns what generated code reports into errors.
 #pragma once
 
-#include <array>
+#include <span>
+#include <string>
 
-#include "program/program.h"
+#include "lower/lower.h"
 
 namespace tilewright::core {
 
-/// Room for both ends of each dimension.
-using Report = std::array<int64_t, size_t{2} * max_rank>;
+[[noreturn]] void refuse(const Failure& failure, std::span<const int64_t> report);
 
-/// `input` is one of the program's own.
-[[noreturn]] void refuse_small_input(const Program& program, const Arguments& arguments,
-                                     const Array& input, const Report& report);
-[[noreturn]] void refuse_broken_bound(const Program& program, Symbol stage, const Report& report);
-[[noreturn]] void refuse_out_of_memory(const Program& program, const Report& report);
+/// The template of the error that `refuse` gives, its place included.
+std::string placed_message(const Failure& failure);
+
+/// The `code` of a `runtime::FailureText`.
+int64_t error_code(const Failure& failure);
 
 }  // namespace tilewright::core

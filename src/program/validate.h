@@ -14,6 +14,10 @@ Program validate(Program program);
 /// program.
 void check_arguments(const Program& program, const Arguments& arguments);
 
+/// The part of that which a bounds query needs: ranks, extents and parameters. An input may be
+/// null.
+void check_shapes(const Program& program, const Arguments& arguments);
+
 /// "min", "extent" or "stride", for the `field` of a `ShapeConstraint`.
 std::string_view shape_field_name(Op field);
 

@@ -28,11 +28,10 @@ void check_element(const Binding& binding) {
              binding.type.to_string(), is_known ? type.to_string() : "an unsupported type");
 }
 
-void check_buffer(const Binding& binding) {
+void check_shape(const Binding& binding) {
     const Array& array = *binding.array;
     const tw_buffer* buffer = binding.buffer;
     if (!buffer) fail_run(array.where, "no buffer was given for `{}`", binding.name);
-    check_element(binding);
     if (buffer->dimensions != array.rank()) {
         fail_run(array.where, "`{}` has {} dimension{}, but its buffer has {}", binding.name,
                  array.rank(), array.rank() == 1 ? "" : "s", buffer->dimensions);
@@ -49,8 +48,13 @@ void check_buffer(const Binding& binding) {
                      d, binding.name, dim.min, dim.extent);
         }
     }
-    if (!buffer->host && !is_empty(*buffer)) {
-        fail_run(array.where, "the buffer for `{}` is not allocated", binding.name);
+}
+
+void check_buffer(const Binding& binding) {
+    if (binding.buffer) check_element(binding);
+    check_shape(binding);
+    if (!binding.buffer->host && !is_empty(*binding.buffer)) {
+        fail_run(binding.array->where, "the buffer for `{}` is not allocated", binding.name);
     }
 }
 
@@ -86,7 +90,8 @@ void check_same_coordinates(const Binding& first, const Binding& other) {
 }
 
 /// Checks each output's buffers on their own.
-std::vector<Binding> bind_outputs(const Program& program, const Arguments& arguments) {
+std::vector<Binding> bind_outputs(const Program& program, const Arguments& arguments,
+                                  void (*check)(const Binding&)) {
     std::vector<Binding> all;
     for (const Stage* output : program.outputs()) {
         const std::vector<Type> types = output->types();
@@ -95,7 +100,7 @@ std::vector<Binding> bind_outputs(const Program& program, const Arguments& argum
                 {output,
                  types.size() == 1 ? output->name.str() : fmt::format("{}[{}]", output->name, i),
                  types[i], given(arguments.outputs, all.size())});
-            check_buffer(all.back());
+            check(all.back());
             check_same_coordinates(all[all.size() - 1 - i], all.back());
         }
     }
@@ -121,6 +126,17 @@ void check_apart(const Binding& output, std::span<const Binding> others, std::st
 
 }  // namespace
 
+void check_shapes(const Program& program, const Arguments& arguments) {
+    ensure(arguments.inputs.size() == program.inputs.size(), "each input has a buffer or null");
+    for (size_t i = 0; i < program.inputs.size(); ++i) {
+        const Array& input = program.inputs[i];
+        if (arguments.inputs[i])
+            check_shape({&input, input.name.str(), input.type, arguments.inputs[i]});
+    }
+    check_parameters(program, arguments.parameters);
+    bind_outputs(program, arguments, check_shape);
+}
+
 void check_arguments(const Program& program, const Arguments& arguments) {
     ensure(arguments.inputs.size() <= program.inputs.size(), "each buffer has an input");
     std::vector<Binding> inputs;
@@ -130,7 +146,7 @@ void check_arguments(const Program& program, const Arguments& arguments) {
         check_buffer(inputs.back());
     }
     check_parameters(program, arguments.parameters);
-    const std::vector<Binding> outputs = bind_outputs(program, arguments);
+    const std::vector<Binding> outputs = bind_outputs(program, arguments, check_buffer);
     for (size_t i = 0; i < outputs.size(); ++i) {
         const Binding& output = outputs[i];
         if (is_empty(*output.buffer)) continue;

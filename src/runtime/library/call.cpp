@@ -212,8 +212,8 @@ private:
     int answer_query(const tw_buffer* const* buffers, const uint64_t* parameters) const {
         const Version& query = code_->bounds_query;
         auto* values = static_cast<int64_t*>(alloca(query.report_size * sizeof(int64_t)));
-        if (const int status = query.entry(buffers, parameters, values))
-            return report(query.failures[status - 1], values);
+        const FailureText& answer = query.failures[query.entry(buffers, parameters, values) - 1];
+        if (answer.code != query_answered) return report(answer, values);
         for (const BufferSlot& slot : slots_) {
             const size_t rank = buffer(slot).dimensions;
             if (slot.constant == nullptr && has_no_memory(buffer(slot))) {

@@ -10,8 +10,9 @@
 
 namespace tilewright::runtime {
 
-/// The code of a failure that means "run the version that wraps".
-constexpr int64_t needs_wrapping = 0;
+/// The codes of the failures that are no errors.
+constexpr int64_t needs_wrapping = 1;
+constexpr int64_t query_answered = 2;
 
 struct FailureText {
     /// Halide's.

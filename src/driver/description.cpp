@@ -1,0 +1,147 @@
+#include "driver/description.h"
+
+#include <fmt/format.h>
+
+#include "driver/failures.h"
+#include "machine/target_support.h"
+#include "runtime/library/description.h"
+
+namespace tilewright::core {
+namespace {
+
+using Words = Word::Words;
+
+Word number(int64_t value) {
+    return {static_cast<uint64_t>(value)};
+}
+
+/// Two 32-bit fields that share a word.
+Word halves(uint32_t first, uint32_t second) {
+    return {first + (uint64_t{second} << 32)};
+}
+
+uint32_t type_bits(Type type) {
+    return halide_type_t(static_cast<halide_type_code_t>(type.code()), type.bits()).as_u32();
+}
+
+Word pointer_to(Words words) {
+    return {std::move(words)};
+}
+
+Word pointer_to(const std::optional<Scalar>& value) {
+    return value ? pointer_to(Words{Word{value->bits}}) : number(0);
+}
+
+/// Adds the words of one `Struct`.
+template <typename Struct, typename... Fields>
+void append(Words& words, Fields... fields) {
+    static_assert(sizeof(Struct) == sizeof...(Fields) * sizeof(uint64_t));
+    (words.push_back(std::move(fields)), ...);
+}
+
+Word estimates(const CArgument& argument) {
+    Words ends;
+    for (const std::optional<Estimate>& side : argument.estimates) {
+        ends.push_back(side ? pointer_to(Words{number(side->min)}) : number(0));
+        ends.push_back(side ? pointer_to(Words{number(side->extent)}) : number(0));
+    }
+    return ends.empty() ? number(0) : pointer_to(ends);
+}
+
+Word metadata(const Signature& signature, const std::vector<TargetVersions>& targets) {
+    Words arguments;
+    for (const CArgument& argument : signature.arguments) {
+        append<halide_filter_argument_t>(
+            arguments, Word{argument.name}, halves(argument.kind, argument.estimates.size()),
+            halves(type_bits(argument.type), 0), pointer_to(argument.default_value), number(0),
+            number(0), pointer_to(argument.estimate), estimates(argument));
+    }
+    std::vector<std::string> names;
+    names.reserve(targets.size());
+    for (const TargetVersions& versions : targets) names.push_back(versions.target.to_string());
+    Words words;
+    append<halide_filter_metadata_t>(
+        words, halves(halide_filter_metadata_t::VERSION, signature.arguments.size()),
+        pointer_to(std::move(arguments)), Word{fmt::format("{}", fmt::join(names, ","))},
+        Word{fmt::format("{}", fmt::join(signature.path, "::"))});
+    return pointer_to(std::move(words));
+}
+
+Word constant_buffer(const Array& input, const ConstantInput& constant) {
+    Words shape;
+    for (const tw_dimension& dim : constant.shape)
+        append<tw_dimension>(shape, halves(dim.min, dim.extent), halves(dim.stride, 0));
+    Words words;
+    append<tw_buffer>(words, number(0), number(0), Word{constant.elements}, number(0),
+                      halves(type_bits(input.type), input.rank()), pointer_to(std::move(shape)),
+                      number(0));
+    return pointer_to(std::move(words));
+}
+
+Word buffer_slots(const Signature& signature, const TargetVersions& versions) {
+    const Program& program = *versions.scheduled.program;
+    const std::vector<const Array*> arrays = buffer_arrays(program);
+    Words words;
+    int64_t like = 0;
+    for (size_t i = 0; i < arrays.size(); ++i) {
+        const Array& array = *arrays[i];
+        // The outputs end both lists.
+        const int64_t place = i < program.inputs.size()
+                                  ? signature.position(array.name)
+                                  : signature.arguments.size() - (arrays.size() - i);
+        if (i == 0 || arrays[i - 1] != &array) like = place;
+        const auto constant = versions.constants.find(array.name);
+        append<runtime::BufferSlot>(
+            words,
+            constant == versions.constants.end() ? number(0)
+                                                 : constant_buffer(array, constant->second),
+            number(place), number(versions.inner_strides[i].value_or(0)), number(like));
+    }
+    return pointer_to(std::move(words));
+}
+
+void append_version(Words& words, const LoopProgram& loops, const Target& target) {
+    Words failures;
+    for (const Failure& failure : loops.failures) {
+        append<runtime::FailureText>(failures, number(error_code(failure)),
+                                     Word{placed_message(failure)});
+    }
+    append<runtime::Version>(words, Word{Routine{&loops, target}}, pointer_to(std::move(failures)),
+                             number(loops.report_size));
+}
+
+void append_target(Words& words, const Signature& signature, const TargetVersions& versions) {
+    Words parameters;
+    for (const Parameter& parameter : versions.scheduled.program->parameters)
+        parameters.push_back(number(signature.position(parameter.name)));
+    words.insert(words.end(),
+                 {number(static_cast<int>(instruction_set(versions.target))),
+                  number(std::ssize(versions.inner_strides)), buffer_slots(signature, versions),
+                  number(std::ssize(parameters)), pointer_to(parameters)});
+    append_version(words, versions.scheduled.loops, versions.target);
+    append_version(words, versions.fallback.loops, versions.target);
+    if (versions.bounds_query) {
+        append_version(words, *versions.bounds_query, versions.target);
+    } else {
+        append<runtime::Version>(words, number(0), number(0), number(0));
+    }
+}
+
+}  // namespace
+
+ExportedFunction describe_function(const Signature& signature,
+                                   const std::vector<TargetVersions>& targets) {
+    ExportedFunction function{signature.symbol(), {}, {}};
+    for (const CArgument& argument : signature.arguments) {
+        const bool is_buffer = argument.kind != CArgument::scalar;
+        function.parameters.push_back({is_buffer ? Handle() : argument.type, is_buffer});
+    }
+    Words code;
+    for (const TargetVersions& versions : targets) append_target(code, signature, versions);
+    append<runtime::Description>(function.description, metadata(signature, targets),
+                                 number(signature.has_context ? 1 : 0), number(std::ssize(targets)),
+                                 pointer_to(std::move(code)));
+    return function;
+}
+
+}  // namespace tilewright::core

@@ -1,0 +1,34 @@
+// Writes the structs of runtime/library/description.h.
+#pragma once
+
+#include "codegen/llvm/link.h"
+#include "driver/lowering.h"
+#include "driver/signature.h"
+
+namespace tilewright::core {
+
+/// An input that a library holds, dense.
+struct ConstantInput {
+    std::vector<tw_dimension> shape;
+    std::string elements;
+};
+
+/// All the code for one target.
+struct TargetVersions {
+    Target target;
+    Directives directives;
+    /// For each buffer: the stride of dimension 0 that `scheduled` counts on.
+    std::vector<std::optional<int>> inner_strides;
+    std::map<Symbol, ConstantInput> constants;
+
+    Lowered scheduled;
+    Lowered fallback;
+    /// Points into the program of `scheduled`.
+    std::optional<LoopProgram> bounds_query;
+};
+
+/// Points into `targets`.
+ExportedFunction describe_function(const Signature& signature,
+                                   const std::vector<TargetVersions>& targets);
+
+}  // namespace tilewright::core

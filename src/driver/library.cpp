@@ -1,0 +1,149 @@
+#include "driver/library.h"
+
+#include <algorithm>
+
+#include "autoschedule/autoschedule.h"
+#include "driver/description.h"
+#include "machine/target_support.h"
+#include "runtime/buffers.h"
+#include "support/error.h"
+#include "support/mutex.h"
+
+namespace tilewright::core {
+namespace {
+
+/// A library is often built on a smaller machine than it runs on, and spare tasks cost little.
+constexpr int fewest_planned_threads = 8;
+
+void append_elements(std::string& bytes, const tw_buffer& buffer, int d, const uint8_t* first) {
+    const int64_t width = (buffer.type.bits + 7) / 8;
+    if (d < 0) {
+        bytes.append(reinterpret_cast<const char*>(first), width);
+        return;
+    }
+    for (int64_t i = 0; i < buffer.dim[d].extent; ++i)
+        append_elements(bytes, buffer, d - 1, first + (i * buffer.dim[d].stride * width));
+}
+
+ConstantInput copy_constant(Symbol name, const tw_buffer& buffer) {
+    ConstantInput constant{{buffer.dim, buffer.dim + buffer.dimensions}, {}};
+    if (runtime::is_empty(buffer)) return constant;
+    if (buffer.host == nullptr) fail({}, "the buffer for `{}` is not allocated", name);
+    int64_t elements = 1;
+    for (tw_dimension& dim : constant.shape) {
+        dim.stride = static_cast<int32_t>(elements);
+        elements *= dim.extent;
+        if (elements * buffer.type.bits / 8 <= INT32_MAX / 2) continue;
+        fail({}, "`{}` is over 1 GiB, too large to be copied into a library\n  make it an argument",
+             name);
+    }
+    append_elements(constant.elements, buffer, buffer.dimensions - 1, buffer.host);
+    return constant;
+}
+
+/// 1, unless the user has constrained it.
+std::optional<int> expected_stride(const StageGraph& graph, const Array& array) {
+    for (const ShapeConstraint& constraint : array.constraints) {
+        if (constraint.field != Op::InputStride || constraint.dimension != 0) continue;
+        if (!constraint.value) return std::nullopt;
+        const Range range = graph.constrained(constraint.value)->range;
+        if (range.lo != range.hi || range.lo < 1) return std::nullopt;
+        return static_cast<int>(range.lo);
+    }
+    return 1;
+}
+
+TargetVersions lower_versions(const LibraryTarget& source) {
+    const Program program = rewrite_for(source.program, source.target);
+    const StageGraph graph(program);
+    const int threads =
+        source.threads > 0 ? source.threads : std::max(tw_thread_count(), fewest_planned_threads);
+    LoweringOptions options =
+        lowering_options(program, source.target, host_machine(source.target, threads));
+
+    TargetVersions versions{};
+    versions.target = source.target;
+    for (const auto& [name, buffer] : source.constants)
+        versions.constants[name] = copy_constant(name, *buffer);
+    versions.directives = source.directives;
+    if (source.directives.empty())
+        versions.directives =
+            autoschedule(graph, expected_sizes(program, nullptr), options.machine);
+    for (const Array* array : buffer_arrays(program))
+        versions.inner_strides.push_back(expected_stride(graph, *array));
+    LoweringOptions dense = options;
+    dense.inner_strides = versions.inner_strides;
+    versions.scheduled = lower_scheduled(program, versions.directives, {}, dense);
+
+    std::set<Symbol> all;
+    for (const Stage& stage : program.stages) all.insert(stage.name);
+    versions.fallback =
+        lower_scheduled(program, root_schedule(StageGraph(program, all)), all, options);
+    if (!source.target.has_feature(Target::NoBoundsQuery))
+        versions.bounds_query = lower_bounds_query(StageGraph(*versions.scheduled.program));
+    return versions;
+}
+
+}  // namespace
+
+struct Library::State {
+    Signature signature;
+    std::vector<TargetVersions> targets;
+
+    std::string link(Artifact artifact) const {
+        return link_library({describe_function(signature, targets)}, artifact);
+    }
+};
+
+Library::Library(const std::string& name, const std::vector<Symbol>& arguments,
+                 const std::vector<LibraryTarget>& targets)
+    : state_(std::make_unique<State>(State{make_signature(name, arguments, targets), {}})) {
+    const ForkGuard guard;
+    for (const LibraryTarget& source : targets) state_->targets.push_back(lower_versions(source));
+}
+
+Library::~Library() = default;
+
+std::string Library::object() const {
+    return state_->link(Artifact::object);
+}
+
+std::string Library::static_library() const {
+    return archive(state_->signature.symbol() + ".o", object());
+}
+
+std::string Library::header() const {
+    return c_header(state_->signature);
+}
+
+std::string Library::assembly() const {
+    return state_->link(Artifact::assembly);
+}
+
+std::string Library::llvm_assembly() const {
+    return state_->link(Artifact::llvm_assembly);
+}
+
+std::string Library::statement() const {
+    std::string text;
+    for (const TargetVersions& versions : state_->targets) {
+        text += fmt::format("# {} for {}\n{}", state_->signature.symbol(),
+                            versions.target.to_string(), to_string(versions.scheduled.loops.body));
+    }
+    return text;
+}
+
+const Directives& Library::directives() const {
+    return state_->targets.front().directives;
+}
+
+std::string runtime_object(const Target& target) {
+    check_supported(target);
+    return link_library({}, Artifact::object);
+}
+
+std::string runtime_static_library(const Target& target) {
+    return archive("runtime.o", runtime_object(target));
+}
+
+}  // namespace tilewright::core

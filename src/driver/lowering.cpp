@@ -1,0 +1,51 @@
+#include "driver/lowering.h"
+
+#include "machine/target_support.h"
+#include "program/bounds.h"
+#include "program/rewrite.h"
+#include "schedule/added_stages.h"
+#include "schedule/build_tree.h"
+
+namespace tilewright::core {
+
+Program rewrite_for(const Program& program, const Target& target) {
+    check_supported(target);
+    return rewrite_algorithm(program, {.contract = target.has_feature(Target::AVX2),
+                                       .reciprocals = true,
+                                       .strict = target.has_feature(Target::StrictFloat)});
+}
+
+LoweringOptions lowering_options(const Program& program, const Target& target,
+                                 const Machine& machine) {
+    return {machine, std::vector<std::optional<int>>(buffer_arrays(program).size()),
+            !target.has_feature(Target::NoStreaming)};
+}
+
+std::vector<const Array*> buffer_arrays(const Program& program) {
+    std::vector<const Array*> arrays;
+    arrays.reserve(program.inputs.size());
+    for (const Array& input : program.inputs) arrays.push_back(&input);
+    for (const Stage* output : program.outputs())
+        arrays.insert(arrays.end(), output->types().size(), output);
+    return arrays;
+}
+
+Lowered lower_scheduled(const Program& program, const Directives& directives,
+                        const std::set<Symbol>& wrapping, const LoweringOptions& options) {
+    ScheduledProgram scheduled = add_stages(program, directives);
+    auto owned = std::make_unique<const Program>(std::move(scheduled.program));
+    const StageGraph graph(*owned, wrapping);
+    const Tree tree = build_tree(graph, scheduled.directives);
+    return {std::move(owned), lower(graph, tree, options), to_string(tree, graph)};
+}
+
+Directives root_schedule(const StageGraph& graph) {
+    const auto unbounded = find_unbounded_readers(graph);
+    Directives directives;
+    for (int id = graph.first_stage(); id < graph.size(); ++id) {
+        if (!unbounded[id]) directives.push_back({graph[id].name(), ComputeAt{}});
+    }
+    return directives;
+}
+
+}  // namespace tilewright::core
