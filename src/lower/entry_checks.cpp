@@ -64,7 +64,7 @@ std::string describe(const Array& array, const Box& box, std::vector<Expr>& valu
         ranges.push_back(escaped(array.axes[d].str()) + " in {i}..{i}");
         values.insert(values.end(), {box[d].lo, box[d].hi});
     }
-    return fmt::format("{} ({})", fmt::join(std::vector(box.size(), "{i}"), "x"),
+    return fmt::format("{} ({})", fmt::join(std::vector<std::string>(box.size(), "{i}"), "x"),
                        fmt::join(ranges, ", "));
 }
 

@@ -91,7 +91,7 @@ public:
 private:
     static Arguments arguments(const Inputs& inputs, const Buffer<>& output,
                                const Parameters& values) {
-        Arguments result{{}, values, output.raw_buffer()};
+        Arguments result{{}, values, {output.raw_buffer()}};
         for (const Buffer<>& input : inputs) result.inputs.push_back(input.raw_buffer());
         return result;
     }

@@ -13,8 +13,9 @@ const std::string declarations = "input a: u8[x]\ninput data: u8[x]\ninput real:
 /// What the output's coordinates `lo` to `hi` need of `a`, which holds 0 to 99.
 Ends needed(const std::string& stages, int lo, int hi) {
     const Parsed parsed(declarations + stages);
-    const Regions regions = infer_regions(parsed.graph, parsed.graph.outputs()[0],
-                                          {{index_constant(lo), index_constant(hi)}});
+    const Regions regions = infer_regions(parsed.graph, [&](int stage, Box& region) {
+        if (parsed.graph[stage].is_output()) region = {{index_constant(lo), index_constant(hi)}};
+    });
     Rewriter at_size =
         substitution({{input_shape(Op::InputMin, Symbol("a"), 0), int_constant(Int(32), 0)},
                       {input_shape(Op::InputExtent, Symbol("a"), 0), int_constant(Int(32), 100)}});
@@ -90,13 +91,30 @@ TEST(Bounds, AllowForNarrowIndicesWrapping) {
     EXPECT_EQ(needed_by("a(u8(x + 10))", 240, 250), Ends(0, 255));
 }
 
-TEST(Bounds, LeaveOutWhatOthersAlsoRead) {
-    const Parsed parsed(
-        "shared(x) = x\nown(x) = x\nf(x) = shared(x) + own(x)\noutput o(x) = f(x) + shared(x)");
-    const Box region{{index_constant(0), index_constant(9)}};
-    EXPECT_THAT(infer_regions(parsed.graph, parsed.id("f"), region),
-                testing::UnorderedElementsAre(testing::Key(parsed.id("f")),
-                                              testing::Key(parsed.id("own"))));
+TEST(Bounds, FollowOnlyTheWorkThatIsGiven) {
+    const Parsed parsed("other(x) = x\nown(x) = x\nf(x) = own(x)\noutput o(x) = f(x) + other(x)");
+    const Work work{parsed.id("f"), 0, {{index_constant(0), index_constant(9)}}};
+    EXPECT_THAT(infer_regions(parsed.graph, {work}),
+                testing::ElementsAre(testing::Key(parsed.id("own"))));
+}
+
+TEST(Bounds, CoverReductionsAndWhatUpdatesReadOfThemselves) {
+    EXPECT_EQ(needed("rdom r(-1, 3)\noutput o(x) = sum(a(2 * x + r))", 0, 9), Ends(-1, 19));
+    EXPECT_EQ(needed("f(x) = a(x)\nf(r) = f(r - 1) for r(1, 30)\noutput o(x) = f(x)", 5, 9),
+              Ends(0, 29));
+    // What is only written needs no pure value.
+    EXPECT_EQ(needed("f(x) = a(x)\nf(r) = 1 for r(1, 30)\noutput o(x) = f(x)", 5, 9), Ends(5, 9));
+}
+
+TEST(Bounds, KeepToTheConditionsOfAReduction) {
+    const auto under = [](const std::string& read, const std::string& condition) {
+        return needed(
+            "output o(x) = u8(0)\no(x) += a(" + read + ") for r(0, 20) where " + condition, 0, 9);
+    };
+    EXPECT_EQ(under("r", "r <= x"), Ends(0, 9));
+    EXPECT_EQ(under("x + r", "x + r < 15"), Ends(0, 14));
+    EXPECT_EQ(under("2 * (x - r)", "r <= x"), Ends(0, 18));
+    EXPECT_EQ(under("r", "data(r) > 0"), Ends(0, 19));
 }
 
 TEST(UnboundedAccess, OfAnInputIsRefusedWhereItArises) {

@@ -104,7 +104,7 @@ bool shifts(const std::string& directives) {
     const Parsed parsed("output o(x) = x\nschedule\no." + directives);
     std::vector<const Directive*> list;
     for (const Directive& directive : parsed.source.directives) list.push_back(&directive);
-    return build_nest(*parsed.program.outputs()[0], list).tiling.axes[0].cut->shifts;
+    return build_nest(parsed.graph, parsed.id("o"), 0, list).tiling.axes[0].cut->shifts;
 }
 
 TEST(Tail, IsShortUnlessWholeTilesAreWantedOrNeeded) {
