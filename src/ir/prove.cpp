@@ -41,7 +41,8 @@ const Affine::Term* next_to_expand(const Affine& form) {
 
 class Prover {
 public:
-    explicit Prover(int effort) : effort_(effort) {}
+    /// With `only_decides`, a bound above `enough` is of no use, however tight it is.
+    Prover(int effort, bool only_decides) : effort_(effort), only_decides_(only_decides) {}
 
     /// The search ends early at a bound of at most `enough`.
     Wide bound(const Affine& form, Wide enough) {
@@ -77,22 +78,24 @@ private:
         };
         const Wide first = with(0, enough);
         if (is_lossless(term)) {
+            if (only_decides_ && first > enough) return plain;
             return first >= plain ? plain : std::max(first, with(1, std::max(enough, first)));
         }
         return first <= enough ? first : std::min(first, with(1, enough));
     }
 
     int effort_;
+    bool only_decides_;
 };
 
 }  // namespace
 
 Wide upper_bound(const Affine& form, int effort) {
-    return Prover(effort).bound(form, INT64_MIN);
+    return Prover(effort, false).bound(form, INT64_MIN);
 }
 
 bool provably_le(const Expr& a, const Expr& b) {
-    return Prover(quick_effort).bound(difference(a, b), 0) <= 0;
+    return Prover(quick_effort, true).bound(difference(a, b), 0) <= 0;
 }
 
 std::optional<int64_t> largest_extent(const Expr& lo, const Expr& hi, int64_t limit) {

@@ -156,7 +156,7 @@ Term log_of_one_plus(const Term& u) {
 
 /// log(1 + u), where 1 + u tends to 2x. For a huge `x`, `u` may have overflowed.
 Term inverse_hyperbolic(const Term& x, const Term& u) {
-    const Term is_huge = 0x1p30 < x;
+    const Term is_huge = 0x1p60 < x;
     return log_of_one_plus(select(is_huge, x, u)) + select(is_huge, std::numbers::ln2, x.number(0));
 }
 

@@ -19,14 +19,14 @@ void require_integers(const Use& use) {
 }
 
 /// The first two arguments in one type. As in Halide, a bare integer does not adapt here.
-Operands matched(const Use& use) {
+OperandPair matched(const Use& use) {
     const auto settled = [](const Typed& arg) {
         return arg.expr->type.is_float() ? arg : Typed{stand_alone(arg)};
     };
     return promote_numbers(use.name, settled(use.args[0]), settled(use.args[1]), use.where);
 }
 
-Operands matched_integers(const Use& use) {
+OperandPair matched_integers(const Use& use) {
     require_integers(use);
     return matched(use);
 }

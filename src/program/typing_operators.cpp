@@ -56,7 +56,7 @@ Expr bitwise(const Use& use) {
     if (use.a.expr->type.is_float() || use.b.expr->type.is_float()) {
         refuse(use, "integers", "cast the float to an integer type");
     }
-    const Operands given = resolve_literals(use.a, use.b, use.where);
+    const OperandPair given = resolve_literals(use.a, use.b, use.where);
     if (given.a->type.code() != given.b->type.code()) {
         refuse(use, "two signed or two unsigned integers", "cast one to the type of the other");
     }

@@ -98,24 +98,24 @@ Expr beside(Type other, const Typed& a, const SourceLocation& where) {
          to_string(a.expr), other.to_string(), range_of(other).lo, range_of(other).hi);
 }
 
-Operands resolve_literals(const Typed& a, const Typed& b, const SourceLocation& where) {
+OperandPair resolve_literals(const Typed& a, const Typed& b, const SourceLocation& where) {
     if (a.is_literal == b.is_literal) return {stand_alone(a), stand_alone(b)};
     return {beside(b.expr->type, a, where), beside(a.expr->type, b, where)};
 }
 
-Operands promote(const Typed& a, const Typed& b, const SourceLocation& where) {
+OperandPair promote(const Typed& a, const Typed& b, const SourceLocation& where) {
     // As in Halide, a bare float widens f16 and bf16 rather than lose its digits to them.
     const auto settled = [](const Typed& e, const Typed& other) {
         const bool stays = e.expr->type.is_float() && is_small_float(other.expr->type);
         return stays ? Typed{stand_alone(e)} : e;
     };
-    const Operands both = resolve_literals(settled(a, b), settled(b, a), where);
+    const OperandPair both = resolve_literals(settled(a, b), settled(b, a), where);
     const Type type = common_type(both.a->type, both.b->type);
     return {cast_to(type, both.a), cast_to(type, both.b)};
 }
 
-Operands promote_numbers(std::string_view operation, const Typed& a, const Typed& b,
-                         const SourceLocation& where) {
+OperandPair promote_numbers(std::string_view operation, const Typed& a, const Typed& b,
+                            const SourceLocation& where) {
     const auto names_a_number_type = [](const Typed& operand) {
         return operand.expr->type.is_float() ||
                (!operand.is_literal && !operand.expr->type.is_bool());

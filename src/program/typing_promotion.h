@@ -8,19 +8,19 @@ namespace tilewright::core {
 /// `a` as it is beside a value of type `other`: a bare number takes that type where it can.
 Expr beside(Type other, const Typed& a, const SourceLocation& where);
 
-struct Operands {
+struct OperandPair {
     Expr a;
     Expr b;
 };
 
 /// Gives bare numbers their types, and casts nothing else.
-Operands resolve_literals(const Typed& a, const Typed& b, const SourceLocation& where);
+OperandPair resolve_literals(const Typed& a, const Typed& b, const SourceLocation& where);
 
 /// Casts both to one type: a float beats an integer, wide beats narrow, and signed beats unsigned.
-Operands promote(const Typed& a, const Typed& b, const SourceLocation& where);
+OperandPair promote(const Typed& a, const Typed& b, const SourceLocation& where);
 
 /// `promote`, for an `operation` that has no meaning on bool.
-Operands promote_numbers(std::string_view operation, const Typed& a, const Typed& b,
-                         const SourceLocation& where);
+OperandPair promote_numbers(std::string_view operation, const Typed& a, const Typed& b,
+                            const SourceLocation& where);
 
 }  // namespace tilewright::core

@@ -14,7 +14,7 @@ using Formulas = std::vector<std::string>;
 
 const std::vector<Type> integer_types = {UInt(8), UInt(16), UInt(32), UInt(64),
                                          Int(8),  Int(16),  Int(32),  Int(64)};
-const std::vector<Type> float_types = {Float(32), Float(64)};
+const std::vector<Type> float_types = {Float(16), BFloat(16), Float(32), Float(64)};
 
 std::vector<Scalar> integer_edges(Type type) {
     const auto [lo, hi] = range_of(type);
@@ -89,7 +89,11 @@ protected:
         for (const int lanes : {1, target.natural_vector_size(type.is_bool() ? UInt(8) : type)}) {
             const std::string program = fmt::format("{}o.vectorize(x, {})", text, lanes);
             const Buffer<> output(result, inputs[0].width(), formulas.size());
-            EXPECT_TRUE(Compiled(program, target).agrees(inputs, output)) << program;
+            const Compiled compiled(program, target);
+            EXPECT_TRUE(compiled.agrees(inputs, output)) << program;
+            if (program.find("f16") == std::string::npos) continue;
+            // The library's conversions have names such as __truncdfhf2 and __extendhfsf2.
+            EXPECT_THAT(compiled.assembly(), Not(testing::ContainsRegex("__(trunc|extend|gnu_)")));
         }
     }
 };
@@ -109,9 +113,11 @@ TEST_P(Arithmetic, OnIntegers) {
     for (const Type type : integer_types) {
         const std::string other =
             type.with_code(type.is_int() ? Type::UInt : Type::Int).to_string();
-        Formulas formulas =
-            with_common_operations({"p & q", "p | q", "p ^ q", "~p", "p << q", "p >> q",
-                                    "p << " + other + "(q)", "p >> " + other + "(q)"});
+        Formulas formulas = with_common_operations(
+            {"p & q", "p | q", "p ^ q", "~p", "p << q", "p >> q", "p << " + other + "(q)",
+             "p >> " + other + "(q)", "popcount(p)", "count_leading_zeros(p)",
+             "count_trailing_zeros(p)", "div_round_to_zero(p, q)", "mod_round_to_zero(p, q)",
+             "fast_integer_divide(p, u8(q))", "random_int(i32(p))"});
         const auto with_each = [&](const char* sign, std::initializer_list<Wide> constants) {
             for (const Wide k : constants) {
                 formulas.push_back(fmt::format("p {} {}({})", sign, type.to_string(), k));
@@ -142,7 +148,7 @@ TEST_P(Arithmetic, OnBools) {
 
 TEST_P(Arithmetic, ConvertsBetweenAllTypes) {
     std::vector<Type> types = integer_types;
-    types.insert(types.end(), {Bool(), Float(32), Float(64)});
+    types.insert(types.end(), {Bool(), Float(16), BFloat(16), Float(32), Float(64)});
     for (const Type from : types) {
         Formulas formulas;
         for (const Type to : types) {
@@ -152,7 +158,7 @@ TEST_P(Arithmetic, ConvertsBetweenAllTypes) {
                                    : "{}(p)";
             formulas.push_back(fmt::format(fmt::runtime(form), to.to_string()));
         }
-        if (from.bits() >= 32) {
+        if (from.bits() >= 16) {
             formulas.push_back(fmt::format("reinterpret(u{}, p)", from.bits()));
         }
         check(from, UInt(64), formulas);
@@ -160,11 +166,64 @@ TEST_P(Arithmetic, ConvertsBetweenAllTypes) {
 }
 
 TEST_P(Arithmetic, InMathsFunctions) {
-    for (const Type type : float_types) {
+    check(Float(16), Float(16), {"exp(p)", "pow(p, q)"});
+    check(Float(32), Float(32),
+          {"erf(p)", "fast_exp(p)", "fast_log(p)", "fast_pow(p, q)", "fast_sin(p)", "fast_cos(p)",
+           "fast_inverse_sqrt(p)", "random_float()"});
+    for (const Type type : {Float(32), Float(64)}) {
+        check(type, type, {"asinh(p)", "acosh(p)", "atanh(p)"});
         check(type, type, {"exp(p)", "log(p)", "pow(p, q)", "sinh(p)", "cosh(p)", "tanh(p)"});
         check(type, type,
               {"sin(p)", "cos(p)", "tan(p)", "asin(p)", "acos(p)", "atan(p)", "atan2(p, q)"});
     }
+}
+
+TEST_P(Arithmetic, RoundsEverySmallFloatOnce) {
+    // Row 0 holds every value. The next hold every tie, and what lies just beside it.
+    const char* text =
+        "v(x) = f64(reinterpret({0}, u16(x)))\n"
+        "output o(x, k) = let tie = (v(x) + v(x + 1)) / 2 in let step = f64(k % 3 - 1) in\n"
+        "  select(k == 0, {0}(v(x)), k <= 3, {0}(tie * (1 + step * 1e-12)),\n"
+        "         {0}(f32(tie * (1 + step * 2e-7))))\n"
+        "schedule\no.vectorize(x, {1})";
+    for (const Type type : {Float(16), BFloat(16)}) {
+        const Buffer<> reference(type, 65536, 7);
+        const auto exact = [&](int x) {
+            return Scalar{type, static_cast<uint16_t>(x)}.as_double();
+        };
+        uint8_t* next = reference.raw_buffer()->host;
+        for (int k = 0; k < 7; ++k) {
+            for (int x = 0; x < 65536; ++x, next += 2) {
+                const double tie = (exact(x) + exact(x + 1)) / 2;
+                const double value = k <= 3 ? tie * (1 + ((k % 3 - 1) * 1e-12))
+                                            : static_cast<float>(tie * (1 + ((k % 3 - 1) * 2e-7)));
+                Scalar::of_float(type, k == 0 ? exact(x) : value).store(next);
+            }
+        }
+        for (const int lanes : {1, 16}) {
+            const Compiled program(fmt::format(fmt::runtime(text), type.to_string(), lanes),
+                                   target);
+            EXPECT_TRUE(same(program.run({}, Buffer<>(type, 65536, 7)), reference)) << type;
+            const bool has_f16c = type == Float(16) && target.has_feature(Target::AVX2);
+            EXPECT_EQ(program.assembly().find("vcvtps2ph") != std::string::npos, has_f16c);
+        }
+    }
+}
+
+TEST_P(Arithmetic, BoundsCoordinatesThatPassThroughFloatsAndCasts) {
+    const Buffer<int> table = Buffer<int>(256).fill([](int x) { return x; });
+    const Buffer<uint32_t> words =
+        Buffer<uint32_t>(2).fill([](int x) { return uint32_t{1} << (31 * x); });
+    const auto compiled = [&](const std::string& index) {
+        return Compiled("input table: i32[x]\ninput u: u32[x]\noutput o(x) = table(" + index + ")",
+                        target);
+    };
+    for (const char* index :
+         {"i32(f16(x) * 3 + 1)", "i32(bf16(x + 300) / 2)", "i32(popcount(u(x % 2)))"}) {
+        EXPECT_TRUE(compiled(index).agrees({table, words}, Buffer<int>(80))) << index;
+    }
+    EXPECT_THAT([&] { compiled("min(i32(u(x)), 255)").run({table, words}, Buffer<int>(2)); },
+                is_refused_at(3, {"unbounded coordinate"}));
 }
 
 /// An operation whose result is known.
@@ -190,6 +249,7 @@ TEST_P(Arithmetic, GivesOneResultForConstantsParametersAndData) {
         {"p % q", word(5), word(0), 0},
         {"i32(clamp(i64(p) - i64(q), -2147483648, 2147483647))", word(INT32_MIN), word(INT32_MIN),
          0},
+        {"saturating_sub(p, q)", word(INT32_MIN), word(INT32_MIN), 0},
         {"p / q", Scalar::of_float(Float(32), -5), Scalar::of_float(Float(32), 0), -INFINITY},
     };
     for (const Fact& fact : facts) {

@@ -19,6 +19,7 @@ using Values = std::unordered_map<Expr, Scalar>;
 inline Scalar evaluate(const Expr& e, Values& values) {
     if (is_const(e)) return e->value();
     if (e->args.empty() || values.contains(e)) return values.at(e);
+    if (is_effect(e)) return evaluate(e[0], values);
     std::vector<Scalar> operands;
     operands.reserve(e->args.size());
     for (const Expr& arg : e->args) operands.push_back(evaluate(arg, values));

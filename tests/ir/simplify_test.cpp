@@ -53,10 +53,16 @@ struct Example {
     Expr after;
 };
 
+Expr effect(Op op, const Expr& value, const Expr& condition) {
+    return named(op, value->type, Symbol("x"), {value, condition});
+}
+
 std::vector<Example> examples() {
     const Expr negative = less(x, 0);
     const Expr byte = raw_cast(UInt(8), x);
     return {
+        {"harmless-effect", effect(Op::Require, x, truth(true)), x},
+        {"harmless-effect", effect(Op::Print, x, truth(false)), x},
         {"fold-constants", raw(Op::Div, -7, 2), index_constant(-4)},
         {"select-as-extremum", make(Op::Select, index_type, {less(0, x), x - 1, index_constant(0)}),
          max(x - 1, 0)},
@@ -109,6 +115,29 @@ TEST(Rules, EachFiresAndKeepsValues) {
         EXPECT_EQ(first->apply(before), after);
         EXPECT_TRUE(have_equal_values(before, after));
     }
+}
+
+TEST(Rules, KeepEffectsTuplesAndComponents) {
+    const Expr one = int_constant(Int(32), 1);
+    const Expr failure = effect(Op::Require, one, truth(false));
+    const Expr shown = effect(Op::Print, x, truth(true));
+    const Expr undefined = make(Op::Undef, Int(32), {});
+    const auto part = [](int component) { return element(Int(32), Symbol("f"), component, {x}); };
+    for (const Expr& e : {
+             failure,
+             effect(Op::Print, one, truth(true)),
+             make(Op::Add, Int(32), {failure, one}),
+             make(Op::Select, Int(32), {truth(true), one, failure}),
+             make(Op::And, Bool(), {truth(false), raw(Op::Lt, shown, y)}),
+             raw(Op::Sub, shown, shown),
+             tuple({one, part(0)}),
+             make(Op::Select, Int(32), {less(x, 0), part(0), part(1)}),
+             make(Op::Select, Int(32), {less(x, 0), one, undefined}),
+         }) {
+        EXPECT_EQ(simplify(e), e);
+    }
+    EXPECT_EQ(simplify(make(Op::Select, Int(32), {truth(false), one, failure})), failure);
+    EXPECT_FALSE(uses(failure, Symbol("x")));
 }
 
 TEST(Rules, LeaveWhatOnlyLooksRedundant) {

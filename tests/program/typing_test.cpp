@@ -2,7 +2,10 @@
 
 #include <gmock/gmock.h>
 
+#include <cfloat>
 #include <cmath>
+
+#include "ir/simplify.h"
 
 namespace tilewright::core {
 namespace {
@@ -29,6 +32,8 @@ const Typed u16 = var(UInt(16));
 const Typed i32 = var(Int(32));
 const Typed u32 = var(UInt(32));
 const Typed u64 = var(UInt(64));
+const Typed f16 = var(Float(16));
+const Typed bf16 = var(BFloat(16));
 const Typed f32 = var(Float(32));
 const Typed f64 = var(Float(64));
 
@@ -52,6 +57,14 @@ TEST(Typing, InsertsCasts) {
         {"+", {u64, i32}, "i64: i64(u64_) + i64(i32_)"},
         {"*", {u64, f32}, "f32: f32(u64_) * f32_"},
         {"*", {f32, f64}, "f64: f64(f32_) * f64_"},
+        {"+", {f16, i32}, "f16: f16_ + f16(i32_)"},
+        {"+", {f16, number(2)}, "f16: f16_ + 2.0"},
+        {"+", {f16, real(1.5)}, "f32: f32(f16_) + 1.5"},
+        {"+", {f16, bf16}, "bf16: bf16(f16_) + bf16_"},
+        {"exp", {f16}, "f16: exp(f16_)"},
+        {"exp", {bf16}, "f32: exp(f32(bf16_))"},
+        {"widening_add", {bf16, bf16}, "f32: f32(bf16_) + f32(bf16_)"},
+        {"fast_exp", {f64}, "f64: exp(f64_)"},
         {"+", {b, u8}, "u8: u8(bool_) + u8_"},
         {"+", {u8, number(255)}, "u8: u8_ + 255"},
         {"+", {u8, {int_constant(Int(32), 1)}}, "i32: i32(u8_) + 1"},
@@ -123,6 +136,13 @@ TEST(Typing, RefusesWithPlaceAndCause) {
         {"select", {b, u8, u16}, "are u8 and u16"},
         {"select", {b, u8, real(0.5)}, "are u8 and f32"},
         {"select", {b, u8, b, u8}, "has 4 arguments"},
+        {"popcount", {f32}, "needs integers"},
+        {"erf", {f64}, "cast it to f32"},
+        {"fast_integer_divide", {i32, i32}, "does not fit u8"},
+        {"widen_right_add", {u8, u8}, "twice as wide"},
+        {"concat_bits", {u8, u16}, "of one type"},
+        {"concat_bits", {u8, u8, u8}, "u24 is not a supported type"},
+        {"random_int", {number(1), f32}, "the seed of `random_int` is f32"},
         {"min", {u8}, "at least 2 arguments"},
         {"sqrt", {f32, f32}, "takes 1 argument, not 2"},
         {"read", {i32, i32}, "has 1 dimension, but is read with 2 coordinates"},
@@ -140,9 +160,83 @@ TEST(Typing, ConvertsConstantsAndRefusesOddTypes) {
     EXPECT_EQ(convert(UInt(8), number(257).expr, here), int_constant(UInt(8), 1));
     EXPECT_EQ(convert(UInt(8), real(1e9).expr, here), int_constant(UInt(8), 255));
     EXPECT_EQ(convert(UInt(8), u8.expr, here), u8.expr);
-    for (const Type type : {Type(), Float(16), Int(24), Int(32, 4), index_type}) {
+    for (const Type type :
+         {Type(), Float(8), BFloat(32), Handle(), Int(24), Int(32, 4), index_type}) {
         EXPECT_THROW(convert(type, u8.expr, here), CompileError);
     }
+}
+
+TEST(Typing, UpdatesKeepTheirStagesTypes) {
+    const auto updated = [](const std::vector<Type>& types, const std::vector<Typed>& values) {
+        return update_value(Symbol("f"), types, values, here);
+    };
+    const Typed three{int_constant(Int(32), 3)};
+    EXPECT_EQ(updated({UInt(8), Float(64)}, {three, real(0.1)}),
+              tuple({int_constant(UInt(8), 3), real(0.1).expr}));
+    EXPECT_EQ(to_string(compound_value("+", u8.expr, three, here).expr), "u8_ + 3");
+    EXPECT_EQ(compound_start("*", f32), float_constant(Float(32), 1));
+    const auto refused = [](const char* cause) {
+        return testing::ThrowsMessage<CompileError>(HasSubstr(cause));
+    };
+    EXPECT_THAT([&] { updated({Int(32)}, {compound_value("+", i32.expr, f32, here)}); },
+                refused("`f` has the type i32, but this update gives it f32"));
+    EXPECT_THAT([&] { updated({UInt(8)}, {number(256)}); }, refused("gives it i32"));
+    EXPECT_THAT([&] { updated({UInt(8)}, {u8, u8}); }, refused("has 1 component"));
+}
+
+TEST(Typing, MessagesKeepTheirTextAndReadBack) {
+    using Parts = std::vector<MessagePart>;
+    for (const Parts& parts :
+         {Parts{}, Parts{"{}"}, Parts{u8.expr, i8.expr}, Parts{"", u8.expr, ""},
+          Parts{u8.expr, "", u8.expr, " }{ ", u8.expr}}) {
+        EXPECT_EQ(message_parts(effect(Op::Print, u8.expr, b.expr, parts, here)), parts);
+    }
+    const Expr node = effect(Op::Require, u8.expr, b.expr, Parts{"{}", f32.expr, "%s"}, here);
+    EXPECT_EQ(format_message(node->name, std::vector{Scalar::of_float(Float(32), 0.5)}),
+              "{} 0.500000 %s");
+}
+
+TEST(Typing, SaturatesToFiniteValues) {
+    const auto saturated = [](Type type, const Expr& value) {
+        return simplify(saturating_convert(type, value, here))->value().as_double();
+    };
+    EXPECT_EQ(saturated(Float(16), number(-100'000).expr), -65504);
+    EXPECT_EQ(saturated(Float(32), real(1e300).expr), FLT_MAX);
+    EXPECT_EQ(saturated(BFloat(16), real(INFINITY).expr), 0x1.fep127);
+    EXPECT_EQ(saturated(Int(8), number(300).expr), 127);
+    EXPECT_TRUE(std::isnan(saturated(Float(16), real(NAN).expr)));
+}
+
+TEST(Type, KnowsWhatItHolds) {
+    static_assert(type_of<float16_t>() == Float(16) && type_of<const bfloat16_t>() == BFloat(16));
+    static_assert(BFloat(16).widen() == Float(32) && Bool().widen().narrow() == Bool());
+    EXPECT_TRUE(Float(16).can_represent(UInt(8)) && Int(16).can_represent(UInt(8)));
+    EXPECT_FALSE(Float(32).can_represent(Int(32)) || Float(16).can_represent(BFloat(16)));
+    EXPECT_TRUE(Float(16).can_represent(4096) && UInt(8).can_represent(255.0));
+    EXPECT_FALSE(Float(16).can_represent(2049) || Int(8).can_represent(0.5));
+    EXPECT_TRUE(UInt(64).is_max(UINT64_MAX) && Int(8).is_min(-128) && !UInt(64).is_max(-1));
+}
+
+template <typename Small>
+void check_rounding() {
+    const auto value = [](int bits) { return static_cast<double>(Small::make_from_bits(bits)); };
+    for (int bits = 0; bits + 1 < Small::exponent_mask; ++bits) {
+        const double tie = (value(bits) + value(bits + 1)) / 2;
+        ASSERT_EQ(Small(-value(bits)).to_bits(), bits | 0x8000);
+        ASSERT_EQ(Small(std::nextafter(tie, 0)).to_bits(), bits);
+        ASSERT_EQ(Small(tie).to_bits(), bits + (bits & 1));
+        ASSERT_EQ(Small(std::nextafter(tie, INFINITY)).to_bits(), bits + 1);
+    }
+    EXPECT_TRUE(Small(1e300).is_infinity());
+    EXPECT_TRUE(Small(NAN).is_nan());
+}
+
+TEST(Type, SmallFloatsRoundToNearestEven) {
+    check_rounding<float16_t>();
+    check_rounding<bfloat16_t>();
+    EXPECT_EQ(float16_t(0x1p-24).to_bits(), 1);
+    EXPECT_EQ(float16_t(65504).to_bits(), 0x7bff);
+    EXPECT_EQ(bfloat16_t(-1.5).to_bits(), 0xbfc0);
 }
 
 }  // namespace

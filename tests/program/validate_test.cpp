@@ -4,6 +4,8 @@
 
 #include <climits>
 
+#include "support_text.h"
+
 namespace tilewright::core {
 namespace {
 
@@ -57,7 +59,28 @@ TEST(Validate, TakesLongChains) {
 TEST(Validate, RefusesBadPrograms) {
     const std::pair<const char*, void (*)(Program&)> cases[] = {
         {"no output", [](Program& p) { p.stages[0].is_output = false; }},
-        {"both outputs", [](Program& p) { p.stages[1].is_output = true; }},
+        {"component 1 of `in`",
+         [](Program& p) {
+             p.stages[1].value = element(Int(32), Symbol("in"), 1, {variable(x, Int(32))});
+         }},
+        {"uses a tuple as one value",
+         [](Program& p) {
+             p.stages[1].value = make(Op::Not, Int(32), {tuple({call("in"), call("in")})});
+         }},
+        {"neither an input nor an output",
+         [](Program& p) {
+             p.stages[1].constraints = {{Op::InputMin, 0, int_constant(Int(32), 0), {}}};
+         }},
+        {"is given twice",
+         [](Program& p) {
+             p.inputs[0].constraints.assign(2, {Op::InputMin, 0, int_constant(Int(32), 0), {}});
+         }},
+        {"a constraint on dimension 1",
+         [](Program& p) {
+             p.inputs[0].constraints = {{Op::InputMin, 1, int_constant(Int(32), 0), {}}};
+         }},
+        {"the bound on `x` of `mid` reads `in`",
+         [](Program& p) { p.stages[1].bounds[0] = {call("in"), call("in"), {}}; }},
         {"`in` is defined twice", [](Program& p) { p.stages[1].name = Symbol("in"); }},
         {"axis `x` twice", [](Program& p) { p.stages[0].axes.push_back(x); }},
         {"name of a parameter", [](Program& p) { p.parameters[0].name = x; }},
@@ -74,7 +97,7 @@ TEST(Validate, RefusesBadPrograms) {
         {"uses `x`, which is neither", [](Program& p) { p.stages[0].axes[0] = Symbol("y"); }},
         {"but it is f32",
          [](Program& p) { p.stages[0].value = variable(Symbol("gain"), Int(32)); }},
-        {"only an input has a shape",
+        {"only an input or an output has a shape",
          [](Program& p) { p.stages[0].value = input_shape(Op::InputMin, Symbol("mid"), 0); }},
         {"dimension 1 of `in`",
          [](Program& p) { p.stages[0].value = input_shape(Op::InputMin, Symbol("in"), 1); }},
@@ -88,6 +111,46 @@ TEST(Validate, RefusesBadPrograms) {
         Program program = sample();
         damage(program);
         EXPECT_THAT([&] { validate(program); }, ThrowsMessage<CompileError>(HasSubstr(cause)));
+    }
+}
+
+TEST(Validate, NumbersOutputsThatReadEachOther) {
+    Program program = sample();
+    program.stages[1].is_output = true;
+    program.stages[1].value = input_shape(Op::InputStride, Symbol("out"), 0);
+    const Program valid = validate(program);
+    EXPECT_EQ(valid.stages[0].name.str(), "mid");
+    EXPECT_EQ(valid.stages[0].output_position, 1);
+    EXPECT_EQ(valid.stages[1].output_position, 0);
+}
+
+TEST(Validate, RefusesBadUpdates) {
+    const std::pair<const char*, std::vector<std::string>> cases[] = {
+        {"f(x + 1, y) = 1", {"`f.update(0)` uses `x`, but coordinate 0", "reduction variable"}},
+        {"f(y, x) = 1", {"coordinate 0 of its left-hand side is `y`"}},
+        {"f(x, 0) = y", {"uses `y`"}},
+        {"f(x, 0) = 1 for r(0, 3) where r < y", {"uses `y`"}},
+        {"f(x, y) = f(x, y - 1)", {"reads `f` at `y - 1`", "reduction variable"}},
+        {"f(x, f(0, 0)) = 1", {"reads `f` at `0`"}},
+        {"f(x, r) = 1 for r(0, print(2))", {"uses `require` or `print`"}},
+    };
+    const std::string start = "input a: i32[x]\noutput f(x, y) = 0\n";
+    for (const auto& [update, parts] : cases) {
+        EXPECT_THAT([&] { parse_text(start + update, "test.tw"); }, is_refused_at(3, parts))
+            << update;
+    }
+    Program program = parse_text(start + "f(x, r) = 1 for r(0, 2)", "test.tw").program;
+    const std::pair<Expr, const char*> extents[] = {
+        {variable(x, Int(32)), "uses `x`"},
+        {element(Int(32), Symbol("a"), 0, {int_constant(Int(32), 0)}), "reads `a`"},
+        {named(Op::Math, Int(32), Symbol("random_int"), {int_constant(Int(32), 0)}),
+         "uses `random_int`"},
+        {int_constant(UInt(8), 1), "is u8, not i32"},
+    };
+    for (const auto& [extent, cause] : extents) {
+        program.stages[0].updates[0].domain[0].extent = extent;
+        EXPECT_THAT([&] { validate(program); },
+                    is_refused_at(3, {"the extent of `r` in `f.update(0)`", cause}));
     }
 }
 
@@ -129,7 +192,7 @@ protected:
     tw_buffer in = view(0, in_shape);
     tw_buffer out = view(16, out_shape);
     Program program = sample();
-    Arguments arguments = {{&in}, {Scalar::of_float(Float(32), 1)}, &out};
+    Arguments arguments = {{&in}, {Scalar::of_float(Float(32), 1)}, {&out}};
 };
 
 TEST_F(CheckArguments, RefusesWhatIsMissingOrMismatched) {
@@ -166,6 +229,23 @@ TEST_F(CheckArguments, RefusesOverlap) {
     EXPECT_THAT(refusal(1, 8, 5), HasSubstr("input `in` overlap"));
     EXPECT_THAT(refusal(1, 3, 40), HasSubstr("its elements overlap"));
     EXPECT_THAT(refusal(0, 4, 40), HasSubstr("its elements overlap"));
+}
+
+TEST_F(CheckArguments, TakesOneBufferForEachComponent) {
+    tw_dimension shape[2] = {{0, 4, 1, 0}, {0, 4, 4, 0}};
+    tw_buffer second = view(32, shape);
+    arguments.outputs.push_back(&second);
+    EXPECT_THAT(refusal(), HasSubstr("2 output buffers were given, but the program fills 1"));
+    program.stages[0].value = tuple({call("mid"), call("mid")});
+    EXPECT_EQ(refusal(), "");
+    second = view(31, shape);
+    EXPECT_THAT(refusal(), HasSubstr("`out[0]` and the output `out[1]` overlap"));
+    second = view(0, shape);
+    EXPECT_THAT(refusal(), HasSubstr("`out[1]` and the input `in` overlap"));
+    shape[1].min = 1;
+    EXPECT_THAT(refusal(), HasSubstr("need the same coordinates"));
+    arguments.outputs.pop_back();
+    EXPECT_THAT(refusal(), HasSubstr("no buffer was given for `out[1]`"));
 }
 
 TEST_F(CheckArguments, AcceptsHalvesAndChannelsOfOneImage) {

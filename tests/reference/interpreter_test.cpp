@@ -39,7 +39,7 @@ Expr operator/(const Expr& a, const Expr& b) {
 
 std::vector<int> first_values(std::vector<Stage> stages, int count) {
     Grid<int> out({count});
-    interpret(program_of({}, std::move(stages)), {{}, {}, out.buffer()});
+    interpret(program_of({}, std::move(stages)), {{}, {}, {out.buffer()}});
     return out.values;
 }
 
@@ -56,7 +56,7 @@ TEST(Interpreter, HonoursMinimaStridesAndParameters) {
     input.dims = {{-1, 3, -1, 0}, {5, 2, 0, 0}};
     Grid<int> output({8});
     output.dims = {{-1, 3, 3, 0}, {5, 2, 1, 0}};
-    interpret(program, {{input.buffer(2)}, {Scalar::of_int(Int(32), 10)}, output.buffer()});
+    interpret(program, {{input.buffer(2)}, {Scalar::of_int(Int(32), 10)}, {output.buffer()}});
     EXPECT_THAT(output.values, ElementsAre(28, 28, 0, 18, 18, 0, 8, 8));
 }
 
@@ -64,7 +64,7 @@ TEST(Interpreter, MatchesAPlainStencilAcrossBlocks) {
     const Stage f = stage_of("f", 2, (x * x * y) - (y * y));
     const Stage g = stage_of("g", 2, read(f, {x - i32(20), y}) - read(f, {y, x - i32(17)}));
     Grid<int> out({41, 37});
-    interpret(program_of({}, {f, g}), {{}, {}, out.buffer()});
+    interpret(program_of({}, {f, g}), {{}, {}, {out.buffer()}});
     const auto plain = [](int i, int j) { return (i * i * j) - (j * j); };
     for (int j = 0; j < 37; ++j) {
         for (int i = 0; i < 41; ++i)
@@ -97,7 +97,7 @@ TEST(Interpreter, AReadOutsideAnInputIsAnErrorEvenOnTheUnusedSideOfASelect) {
     const Program program = program_of({in}, {next, stage_of("out", 1, read(next, {x}))});
     Grid<int> input({3}, {1, 2, 3});
     Grid<int> output({3}, {7, 7, 7});
-    const auto run = [&] { interpret(program, {{input.buffer()}, {}, output.buffer()}); };
+    const auto run = [&] { interpret(program, {{input.buffer()}, {}, {output.buffer()}}); };
     EXPECT_THAT(
         run,
         ThrowsMessage<RuntimeError>(HasSubstr(

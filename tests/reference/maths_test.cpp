@@ -39,6 +39,10 @@ const Function functions[] = {
     {"sinh", sinhl, 3, 750},
     {"cosh", coshl, 2, 750},
     {"tanh", tanhl, 3, 20},
+    {"asinh", asinhl, 3, 4},
+    {"acosh", acoshl, 3, 4},
+    {"atanh", atanhl, 3, 1},
+    {"erf", erfl, 2, 4.5},
     {"pow", nullptr, 3, 20, false, powl},
     {"atan2", nullptr, 3, 4, false, atan2l},
 };
@@ -96,6 +100,11 @@ Samples<T> special_samples() {
     return samples;
 }
 
+size_t sample_count() {
+    const char* requested = std::getenv("TILEWRIGHT_MATHS_SAMPLES");
+    return requested != nullptr ? std::stoul(requested) : 20'000;
+}
+
 template <typename T>
 Samples<T> samples_for(const Function& function) {
     using Bits = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
@@ -104,8 +113,7 @@ Samples<T> samples_for(const Function& function) {
         return std::uniform_real_distribution(-size, size)(random);
     };
     const auto any = [&] { return std::bit_cast<T>(static_cast<Bits>(random())); };
-    const char* requested = std::getenv("TILEWRIGHT_MATHS_SAMPLES");
-    const size_t count = requested != nullptr ? std::stoul(requested) : 20'000;
+    const size_t count = sample_count();
 
     Samples<T> samples = special_samples<T>();
     while (samples.first.size() < count) {
@@ -142,7 +150,7 @@ std::vector<T> evaluate(const Function& function, const Samples<T>& samples, boo
     Grid<T> b({count}, samples.second);
     Grid<T> result({count});
     interpret(rewrite_algorithm(program_of(inputs, {out}), {contract, contract}),
-              {{a.buffer(), b.buffer()}, {}, result.buffer()});
+              {{a.buffer(), b.buffer()}, {}, {result.buffer()}});
     return result.values;
 }
 
@@ -193,11 +201,60 @@ using Maths = testing::TestWithParam<Function>;
 TEST_P(Maths, StaysWithinItsBound) {
     for (const bool contract : {false, true}) {
         check<float>(GetParam(), contract);
-        check<double>(GetParam(), contract);
+        if (GetParam().unary != erfl) check<double>(GetParam(), contract);
     }
 }
 
 INSTANTIATE_TEST_SUITE_P(, Maths, testing::ValuesIn(functions), testing::PrintToStringParamName());
+
+/// A `fast_` function, which is tried at even steps from `lo` to `hi`.
+struct Approximation {
+    /// Its `ulps` is an absolute error if it is periodic.
+    Function function;
+    double lo;
+    double hi;
+    /// Whether the argument is two to the power of the step.
+    bool is_logarithmic = false;
+};
+
+TEST(FastMaths, StaysWithinItsBound) {
+    const Approximation approximations[] = {
+        {{"fast_exp", expl, 4, 0}, -87, 88},
+        {{"fast_log", logl, 24, 0}, -126, 127.9, true},
+        {{"fast_log", logl, 24, 0}, 0.5, 2},
+        {{"fast_pow", nullptr, 64, 0, false, powl}, -8, 8, true},
+        {{"fast_sin", sinl, 2e-6, 0, true}, -1000, 1000},
+        {{"fast_cos", cosl, 1e-6, 0, true}, -1000, 1000},
+    };
+    for (const auto& [function, lo, hi, is_logarithmic] : approximations) {
+        Samples<float> samples;
+        const size_t count = sample_count();
+        for (size_t i = 0; i <= count; ++i) {
+            const double step = lo + ((hi - lo) * i / count);
+            samples.add(is_logarithmic ? std::exp2(step) : step, (i % 801 / 100.0) - 4);
+        }
+        double worst = 0;
+        for (const bool contract : {false, true}) {
+            const std::vector<float> results = evaluate(function, samples, contract);
+            for (size_t i = 0; i <= count; ++i) {
+                const float a = samples.first[i];
+                const Exact exact = function.unary ? function.unary(a) : powl(a, samples.second[i]);
+                ASSERT_FALSE(std::isnan(results[i])) << function.name << " of " << a;
+                worst = std::max<double>(worst, function.is_periodic
+                                                    ? std::abs(results[i] - exact)
+                                                    : error_in_ulps(results[i], exact));
+            }
+        }
+        fmt::print("{} from {} to {}: {:.3g}\n", function.name, lo, hi, worst);
+        EXPECT_LE(worst, function.ulps) << function.name;
+    }
+}
+
+TEST(FastMaths, ExpSaturates) {
+    const Samples<float> samples{{-INFINITY, -100, 0, 100, INFINITY}, {}};
+    EXPECT_EQ(evaluate({"fast_exp", expl, 0, 0}, samples, false),
+              (std::vector<float>{0, 0, 1, INFINITY, INFINITY}));
+}
 
 TEST(MathsValues, WholePowersOfSmallIntegersAreExact) {
     Samples<float> samples;
