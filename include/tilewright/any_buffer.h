@@ -4,10 +4,13 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "tilewright/expr.h"
 #include "tilewright/runtime.h"
+
+struct halide_buffer_t;
 
 namespace tilewright {
 
@@ -76,6 +79,17 @@ public:
     int top() const { return dim(1).min(); }
     int bottom() const { return dim(1).max(); }
 
+    int min(int d) const { return dim(d).min(); }
+    int extent(int d) const { return dim(d).extent(); }
+    int stride(int d) const { return dim(d).stride(); }
+
+    /// Whether the first dimensions hold these coordinates.
+    bool contains(const std::vector<int>& coordinates) const;
+    template <typename... Rest>
+    bool contains(int first, Rest... rest) const {
+        return contains(std::vector<int>{first, static_cast<int>(rest)...});
+    }
+
     size_t number_of_elements() const;
     /// From the lowest address to the highest, gaps included.
     size_t size_in_bytes() const;
@@ -87,6 +101,38 @@ public:
         set_min(std::vector<int>{first, static_cast<int>(rest)...});
     }
 
+    // These change the shape, for every copy of this handle. No element moves.
+
+    /// Keeps the coordinates from `min` to `min + extent - 1` in dimension `d`.
+    void crop(int d, int min, int extent);
+    /// Takes a min and an extent for each of the first dimensions.
+    void crop(const std::vector<std::pair<int, int>>& region);
+    /// Fixes the coordinate in dimension `d`, by default at its min, and drops that dimension.
+    void slice(int d, int position);
+    void slice(int d) { slice(d, dim(d).min()); }
+    /// Inserts a dimension `d` that holds just `position`.
+    void embed(int d, int position = 0);
+    void add_dimension() { embed(dimensions()); }
+    void transpose(int first, int second);
+    /// Dimension `d` moves to `order[d]`.
+    void transpose(const std::vector<int>& order);
+    void translate(int d, int delta);
+    void translate(const std::vector<int>& deltas);
+
+    // There is no device, so the elements are always on the host.
+    void set_host_dirty(bool is_dirty = true);
+    bool host_dirty() const;
+    bool device_dirty() const { return false; }
+    bool has_device_allocation() const { return false; }
+    int copy_to_host(void* /*context*/ = nullptr) const { return 0; }
+    int device_sync(void* /*context*/ = nullptr) const { return 0; }
+    int device_free(void* /*context*/ = nullptr) const { return 0; }
+
+    /// What keeps the elements alive. Null for the caller's memory, if it was given no owner.
+    const std::shared_ptr<void>& owner() const;
+    /// A pipeline refuses to write such a buffer or its views, and so does `copy_from`.
+    bool is_read_only() const;
+
     /// Copies the elements whose coordinates lie in both buffers. They must not share memory.
     void copy_from(const AnyBuffer& source);
 
@@ -95,6 +141,8 @@ public:
         if (!defined()) refuse_undefined();
         return raw_;
     }
+    /// For a function that was compiled ahead of time. The two structs have one layout.
+    operator halide_buffer_t*() const { return reinterpret_cast<halide_buffer_t*>(raw_buffer()); }
 
 protected:
     static constexpr size_t most_dimensions = 16;
@@ -105,14 +153,17 @@ protected:
     AnyBuffer(Type type, const void* data, const detail::Sizes& sizes);
     AnyBuffer(Type type, const void* data, int rank, const tw_dimension* shape,
               const std::string& name);
-    explicit AnyBuffer(const tw_buffer& raw, const std::string& name);
+    /// `descriptor` is a `tw_buffer` or a `halide_buffer_t`.
+    AnyBuffer(const void* descriptor, const std::string& name, std::shared_ptr<void> owner,
+              bool is_read_only);
+    /// Allocated, with the dimensions `order` from the innermost out.
+    AnyBuffer(Type type, const detail::Sizes& sizes, const std::vector<int>& order);
 
-    AnyBuffer dense_copy() const;
-    AnyBuffer crop_view(int d, int min, int extent) const;
-    AnyBuffer slice_view(int d, int position) const;
-    AnyBuffer transpose_view(int first, int second) const;
-    /// Turns dimensions (c, x, y) into (x, y, c).
-    AnyBuffer channels_last() const { return transpose_view(0, 1).transpose_view(1, 2); }
+    /// New, dense memory with the coordinates of `model`, and its order of dimensions in memory.
+    static AnyBuffer shaped_like(Type type, const AnyBuffer& model, const std::string& name);
+    /// The same elements, with a shape of its own.
+    AnyBuffer new_view() const;
+    void check_covered_by(const AnyBuffer& other) const;
 
     static void check_type(Type given, Type expected, const SourceLocation& where);
     void check_rank(int expected, const SourceLocation& where = {}) const;
@@ -144,6 +195,7 @@ protected:
     }
 
     uint8_t* host() const { return raw_->host; }
+    uint8_t* lowest_address() const;
 
 private:
     explicit AnyBuffer(std::shared_ptr<detail::BufferState> state);

@@ -11,10 +11,17 @@ class Realization;
 
 namespace detail {
 
-const AnyBuffer& only_buffer(const Realization& realization);
+const AnyBuffer& only_buffer(const Realization& realization, const SourceLocation& where);
 
 template <size_t>
 using Coordinate = int;
+
+template <typename T>
+constexpr bool is_size = std::is_convertible_v<const T&, int> && !std::is_floating_point_v<T>;
+
+/// A `Halide::Runtime::Buffer`, whose header these need not include.
+template <typename Other, typename = decltype(std::declval<Other&>().raw_buffer()->host)>
+using IfRuntimeBuffer = If<!std::is_base_of_v<AnyBuffer, Other>>;
 
 }  // namespace detail
 
@@ -34,7 +41,7 @@ class Buffer : public AnyBuffer {
     using Element = std::remove_const_t<T>;
     template <typename... Args>
     using IfSizes = detail::If<(
-        ... && (std::is_integral_v<Args> || std::is_convertible_v<const Args&, std::string>))>;
+        ... && (detail::is_size<Args> || std::is_convertible_v<const Args&, std::string>))>;
     template <typename U, int OtherDims>
     static constexpr bool converts_from =
         (Dims == AnyDims || OtherDims == AnyDims || Dims == OtherDims) &&
@@ -45,9 +52,9 @@ public:
     Buffer() = default;
 
     /// `Buffer<float>(width, height)`. A name may follow the sizes.
-    template <typename First, typename... Rest, detail::If<std::is_integral_v<First>> = 0,
+    template <typename First, typename... Rest, detail::If<detail::is_size<First>> = 0,
               IfSizes<Rest...> = 0>
-    explicit Buffer(First first, const Rest&... rest)
+    explicit Buffer(const First& first, const Rest&... rest)
         : AnyBuffer(type_of<T>(), detail::Sizes::of(first, rest...)) {
         check_dims();
     }
@@ -56,9 +63,9 @@ public:
     explicit Buffer(std::initializer_list<int> sizes) : Buffer(type_of<T>(), sizes) {}
 
     /// `Buffer<>(UInt(8), width, height)`.
-    template <typename First, typename... Rest, detail::If<std::is_integral_v<First>> = 0,
+    template <typename First, typename... Rest, detail::If<detail::is_size<First>> = 0,
               IfSizes<Rest...> = 0>
-    Buffer(Type type, First first, const Rest&... rest)
+    Buffer(Type type, const First& first, const Rest&... rest)
         : AnyBuffer(checked(type), detail::Sizes::of(first, rest...)) {
         check_dims();
     }
@@ -67,13 +74,27 @@ public:
         check_dims();
     }
 
-    /// Views dense memory.
-    template <typename First, typename... Rest, detail::If<std::is_integral_v<First>> = 0,
-              IfSizes<Rest...> = 0>
-    Buffer(T* data, First first, const Rest&... rest)
-        : AnyBuffer(type_of<T>(), data, detail::Sizes::of(first, rest...)) {
+    /// `order` lists the dimensions from the innermost in memory to the outermost.
+    Buffer(const std::vector<int>& sizes, const std::vector<int>& order,
+           const std::string& name = "")
+        : Buffer(type_of<T>(), sizes, order, name) {}
+    Buffer(Type type, const std::vector<int>& sizes, const std::vector<int>& order,
+           const std::string& name = "")
+        : AnyBuffer(checked(type), {sizes, name}, order) {
         check_dims();
     }
+
+    /// Views dense memory.
+    template <typename First, typename... Rest, detail::If<detail::is_size<First>> = 0,
+              IfSizes<Rest...> = 0>
+    Buffer(Type type, T* data, const First& first, const Rest&... rest)
+        : AnyBuffer(checked(type), data, detail::Sizes::of(first, rest...)) {
+        check_dims();
+    }
+    template <typename First, typename... Rest, detail::If<detail::is_size<First>> = 0,
+              IfSizes<Rest...> = 0>
+    Buffer(T* data, const First& first, const Rest&... rest)
+        : Buffer(type_of<T>(), data, first, rest...) {}
     Buffer(T* data, const std::vector<int>& sizes, const std::string& name = "")
         : Buffer(type_of<T>(), data, sizes, name) {}
     Buffer(Type type, T* data, const std::vector<int>& sizes, const std::string& name = "")
@@ -88,10 +109,29 @@ public:
         : AnyBuffer(checked(type), data, rank, shape, name) {
         check_dims();
     }
-    explicit Buffer(const tw_buffer& raw, const std::string& name = "") : AnyBuffer(raw, name) {
+    /// `owner` is kept for as long as this buffer or a view of it lives.
+    explicit Buffer(const tw_buffer& raw, const std::string& name = "",
+                    std::shared_ptr<void> owner = nullptr, bool is_read_only = false)
+        : AnyBuffer(&raw, name, std::move(owner), is_read_only) {
         checked(type());
         check_dims();
     }
+
+    explicit Buffer(const halide_buffer_t& raw, const std::string& name = "")
+        : Buffer(reinterpret_cast<const tw_buffer&>(raw), name) {}
+
+    // A `Halide::Runtime::Buffer` converts either way, and shares the elements but not the shape.
+    template <typename Other, detail::IfRuntimeBuffer<Other> = 0>
+    Buffer(const Other& other, const std::string& name = "")
+        : Buffer(reinterpret_cast<const tw_buffer&>(*other.raw_buffer()), name,
+                 std::make_shared<Other>(other), std::is_const_v<typename Other::ElemType>) {}
+    template <typename Other, detail::IfRuntimeBuffer<Other> = 0>
+    operator Other() const {
+        return Other(*static_cast<halide_buffer_t*>(*this), owner());
+    }
+    /// In Halide this is the runtime buffer within, to which this one converts.
+    Buffer* get() { return this; }
+    const Buffer* get() const { return this; }
 
     /// Shares `other`, whose elements must be of type `T`.
     template <typename U, int OtherDims, detail::If<converts_from<U, OtherDims>> = 0>
@@ -99,19 +139,51 @@ public:
            const SourceLocation& where = SourceLocation::current())
         : Buffer(static_cast<const AnyBuffer&>(other), where, Checked{}) {}
     Buffer(const Realization& realization, const SourceLocation& where = SourceLocation::current())
-        : Buffer(detail::only_buffer(realization), where, Checked{}) {}
+        : Buffer(detail::only_buffer(realization, where), where, Checked{}) {}
 
     /// No dimensions, and one element.
-    static Buffer make_scalar() { return Buffer(std::vector<int>()); }
+    static Buffer make_scalar(const std::string& name = "") {
+        return make_scalar(type_of<T>(), name);
+    }
+    static Buffer make_scalar(Type type, const std::string& name = "") {
+        return Buffer(type, std::vector<int>(), name);
+    }
+    static Buffer make_scalar(T* data, const std::string& name = "") {
+        return Buffer(data, std::vector<int>(), name);
+    }
     /// Dimensions (x, y, c), with the channels of a pixel next to each other.
-    static Buffer make_interleaved(int width, int height, int channels) {
-        return make_interleaved(type_of<T>(), width, height, channels);
+    static Buffer make_interleaved(int width, int height, int channels,
+                                   const std::string& name = "") {
+        return make_interleaved(type_of<T>(), width, height, channels, name);
     }
-    static Buffer make_interleaved(Type type, int width, int height, int channels) {
-        return view(Buffer(type, {channels, width, height}).channels_last());
+    static Buffer make_interleaved(Type type, int width, int height, int channels,
+                                   const std::string& name = "") {
+        return Buffer(type, {width, height, channels}, {2, 0, 1}, name);
     }
-    static Buffer make_interleaved(T* data, int width, int height, int channels) {
-        return view(Buffer(data, channels, width, height).channels_last());
+    static Buffer make_interleaved(T* data, int width, int height, int channels,
+                                   const std::string& name = "") {
+        return Buffer(data, channels, width, height, name).transposed({2, 0, 1});
+    }
+    /// New, dense memory with the coordinates of `model`, and its order of dimensions in memory.
+    static Buffer make_with_shape_of(const AnyBuffer& model, const std::string& name = "") {
+        if constexpr (std::is_void_v<T>) {
+            return view(shaped_like(model.type(), model, name));
+        } else {
+            return view(shaped_like(type_of<T>(), model, name));
+        }
+    }
+
+    static constexpr bool has_static_halide_type = !std::is_void_v<T>;
+    static constexpr bool has_static_dimensions = Dims != AnyDims;
+    static constexpr Type static_halide_type() { return type_of<T>(); }
+    static constexpr int static_dimensions() { return Dims; }
+    using ElemType = T;
+
+    static bool can_convert_from(const AnyBuffer& other) {
+        if constexpr (!std::is_void_v<T>) {
+            if (other.type() != type_of<T>()) return false;
+        }
+        return Dims == AnyDims || Dims == other.dimensions();
     }
 
     template <typename U, int NewDims = Dims>
@@ -121,6 +193,9 @@ public:
 
     /// The element at the minimum of every dimension.
     T* data() const { return reinterpret_cast<T*>(raw_buffer()->host); }
+    /// The lowest address of an element, and one past the highest.
+    T* begin() const { return reinterpret_cast<T*>(lowest_address()); }
+    T* end() const { return reinterpret_cast<T*>(lowest_address() + size_in_bytes()); }
 
     /// An element. The coordinates are not checked.
     template <typename... Ints, typename U = T, detail::If<(... && std::is_integral_v<Ints>)> = 0>
@@ -142,17 +217,38 @@ public:
                     const SourceLocation& where = SourceLocation::current()) const {
         return read({coordinates.begin(), coordinates.end()}, where);
     }
+    Expr operator()(const std::vector<Var>& coordinates,
+                    const SourceLocation& where = SourceLocation::current()) const {
+        return read({coordinates.begin(), coordinates.end()}, where);
+    }
 
     /// Calls `visit(x, y, ...)`, or `visit(const int* position)`, at every element.
     template <typename Visit>
-    void for_each_element(Visit&& visit) const {
+    const Buffer& for_each_element(Visit&& visit) const {
         visit_elements(visit, [](const int*, auto&& call) { call(); });
+        return *this;
+    }
+
+    /// Calls `visit` with each element, and those of `others` at its coordinates.
+    template <typename Visit, typename... Others>
+    const Buffer& for_each_value(Visit&& visit, const Others&... others) const {
+        (check_covered_by(others), ...);
+        for_each_position([&](const int* at) { visit((*this)(at), others(at)...); });
+        return *this;
+    }
+
+    template <typename Value>
+    bool all_equal(const Value& value) const {
+        bool are_equal = true;
+        for_each_value([&](const auto& element) { are_equal &= element == static_cast<T>(value); });
+        return are_equal;
     }
 
     /// Sets every element to `source`, or to `source(x, y, ...)`.
     template <typename Source>
     Buffer& fill(Source&& source) {
-        if constexpr (std::is_arithmetic_v<std::decay_t<Source>>) {
+        if constexpr (detail::is_number<std::decay_t<Source>> ||
+                      is_small_float_v<std::decay_t<Source>>) {
             for_each_position([&](const int* at) { (*this)(at) = static_cast<T>(source); });
         } else {
             visit_elements(
@@ -162,17 +258,41 @@ public:
     }
 
     /// New, dense memory with the same coordinates, elements and order of dimensions in memory.
-    Buffer<Element, Dims> copy() const { return Buffer<Element, Dims>::view(dense_copy()); }
+    Buffer<Element, Dims> copy() const {
+        auto result = Buffer<Element, Dims>::make_with_shape_of(*this, name());
+        result.copy_from(*this);
+        return result;
+    }
+    Buffer<Element, Dims> copy_to_interleaved() const { return copy_in_order({2, 0, 1}); }
+    Buffer<Element, Dims> copy_to_planar() const { return copy_in_order({}); }
 
     // These share their elements with this buffer, and have a shape of their own.
 
-    /// Keeps the coordinates from `min` to `min + extent - 1` in dimension `d`.
-    Buffer cropped(int d, int min, int extent) const { return view(crop_view(d, min, extent)); }
-    /// Fixes the coordinate in dimension `d`, and drops that dimension.
-    auto sliced(int d, int position) const {
-        return Buffer<T, (Dims > 0 ? Dims - 1 : Dims)>::view(slice_view(d, position));
+    Buffer cropped(int d, int min, int extent) const {
+        return changed([&](AnyBuffer& b) { b.crop(d, min, extent); });
     }
-    Buffer transposed(int first, int second) const { return view(transpose_view(first, second)); }
+    Buffer cropped(const std::vector<std::pair<int, int>>& region) const {
+        return changed([&](AnyBuffer& b) { b.crop(region); });
+    }
+    auto sliced(int d, int position) const {
+        return changed<(Dims > 0 ? Dims - 1 : Dims)>([&](AnyBuffer& b) { b.slice(d, position); });
+    }
+    auto sliced(int d) const { return sliced(d, dim(d).min()); }
+    auto embedded(int d, int position = 0) const {
+        return changed<(Dims < 0 ? Dims : Dims + 1)>([&](AnyBuffer& b) { b.embed(d, position); });
+    }
+    Buffer transposed(int first, int second) const {
+        return changed([&](AnyBuffer& b) { b.transpose(first, second); });
+    }
+    Buffer transposed(const std::vector<int>& order) const {
+        return changed([&](AnyBuffer& b) { b.transpose(order); });
+    }
+    Buffer translated(int d, int delta) const {
+        return changed([&](AnyBuffer& b) { b.translate(d, delta); });
+    }
+    Buffer translated(const std::vector<int>& deltas) const {
+        return changed([&](AnyBuffer& b) { b.translate(deltas); });
+    }
 
 private:
     template <typename, int>
@@ -186,6 +306,22 @@ private:
         check_dims(where);
     }
     static Buffer view(const AnyBuffer& other) { return {other, {}, Checked{}}; }
+
+    template <int NewDims = Dims, typename Change>
+    Buffer<T, NewDims> changed(const Change& change) const {
+        AnyBuffer result = new_view();
+        change(result);
+        return Buffer<T, NewDims>::view(result);
+    }
+
+    Buffer<Element, Dims> copy_in_order(const std::vector<int>& order) const {
+        std::vector<int> extents(dimensions());
+        for (int d = 0; d < dimensions(); ++d) extents[d] = extent(d);
+        Buffer<Element, Dims> result(type(), extents, order, name());
+        for (int d = 0; d < dimensions(); ++d) result.translate(d, min(d));
+        result.copy_from(*this);
+        return result;
+    }
 
     static Type checked(Type type, [[maybe_unused]] const SourceLocation& where = {}) {
         if constexpr (!std::is_void_v<T>) check_type(type, type_of<T>(), where);
@@ -212,16 +348,48 @@ private:
     }
 };
 
-/// The result of `realize`. It converts to a Buffer.
+/// The result of `realize`: a buffer for each component of each output. One of a single buffer
+/// converts to that.
 class Realization {
 public:
     explicit Realization(Buffer<> buffer) : buffers_{std::move(buffer)} {}
+    explicit Realization(std::vector<Buffer<>> buffers) : buffers_(std::move(buffers)) {}
+    explicit Realization(std::initializer_list<Buffer<>> buffers) : buffers_(buffers) {}
 
     size_t size() const { return buffers_.size(); }
-    const Buffer<>& operator[](size_t i) const { return buffers_.at(i); }
+    const Buffer<>& operator[](size_t i) const { return buffers_[checked(i)]; }
+    Buffer<>& operator[](size_t i) { return buffers_[checked(i)]; }
+    auto begin() const { return buffers_.begin(); }
+    auto end() const { return buffers_.end(); }
+
+    int device_sync(void* /*context*/ = nullptr) const { return 0; }
 
 private:
+    size_t checked(size_t i) const;
+
     std::vector<Buffer<>> buffers_;
 };
 
+namespace detail {
+
+/// A Buffer or a runtime buffer.
+template <typename Other, typename = decltype(std::declval<Other&>().raw_buffer()->host)>
+Buffer<const void> borrow(const Other& buffer) {
+    return Buffer<const void>(buffer);
+}
+/// A `tw_buffer` or a `halide_buffer_t`.
+template <typename Raw, typename = decltype(std::declval<Raw>().host)>
+Buffer<const void> borrow(Raw* descriptor) {
+    return descriptor ? Buffer<const void>(*descriptor) : Buffer<const void>();
+}
+
+template <typename T>
+constexpr bool holds_const = false;
+template <typename T, int Dims>
+constexpr bool holds_const<Buffer<T, Dims>> = std::is_const_v<T>;
+
+template <typename T>
+using IfBuffer = decltype(borrow(std::declval<const T&>()));
+
+}  // namespace detail
 }  // namespace tilewright

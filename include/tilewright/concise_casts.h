@@ -13,6 +13,8 @@ Expr i8(const Operand& a);
 Expr i16(const Operand& a);
 Expr i32(const Operand& a);
 Expr i64(const Operand& a);
+Expr f16(const Operand& a);
+Expr bf16(const Operand& a);
 Expr f32(const Operand& a);
 Expr f64(const Operand& a);
 

@@ -1,147 +1,172 @@
 #pragma once
 
+#include "tilewright/func_ref.h"
 #include "tilewright/image_param.h"
 #include "tilewright/pipeline.h"
-#include "tilewright/schedule_options.h"
 
 namespace tilewright {
 
 namespace detail {
+[[noreturn]] void refuse_feature(const char* method, const SourceLocation& where);
+}
 
-/// The first of a list of Vars, with the line where it was written.
-struct FirstVar {
-    FirstVar(const Var& first, SourceLocation place = SourceLocation::current())
-        : var(first), where(std::move(place)) {}
+/// A stage of a pipeline: a value at every coordinate, any updates of it, and the directives that
+/// say how to compute it. Copies are the same stage.
+class Func : public detail::Runnable, public detail::LoopDirectives<Func> {
+    using Where = SourceLocation;
 
-    const Var& var;
-    SourceLocation where;
-};
-
-}  // namespace detail
-
-/// `f(x, y)`: a read of `f`, or the left-hand side of its definition.
-class FuncRef : public detail::Symbolic<FuncRef> {
 public:
-    FuncRef(const FuncRef&) = default;
-
-    /// Defines the Func. The coordinates are distinct Vars.
-    void operator=(const Operand& value) const;
-    void operator=(const FuncRef& value) const;
-
-    operator Expr() const;
-    Type type() const { return Expr(*this).type(); }
-
-private:
-    friend class Func;
-    FuncRef(std::shared_ptr<detail::FuncState> state, std::vector<Operand> coordinates,
-            SourceLocation where);
-
-    std::shared_ptr<detail::FuncState> state_;
-    std::vector<Operand> coordinates_;
-    SourceLocation where_;
-};
-
-/// A stage of a pipeline: a value at every coordinate, and the directives that say how to compute
-/// it. Copies are the same stage.
-class Func : public detail::Runnable {
-public:
-    Func(const SourceLocation& where = SourceLocation::current());
-    explicit Func(const std::string& name, const SourceLocation& where = SourceLocation::current());
+    Func(const Where& where = Where::current());
+    explicit Func(const std::string& name, const Where& where = Where::current());
+    /// Its definition must have these types and dimensions. No types, or -1, leaves that open.
+    explicit Func(const std::vector<Type>& types, int dimensions, const std::string& name,
+                  const Where& where = Where::current());
+    explicit Func(Type type, int dimensions, const std::string& name,
+                  const Where& where = Where::current());
+    /// `f(_) = value`.
+    explicit Func(const Expr& value, const Where& where = Where::current());
     /// Reads `buffer`.
-    explicit Func(const AnyBuffer& buffer, const SourceLocation& where = SourceLocation::current());
+    explicit Func(const AnyBuffer& buffer, const Where& where = Where::current());
+
+    /// What the constructor with types does, for a Func that exists already.
+    void declare(const std::vector<Type>& types, int dimensions,
+                 const Where& where = Where::current());
 
     const std::string& name() const;
     bool defined() const;
     bool same_as(const Func& other) const;
+    bool is_extern() const { return false; }
+
+    // These need a definition or a declaration.
+    Type type(const Where& where = Where::current()) const;
+    const std::vector<Type>& types(const Where& where = Where::current()) const;
+    /// The number of components.
+    int outputs(const Where& where = Where::current()) const;
+    int dimensions(const Where& where = Where::current()) const;
 
     // These need a definition.
-    Type type(const SourceLocation& where = SourceLocation::current()) const;
-    int dimensions(const SourceLocation& where = SourceLocation::current()) const;
-    std::vector<Var> args(const SourceLocation& where = SourceLocation::current()) const;
+    std::vector<Var> args(const Where& where = Where::current()) const;
+    Expr value(const Where& where = Where::current()) const;
+    Tuple values(const Where& where = Where::current()) const;
+
+    int num_update_definitions() const;
+    bool has_update_definition() const { return num_update_definitions() > 0; }
+    std::vector<Expr> update_args(int index = 0, const Where& where = Where::current()) const;
+    Expr update_value(int index = 0, const Where& where = Where::current()) const;
+    Tuple update_values(int index = 0, const Where& where = Where::current()) const;
+    std::vector<RVar> rvars(int index = 0, const Where& where = Where::current()) const;
 
     template <typename... Rest>
     FuncRef operator()(const Operand& first, const Rest&... rest) const {
         return at({first, Operand(rest)...}, first.where());
     }
-    FuncRef operator()(const SourceLocation& where = SourceLocation::current()) const;
+    FuncRef operator()(const Where& where = Where::current()) const;
     FuncRef operator()(const std::vector<Expr>& coordinates,
-                       const SourceLocation& where = SourceLocation::current()) const;
+                       const Where& where = Where::current()) const;
     FuncRef operator()(const std::vector<Var>& coordinates,
-                       const SourceLocation& where = SourceLocation::current()) const;
+                       const Where& where = Where::current()) const;
+    FuncRef at(std::vector<Operand> coordinates, const Where& where) const;
+
+    // What is known of the coordinates. None of these is a directive.
 
     /// Typical coordinates of an output, as a hint to the autoscheduler. Both are constants.
     Func& set_estimate(const Var& axis, const Operand& min, const Operand& extent);
-    Func& set_estimates(const Region& estimates,
-                        const SourceLocation& where = SourceLocation::current());
-
+    Func& set_estimates(const Region& estimates, const Where& where = Where::current());
     /// Computes exactly these coordinates of `axis`, and refuses to run if others are needed. With
-    /// a
-    /// constant extent the axis can be unrolled or vectorised whole. This is not a directive.
+    /// a constant extent the axis can be unrolled or vectorised whole.
     Func& bound(const Var& axis, const Operand& min, const Operand& extent);
+    /// The caller's buffer, when this is an output. Those of a tuple share their constraints.
+    OutputImageParam output_buffer(const Where& where = Where::current()) const;
+    std::vector<OutputImageParam> output_buffers(const Where& where = Where::current()) const;
 
-    // Directives. None changes the result. A pipeline that has none is scheduled automatically.
-    // A factor is an integer of constants, Params and the shapes of inputs.
+    // Directives, beside those of `LoopDirectives`, which here apply to the pure definition. A
+    // pipeline that has none is scheduled automatically.
 
-    /// Turns `loop` into `outer` around `inner`, which runs `factor` times.
-    Func& split(const Var& loop, const Var& outer, const Var& inner, const Operand& factor,
-                TailStrategy tail = TailStrategy::Auto);
-    /// Splits `x` and `y`, and orders the loops `xi`, `yi`, `xo`, `yo` from the inside out.
-    Func& tile(const Var& x, const Var& y, const Var& xo, const Var& yo, const Var& xi,
-               const Var& yi, const Operand& x_factor, const Operand& y_factor,
-               TailStrategy tail = TailStrategy::Auto);
-    /// The outer loops keep the names `x` and `y`.
-    Func& tile(const Var& x, const Var& y, const Var& xi, const Var& yi, const Operand& x_factor,
-               const Operand& y_factor, TailStrategy tail = TailStrategy::Auto);
-
-    /// Makes one loop of two, in the place of `inner`.
-    Func& fuse(const Var& inner, const Var& outer, const Var& fused,
-               const SourceLocation& where = SourceLocation::current());
-
-    /// Innermost first.
-    Func& reorder(const std::vector<Var>& loops,
-                  const SourceLocation& where = SourceLocation::current());
-    template <typename... Rest>
-    Func& reorder(const detail::FirstVar& first, const Var& second, const Rest&... rest) {
-        return reorder(std::vector<Var>{first.var, second, rest...}, first.where);
-    }
-
-    // With a factor, the loop is split first and keeps its name for the outer part. `parallel`
-    // marks that part; `vectorize` and `unroll` mark the inner one.
-    Func& vectorize(const Var& loop, const SourceLocation& where = SourceLocation::current());
-    Func& vectorize(const Var& loop, const Operand& factor, TailStrategy tail = TailStrategy::Auto);
-    Func& unroll(const Var& loop, const SourceLocation& where = SourceLocation::current());
-    Func& unroll(const Var& loop, const Operand& factor, TailStrategy tail = TailStrategy::Auto);
-    Func& parallel(const Var& loop, const SourceLocation& where = SourceLocation::current());
-    Func& parallel(const Var& loop, const Operand& factor, TailStrategy tail = TailStrategy::Auto);
-    Func& serial(const Var& loop, const SourceLocation& where = SourceLocation::current());
+    Stage update(int index = 0, const Where& where = Where::current()) const;
+    /// The pure definition.
+    operator Stage() const;
 
     /// Computes all that is needed of this stage before its consumers start.
-    Func& compute_root(const SourceLocation& where = SourceLocation::current());
+    Func& compute_root(const Where& where = Where::current());
     /// Computes, in each iteration of `loop`, what that iteration needs.
-    Func& compute_at(const Func& consumer, const Var& loop,
-                     const SourceLocation& where = SourceLocation::current());
+    Func& compute_at(const Func& consumer, const VarOrRVar& loop,
+                     const Where& where = Where::current());
+    Func& compute_at(const LoopLevel& level, const Where& where = Where::current());
     /// Evaluates this stage at each read, as is the default once a pipeline has any directive.
-    Func& compute_inline(const SourceLocation& where = SourceLocation::current());
+    Func& compute_inline(const Where& where = Where::current());
     /// Keeps values for longer than `compute_at` would, so that later iterations reuse them.
-    Func& store_root(const SourceLocation& where = SourceLocation::current());
-    Func& store_at(const Func& consumer, const Var& loop,
-                   const SourceLocation& where = SourceLocation::current());
+    Func& store_root(const Where& where = Where::current());
+    Func& store_at(const Func& consumer, const VarOrRVar& loop,
+                   const Where& where = Where::current());
+    Func& store_at(const LoopLevel& level, const Where& where = Where::current());
+    /// Allocates further out, and keeps no values.
+    Func& hoist_storage_root(const Where& where = Where::current());
+    Func& hoist_storage(const Func& consumer, const VarOrRVar& loop,
+                        const Where& where = Where::current());
+    Func& hoist_storage(const LoopLevel& level, const Where& where = Where::current());
 
+    Func& store_in(MemoryType memory, const Where& where = Where::current());
+    /// Innermost first.
+    Func& reorder_storage(const std::vector<Var>& axes, const Where& where = Where::current());
+    template <typename... Rest>
+    Func& reorder_storage(const detail::Located<Var>& first, const Var& second,
+                          const Rest&... rest) {
+        return reorder_storage(std::vector<Var>{first.value, second, rest...}, first.where);
+    }
+    /// The ring works in either direction.
+    Func& fold_storage(const Var& axis, const Operand& extent, bool folds_forward = true);
+    Func& align_storage(const Var& axis, const Operand& multiple);
+    Func& bound_storage(const Var& axis, const Operand& extent);
+    Func& bound_extent(const Var& axis, const Operand& extent);
+    Func& align_bounds(const Var& axis, const Operand& modulus, const Operand& remainder = 0);
+    Func& align_extent(const Var& axis, const Operand& modulus);
     /// Writes past the caches whenever the stage is too large to stay in them.
-    Func& stream_stores(const SourceLocation& where = SourceLocation::current());
-    /// Fetches what this stage will read of `array`, `distance` iterations of `loop` ahead.
-    Func& prefetch(const Func& array, const Var& loop, int distance = 1,
-                   const SourceLocation& where = SourceLocation::current());
-    Func& prefetch(const ImageParam& array, const Var& loop, int distance = 1,
-                   const SourceLocation& where = SourceLocation::current());
-    Func& prefetch(const AnyBuffer& array, const Var& loop, int distance = 1,
-                   const SourceLocation& where = SourceLocation::current());
+    Func& stream_stores(const Where& where = Where::current());
+
+    // These add a stage, which `readers` then read in place of this one, and give it to be
+    // scheduled. Asking again gives the same one.
+
+    /// A copy, for all readers that have none of their own.
+    Func in(const Where& where = Where::current());
+    Func in(const Func& reader, const Where& where = Where::current());
+    Func in(const std::vector<Func>& readers, const Where& where = Where::current());
+    /// The same definitions again.
+    Func clone_in(const Func& reader, const Where& where = Where::current());
+    Func clone_in(const std::vector<Func>& readers, const Where& where = Where::current());
+
+    // These are labels for tools that Tilewright lacks, and change nothing.
+    Func& add_trace_tag(const std::string& /*tag*/) { return *this; }
+    Func& no_profiling() { return *this; }
+
+    // Calling one of these is an error.
+    Func& async(const Where& where = Where::current()) { detail::refuse_feature("async", where); }
+    Func& ring_buffer(const Operand& n) { detail::refuse_feature("ring_buffer", n.where()); }
+    Func& memoize(const Where& where = Where::current()) {
+        detail::refuse_feature("memoize", where);
+    }
+    Func& trace_loads(const Where& where = Where::current()) {
+        detail::refuse_feature("trace_loads", where);
+    }
+    Func& trace_stores(const Where& where = Where::current()) {
+        detail::refuse_feature("trace_stores", where);
+    }
+    Func& trace_realizations(const Where& where = Where::current()) {
+        detail::refuse_feature("trace_realizations", where);
+    }
+    Func copy_to_host(const Where& where = Where::current()) {
+        detail::refuse_device("copy_to_host", where);
+    }
+    Func copy_to_device(DeviceAPI /*device*/ = DeviceAPI::Default_GPU,
+                        const Where& where = Where::current()) {
+        detail::refuse_device("copy_to_device", where);
+    }
 
 private:
-    explicit Func(const std::shared_ptr<detail::FuncState>& state);
-    FuncRef at(std::vector<Operand> coordinates, const SourceLocation& where) const;
+    explicit Func(std::shared_ptr<detail::FuncState> state);
 
     friend struct detail::Access;
 };
+
+extern template class detail::LoopDirectives<Func>;
 
 }  // namespace tilewright

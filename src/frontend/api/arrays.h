@@ -7,28 +7,36 @@
 
 namespace tilewright::detail {
 
-/// An input of this type and rank, with no buffer.
+/// Zeroed elements with exactly these strides.
+Buffer<> new_buffer(Type type, const std::vector<tw_dimension>& shape);
+
+/// An input of this type and rank, with no buffer. `hint` stands in for an empty `name`.
 std::shared_ptr<InputState> new_input(Type type, int rank, const std::string& name,
-                                      const SourceLocation& where);
+                                      const std::string& hint, const SourceLocation& where);
 /// The input through which pipelines read `buffer`.
 std::shared_ptr<InputState> input_for(const AnyBuffer& buffer, const SourceLocation& where);
 
 /// Refuses a Func that has no definition yet.
-void require_definition(const FuncState& func, const SourceLocation& where);
+void require_definition(const ArrayState& array, const SourceLocation& where);
 
+/// `coordinates`, with `count` implicit Vars in the place of the placeholder, if there is one.
+std::vector<Operand> expand_placeholder(std::span<const Operand> coordinates, int count,
+                                        const SourceLocation& where);
+
+/// The array whose elements `array` has: itself, unless it is a wrapper or a clone.
+std::shared_ptr<const ArrayState> source_of(const std::shared_ptr<const ArrayState>& array,
+                                            const SourceLocation& where);
 Expr read(const std::shared_ptr<const ArrayState>& array, std::span<const Operand> coordinates,
-          const SourceLocation& where);
-/// `op` is `InputMin` or `InputExtent`.
-Expr shape_of(const std::shared_ptr<const ArrayState>& input, core::Op op, int d);
+          const SourceLocation& where, int component = 0);
+/// `op` is `InputMin`, `InputExtent` or `InputStride`.
+Expr shape_of(const std::shared_ptr<const ArrayState>& array, core::Op op, int d);
+/// All the coordinates of the caller's buffer.
+Region region_of(const std::shared_ptr<const ArrayState>& array);
 
-/// A Func of `rank` new axes. `value` is given them.
-Func derived_func(const std::string& name_hint, int rank, const SourceLocation& where,
-                  const std::function<Expr(const std::vector<Operand>&)>& value);
-/// A Func that equals `array`.
-Func reader_of(const std::shared_ptr<const ArrayState>& array, const SourceLocation& where);
-
-/// Refuses a value that is not an integer, or may not fit. `role` is as in "the factor of a split".
-core::Expr as_i32(const Operand& value, std::string_view role, const SourceLocation& where);
+/// The axes of `array`, as Vars.
+std::vector<Var> axes_of(const ArrayState& array);
+/// A Func that equals `input`.
+Func reader_of(const std::shared_ptr<const InputState>& input, const SourceLocation& where);
 
 /// The dimension of a defined Func that `axis` names. `role` says in errors what it was named for.
 int axis_position(const FuncState& func, const Var& axis, const char* role,

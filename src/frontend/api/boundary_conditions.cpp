@@ -6,52 +6,33 @@
 #include "support/error.h"
 
 namespace tilewright {
-
-namespace detail {
-
-BoundedSource::BoundedSource(const ImageParam& input, SourceLocation place)
-    : array(Access::state(input)), where(std::move(place)) {}
-
-BoundedSource::BoundedSource(const AnyBuffer& buffer, SourceLocation place)
-    : array(input_for(buffer, place)), where(std::move(place)) {}
-
-BoundedSource::BoundedSource(const Func& stage, SourceLocation place)
-    : array(Access::state(stage)), where(std::move(place)) {
-    require_definition(*Access::state(stage), where);
-}
-
-}  // namespace detail
-
 namespace {
 
 using core::Boundary;
-using detail::BoundedSource;
+using detail::AnyArray;
 
-Region own_bounds(const BoundedSource& source) {
+Region own_bounds(const AnyArray& source) {
     const auto& [array, where] = source;
-    if (array->rank() > 0 && !dynamic_cast<const detail::InputState*>(array.get())) {
+    const auto* func = dynamic_cast<const detail::FuncState*>(array.get());
+    if (func && func->input) return detail::region_of(func->input);
+    if (func && array->rank > 0) {
         core::fail(where,
                    "`{}` is a Func, so it has no bounds of its own\n"
                    "  pass them, as in {{{{0, width}}, {{0, height}}}}",
                    array->label());
     }
-    Region bounds;
-    for (int d = 0; d < array->rank(); ++d) {
-        bounds.emplace_back(detail::shape_of(array, core::Op::InputMin, d),
-                            detail::shape_of(array, core::Op::InputExtent, d));
-    }
-    return bounds;
+    return detail::region_of(array);
 }
 
 /// Adds to `used` the expressions that the spans are made of.
-std::vector<std::optional<core::Span>> to_spans(const BoundedSource& source, const Region& bounds,
+std::vector<std::optional<core::Span>> to_spans(const AnyArray& source, const Region& bounds,
                                                 std::vector<Operand>& used) {
     const auto& [array, where] = source;
-    if (std::ssize(bounds) > array->rank()) {
+    if (std::ssize(bounds) > array->rank) {
         core::fail(where, "`{}` has {} dimensions, but is given bounds for {}", array->label(),
-                   array->rank(), bounds.size());
+                   array->rank, bounds.size());
     }
-    std::vector<std::optional<core::Span>> spans(array->rank());
+    std::vector<std::optional<core::Span>> spans(array->rank);
     for (size_t d = 0; d < bounds.size(); ++d) {
         const auto& [min, extent] = bounds[d];
         if (!min.defined() && !extent.defined()) continue;
@@ -62,57 +43,76 @@ std::vector<std::optional<core::Span>> to_spans(const BoundedSource& source, con
     return spans;
 }
 
-core::Expr to_exterior(const BoundedSource& source, const Operand& value) {
+core::Expr to_exterior(const AnyArray& source, Type type, const Operand& value) {
     const auto& [array, where] = source;
     const core::Typed typed = detail::unwrap(value, where);
-    if (typed.is_literal && !core::convert_losslessly(array->type, typed)) {
+    if (typed.is_literal && !core::convert_losslessly(type, typed)) {
         core::fail(where, "the exterior value {} does not fit {}, the type of `{}`",
-                   core::to_string(typed.expr), array->type.to_string(), array->label());
+                   core::to_string(typed.expr), type.to_string(), array->label());
     }
-    return core::convert(array->type, typed.expr, where);
+    return core::convert(type, typed.expr, where);
 }
 
-Func extend(Boundary boundary, const BoundedSource& source, const Region& bounds,
-            const Operand* exterior = nullptr) {
-    const detail::ArrayState& array = *source.array;
-    std::vector<Operand> used;
+Func extend(Boundary boundary, const AnyArray& source, const Region& bounds,
+            const std::vector<Operand>& exterior = {}) {
+    const SourceLocation& where = source.where;
+    const auto array = detail::source_of(source.array, where);
+    if (!exterior.empty() && exterior.size() != array->types.size()) {
+        core::fail(where, "`{}` has {} components, but its exterior value has {}", array->label(),
+                   array->types.size(), exterior.size());
+    }
+    std::vector<Operand> used = exterior;
     const auto spans = to_spans(source, bounds.empty() ? own_bounds(source) : bounds, used);
-    const core::Expr outside = exterior ? to_exterior(source, *exterior) : core::Expr();
-    if (exterior) used.push_back(*exterior);
+    std::vector<core::Expr> axes;
+    for (const core::Symbol axis : array->axes) axes.push_back(core::variable(axis, Int(32)));
 
-    const auto read = [&](std::vector<core::Expr> at) {
-        return core::named(core::Op::Call, array.type, array.symbol, std::move(at));
-    };
-    const auto value = [&](const std::vector<Operand>& axes) {
-        std::vector<core::Expr> at;
-        for (const core::Typed& axis : detail::unwrap(axes, source.where)) at.push_back(axis.expr);
-        return detail::wrap(core::read_with_boundary(boundary, read, at, spans, outside), used,
-                            source.where, source.array);
-    };
-    return detail::derived_func(array.name + "_padded", array.rank(), source.where, value);
+    std::vector<Operand> values;
+    for (const Type type : array->types) {
+        const int i = static_cast<int>(values.size());
+        const auto read = [&](std::vector<core::Expr> at) {
+            return core::element(type, array->symbol, i, std::move(at));
+        };
+        const core::Expr outside =
+            exterior.empty() ? core::Expr() : to_exterior(source, type, exterior[i]);
+        values.emplace_back(detail::wrap(
+            core::read_with_boundary(boundary, read, axes, spans, outside), used, where, array));
+    }
+    Func func = detail::Access::func(
+        std::make_shared<detail::FuncState>("", array->name + "_padded", where));
+    func(detail::axes_of(*array), where).assign("", values);
+    return func;
 }
 
 }  // namespace
 
 namespace BoundaryConditions {
 
-Func repeat_edge(const BoundedSource& source, const Region& bounds) {
+Func repeat_edge(const AnyArray& source, const Region& bounds) {
     return extend(Boundary::repeat_edge, source, bounds);
 }
 
-Func constant_exterior(const BoundedSource& source, const Operand& value, const Region& bounds) {
-    return extend(Boundary::constant_exterior, source, bounds, &value);
+Func constant_exterior(const AnyArray& source, const Operand& value, const Region& bounds) {
+    return extend(Boundary::constant_exterior, source, bounds, {value});
 }
 
-Func repeat_image(const BoundedSource& source, const Region& bounds) {
+Func constant_exterior(const AnyArray& source, const Tuple& value, const Region& bounds) {
+    const std::vector<Expr>& parts = value.as_vector();
+    return extend(Boundary::constant_exterior, source, bounds, {parts.begin(), parts.end()});
+}
+
+Func constant_exterior(const AnyArray& source, const FuncRef& value, const Region& bounds) {
+    return constant_exterior(source, Tuple(value), bounds);
+}
+
+Func repeat_image(const AnyArray& source, const Region& bounds) {
     return extend(Boundary::repeat_image, source, bounds);
 }
 
-Func mirror_image(const BoundedSource& source, const Region& bounds) {
+Func mirror_image(const AnyArray& source, const Region& bounds) {
     return extend(Boundary::mirror_image, source, bounds);
 }
 
-Func mirror_interior(const BoundedSource& source, const Region& bounds) {
+Func mirror_interior(const AnyArray& source, const Region& bounds) {
     return extend(Boundary::mirror_interior, source, bounds);
 }
 

@@ -26,7 +26,9 @@ void check_rank_limit(int64_t rank) {
 }
 
 void check_range(int64_t min, int64_t extent) {
-    if (extent >= 0 && extent <= largest_i32 && min + extent <= largest_i32) return;
+    if (extent >= 0 && extent <= largest_i32 && min >= -largest_i32 - 1 &&
+        min + extent <= largest_i32)
+        return;
     core::fail_run({},
                    "a dimension of a Buffer has min {} and extent {}\n"
                    "  the extent must not be negative, and their sum must fit i32",
@@ -97,8 +99,18 @@ size_t stagger(size_t bytes) {
     return bytes < 2 * huge_page_bytes ? 0 : count++ % places * step;
 }
 
+/// In elements, from the first element to the one with the lowest address.
+int64_t lowest_offset(const Shape& shape) {
+    int64_t offset = 0;
+    for (const tw_dimension& dim : shape) {
+        if (dim.extent == 0) return 0;
+        offset += int64_t{std::min(dim.stride, 0)} * (dim.extent - 1);
+    }
+    return offset;
+}
+
 std::shared_ptr<BufferState> allocate(Type type, const Shape& shape, const std::string& name) {
-    auto state = describe(type, make_dense(shape), name);
+    auto state = describe(type, shape, name);
     const core::Wide needed = span_in_bytes(type, state->shape);
     const auto bytes =
         static_cast<size_t>(std::min<core::Wide>(needed, std::numeric_limits<ptrdiff_t>::max()));
@@ -108,8 +120,8 @@ std::shared_ptr<BufferState> allocate(Type type, const Shape& shape, const std::
     void* start = std::calloc(space, 1);
     if (!start) core::fail_run({}, "there is no memory for a Buffer of {} bytes", needed);
     state->storage = std::shared_ptr<void>(start, std::free);
-    state->raw.host =
-        static_cast<uint8_t*>(std::align(alignment, skipped + bytes, start, space)) + skipped;
+    state->raw.host = static_cast<uint8_t*>(std::align(alignment, skipped + bytes, start, space)) +
+                      skipped - (lowest_offset(shape) * type.bytes());
     // Faults on small pages would cost more than most pipelines that fill a new buffer.
     if (std::align(huge_page_bytes, huge_page_bytes, start, space)) {
         madvise(start, space - (space % huge_page_bytes), MADV_HUGEPAGE);
@@ -127,20 +139,43 @@ std::shared_ptr<BufferState> borrow(Type type, const void* data, Shape shape,
     return state;
 }
 
-/// Another shape for the same elements, which starts `offset` elements on.
-std::shared_ptr<BufferState> view_of(const AnyBuffer& buffer, Shape shape, int64_t offset) {
-    const BufferState& whole = *detail::Access::state(buffer);
-    auto state = describe(buffer.type(), std::move(shape), whole.name);
-    const bool is_empty = span_in_bytes(buffer.type(), state->shape) == 0;
-    state->raw.host = is_empty ? whole.raw.host : whole.raw.host + (offset * buffer.type().bytes());
-    state->storage = whole.storage;
-    return state;
+/// Gives `state` another shape, which starts `offset` elements on.
+void reshape(BufferState& state, Shape shape, int64_t offset = 0) {
+    check_rank_limit(std::ssize(shape));
+    if (std::ranges::count(shape, 0, &tw_dimension::extent) == 0) {
+        state.raw.host += offset * ((state.raw.type.bits + 7) / 8);
+    }
+    state.shape = std::move(shape);
+    state.raw.dimensions = static_cast<int32_t>(state.shape.size());
+    state.raw.dim = state.shape.data();
 }
 
+void check_order(const std::vector<int>& order, size_t rank) {
+    std::vector<int> all(rank);
+    std::iota(all.begin(), all.end(), 0);
+    if (std::ranges::is_permutation(order, all)) return;
+    core::fail_run({}, "the order {{{}}} does not list each of a Buffer's {} dimensions once",
+                   fmt::join(order, ", "), rank);
+}
+
+Shape in_order(Shape shape, const std::vector<int>& order) {
+    if (!order.empty()) check_order(order, shape.size());
+    for (int i = 0; i < std::ssize(order); ++i) shape[order[i]].stride = i;
+    return make_dense(std::move(shape));
+}
+
+constexpr uint64_t host_dirty_flag = 1;
+
 Type to_type(const tw_type& type) {
-    if (type.code > Type::Float)
+    if (type.code > Type::BFloat)
         core::fail_run({}, "a Buffer has the unknown type code {}", type.code);
     return {static_cast<Type::Code>(type.code), type.bits, type.lanes};
+}
+
+std::shared_ptr<BufferState> borrow(const void* descriptor, const std::string& name) {
+    tw_buffer raw;
+    std::memcpy(&raw, descriptor, sizeof raw);
+    return borrow(to_type(raw.type), raw.host, copy_shape(raw.dim, raw.dimensions), name);
 }
 
 }  // namespace
@@ -155,8 +190,10 @@ AnyBuffer::AnyBuffer(std::shared_ptr<BufferState> state)
     static_assert(most_dimensions == core::max_rank);
 }
 
-AnyBuffer::AnyBuffer(Type type, const detail::Sizes& sizes)
-    : AnyBuffer(allocate(type, shape_of(sizes.extents), sizes.name)) {}
+AnyBuffer::AnyBuffer(Type type, const detail::Sizes& sizes) : AnyBuffer(type, sizes, {}) {}
+
+AnyBuffer::AnyBuffer(Type type, const detail::Sizes& sizes, const std::vector<int>& order)
+    : AnyBuffer(allocate(type, in_order(shape_of(sizes.extents), order), sizes.name)) {}
 
 AnyBuffer::AnyBuffer(Type type, const void* data, const detail::Sizes& sizes)
     : AnyBuffer(borrow(type, data, make_dense(shape_of(sizes.extents)), sizes.name)) {}
@@ -165,8 +202,12 @@ AnyBuffer::AnyBuffer(Type type, const void* data, int rank, const tw_dimension* 
                      const std::string& name)
     : AnyBuffer(borrow(type, data, copy_shape(shape, rank), name)) {}
 
-AnyBuffer::AnyBuffer(const tw_buffer& raw, const std::string& name)
-    : AnyBuffer(to_type(raw.type), raw.host, raw.dimensions, raw.dim, name) {}
+AnyBuffer::AnyBuffer(const void* descriptor, const std::string& name, std::shared_ptr<void> owner,
+                     bool is_read_only)
+    : AnyBuffer(borrow(descriptor, name)) {
+    state_->storage = std::move(owner);
+    state_->is_read_only = is_read_only;
+}
 
 const std::string& AnyBuffer::name() const {
     if (!defined()) refuse_undefined();
@@ -201,13 +242,14 @@ void AnyBuffer::set_min(const std::vector<int>& mins) {
 void AnyBuffer::copy_from(const AnyBuffer& source) {
     check_type(source.type(), type(), {});
     source.check_rank(dimensions());
-    AnyBuffer to = *this;
+    if (is_read_only()) core::fail_run({}, "a read-only Buffer is copied into");
+    AnyBuffer to = new_view();
     std::vector<int> position;
     for (int d = 0; d < dimensions(); ++d) {
         const int first = std::max(dim(d).min(), source.dim(d).min());
         const int last = std::min(dim(d).max(), source.dim(d).max());
         if (last < first) return;
-        to = to.crop_view(d, first, last - first + 1);
+        to.crop(d, first, last - first + 1);
         position.push_back(first);
     }
     const int rank = dimensions();
@@ -225,14 +267,23 @@ void AnyBuffer::copy_from(const AnyBuffer& source) {
     } while (to.next_row(position.data()));
 }
 
-AnyBuffer AnyBuffer::dense_copy() const {
-    const Type element = type();
-    AnyBuffer copy(allocate(element, state_->shape, name()));
-    copy.copy_from(*this);
-    return copy;
+AnyBuffer AnyBuffer::shaped_like(Type type, const AnyBuffer& model, const std::string& name) {
+    const Shape shape = copy_shape(model.raw_buffer()->dim, model.dimensions());
+    return AnyBuffer(allocate(type, make_dense(shape), name));
 }
 
-AnyBuffer AnyBuffer::crop_view(int d, int min, int extent) const {
+AnyBuffer AnyBuffer::new_view() const {
+    return {raw_buffer(), name(), owner(), is_read_only()};
+}
+
+bool AnyBuffer::contains(const std::vector<int>& coordinates) const {
+    for (int d = 0; d < std::ssize(coordinates); ++d) {
+        if (coordinates[d] < dim(d).min() || coordinates[d] > dim(d).max()) return false;
+    }
+    return true;
+}
+
+void AnyBuffer::crop(int d, int min, int extent) {
     const Dimension whole = dim(d);
     check_range(min, extent);
     if (min < whole.min() || min + extent > whole.min() + whole.extent()) {
@@ -243,23 +294,90 @@ AnyBuffer AnyBuffer::crop_view(int d, int min, int extent) const {
     Shape shape = state_->shape;
     shape[d].min = min;
     shape[d].extent = extent;
-    return AnyBuffer(view_of(*this, shape, (int64_t{min} - whole.min()) * whole.stride()));
+    reshape(*state_, shape, (int64_t{min} - whole.min()) * whole.stride());
 }
 
-AnyBuffer AnyBuffer::slice_view(int d, int position) const {
-    const AnyBuffer layer = crop_view(d, position, 1);
+void AnyBuffer::crop(const std::vector<std::pair<int, int>>& region) {
+    AnyBuffer part = new_view();
+    for (int d = 0; d < std::ssize(region); ++d) part.crop(d, region[d].first, region[d].second);
+    raw_->host = part.host();
+    reshape(*state_, part.state_->shape);
+}
+
+void AnyBuffer::slice(int d, int position) {
+    crop(d, position, 1);
     Shape shape = state_->shape;
     shape.erase(shape.begin() + d);
-    return AnyBuffer(view_of(layer, shape, 0));
+    reshape(*state_, shape);
 }
 
-AnyBuffer AnyBuffer::transpose_view(int first, int second) const {
+void AnyBuffer::embed(int d, int position) {
+    if (d < 0 || d > dimensions()) refuse_dimension(d);
+    check_range(position, 1);
+    Shape shape = state_->shape;
+    // Any stride would do. This one keeps the new dimension outermost in a copy.
+    const int64_t stride =
+        shape.empty() ? 1 : std::abs(int64_t{shape.back().stride}) * shape.back().extent;
+    shape.insert(shape.begin() + d,
+                 {position, 1, static_cast<int32_t>(std::min(stride, largest_i32)), 0});
+    reshape(*state_, shape);
+}
+
+void AnyBuffer::transpose(int first, int second) {
     for (const int d : {first, second}) {
         if (d < 0 || d >= dimensions()) refuse_dimension(d);
     }
-    Shape shape = state_->shape;
-    std::swap(shape[first], shape[second]);
-    return AnyBuffer(view_of(*this, shape, 0));
+    std::swap(raw_->dim[first], raw_->dim[second]);
+}
+
+void AnyBuffer::transpose(const std::vector<int>& order) {
+    check_order(order, dimensions());
+    const Shape shape = state_->shape;
+    for (int d = 0; d < dimensions(); ++d) raw_->dim[order[d]] = shape[d];
+}
+
+void AnyBuffer::translate(int d, int delta) {
+    check_range(int64_t{min(d)} + delta, extent(d));
+    raw_->dim[d].min += delta;
+}
+
+void AnyBuffer::translate(const std::vector<int>& deltas) {
+    for (int d = 0; d < std::ssize(deltas); ++d)
+        check_range(int64_t{min(d)} + deltas[d], extent(d));
+    for (int d = 0; d < std::ssize(deltas); ++d) translate(d, deltas[d]);
+}
+
+void AnyBuffer::set_host_dirty(bool is_dirty) {
+    uint64_t& flags = raw_buffer()->flags;
+    flags = is_dirty ? flags | host_dirty_flag : flags & ~host_dirty_flag;
+}
+
+bool AnyBuffer::host_dirty() const {
+    return (raw_buffer()->flags & host_dirty_flag) != 0;
+}
+
+const std::shared_ptr<void>& AnyBuffer::owner() const {
+    if (!defined()) refuse_undefined();
+    return state_->storage;
+}
+
+bool AnyBuffer::is_read_only() const {
+    return defined() && state_->is_read_only;
+}
+
+uint8_t* AnyBuffer::lowest_address() const {
+    const int bytes = type().bytes();
+    return host() + (lowest_offset(state_->shape) * bytes);
+}
+
+void AnyBuffer::check_covered_by(const AnyBuffer& other) const {
+    other.check_rank(dimensions());
+    for (int d = 0; d < dimensions(); ++d) {
+        if (other.min(d) <= min(d) && other.dim(d).max() >= dim(d).max()) continue;
+        core::fail_run({},
+                       "dimension {} holds {} to {} in one Buffer, but only {} to {} in another", d,
+                       min(d), dim(d).max(), other.min(d), other.dim(d).max());
+    }
 }
 
 void AnyBuffer::check_type(Type given, Type expected, const SourceLocation& where) {
@@ -293,6 +411,21 @@ void AnyBuffer::refuse_undefined() {
 
 void AnyBuffer::refuse_dimension(int d) const {
     core::fail_run({}, "a Buffer has no dimension {}: it has {}, counted from 0", d, dimensions());
+}
+
+size_t Realization::checked(size_t i) const {
+    if (i < size()) return i;
+    core::fail_run({}, "a Realization has no buffer {}: it has {}, counted from 0", i, size());
+}
+
+const AnyBuffer& detail::only_buffer(const Realization& realization, const SourceLocation& where) {
+    if (realization.size() == 1) return realization[0];
+    core::fail_run(where, "a Realization of {} buffers is used as one\n  pick one with [i]",
+                   realization.size());
+}
+
+Buffer<> detail::new_buffer(Type type, const std::vector<tw_dimension>& shape) {
+    return Access::buffer(allocate(type, shape, ""));
 }
 
 }  // namespace tilewright

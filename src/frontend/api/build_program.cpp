@@ -1,133 +1,145 @@
 #include "frontend/api/build_program.h"
 
-#include <unordered_set>
+#include <algorithm>
 
-#include "frontend/api/naming.h"
-#include "ir/walk.h"
+#include "frontend/api/arrays.h"
+#include "frontend/api/build_directives.h"
 #include "program/validate.h"
 #include "support/error.h"
-#include "support/overloaded.h"
 
 namespace tilewright::detail {
 namespace {
 
-using core::Op;
-using core::Symbol;
-
-/// What translating any part of one pipeline needs.
-struct Context {
-    const FuncState& output;
-    Names names;
-    std::unordered_set<Symbol> params;
-};
-
-core::Expr rename(const core::Expr& expr, const FuncState& func, const Context& context) {
-    const auto rule = [&](const core::Expr& e, std::vector<core::Expr> args) {
-        if (e->op == Op::Var) return core::variable(context.names.of(e->name, func), e->type);
-        if (e->name.empty() || e->op == Op::Math) return core::with_args(e, std::move(args));
-        const Symbol name = context.names.entities.at(e->name);
-        if (e->op != Op::Call) return core::input_shape(e->op, name, static_cast<int>(e->bits));
-        if (context.params.contains(e->name)) return core::variable(name, e->type);
-        return core::named(Op::Call, e->type, name, std::move(args));
-    };
-    return expr ? core::Rewriter(rule)(expr) : expr;
+std::vector<const Entity*> entities_of(const PipelineState& pipeline) {
+    std::vector<const Owner*> roots;
+    roots.reserve(pipeline.outputs.size() + pipeline.requirements.size());
+    for (const auto& output : pipeline.outputs) roots.push_back(output.get());
+    for (const Expr& requirement : pipeline.requirements)
+        roots.push_back(Access::state(requirement).get());
+    return reachable_entities(std::move(roots));
 }
 
-core::Array to_input(const InputState& input, const Context& context) {
-    core::Array array = {context.names.of(input), input.type, {}, input.estimates, input.where};
-    for (int d = 0; d < input.rank(); ++d) {
-        array.axes.emplace_back(default_axis_name(d));
-        if (!input.is_fixed) continue;
-        array.estimates[d] = {input.buffer.dim(d).min(), input.buffer.dim(d).extent()};
+core::Array to_array(const ArrayState& state, bool is_callers, const Names& names) {
+    core::Array array = {names.of(state), state.types[0], {}, {}, state.where};
+    for (int d = 0; d < state.rank; ++d) {
+        array.axes.push_back(names.of(state.axes[d], state));
+        array.estimates.emplace_back();
+        if (state.estimates.contains(d)) array.estimates[d] = state.estimates.at(d);
+    }
+    if (!is_callers) return array;
+    for (core::ShapeConstraint constraint : state.constraints) {
+        if (constraint.dimension >= state.rank) {
+            core::fail(constraint.where, "`{}` has no dimension {}: it has {}, counted from 0",
+                       array.name, constraint.dimension, state.rank);
+        }
+        constraint.value = names.rename(constraint.value, &state, constraint.where);
+        array.constraints.push_back(std::move(constraint));
     }
     return array;
 }
 
-core::Stage to_stage(const FuncState& func, const Context& context) {
-    core::Array array = {context.names.of(func), func.type, {}, func.estimates, func.where};
-    for (const Symbol axis : func.axes) array.axes.push_back(context.names.of(axis, func));
-    core::Stage stage{std::move(array), rename(func.value, func, context),
-                      &func == &context.output};
-    for (const auto& [d, bound] : func.bounds) {
-        stage.bounds[d] = {rename(bound.first, func, context), rename(bound.last, func, context),
-                           bound.where};
+core::Array to_input(const InputState& input, const Names& names) {
+    core::Array array = to_array(input, true, names);
+    const Buffer<> buffer = input.buffer();
+    for (int d = 0; input.is_fixed && d < std::min(input.rank, buffer.dimensions()); ++d) {
+        array.estimates[d] = {buffer.min(d), buffer.extent(d)};
     }
+    return array;
+}
+
+core::Update to_update(core::Update update, const FuncState& func, const Names& names) {
+    const auto rename = [&](core::Expr& e) { e = names.rename(e, &func, update.where); };
+    std::ranges::for_each(update.coordinates, rename);
+    std::ranges::for_each(update.conditions, rename);
+    rename(update.value);
+    for (core::ReductionAxis& axis : update.domain) {
+        axis.name = names.of(axis.name, func);
+        rename(axis.min);
+        rename(axis.extent);
+    }
+    return update;
+}
+
+core::Stage to_stage(const FuncState& func, const PipelineState& pipeline, const Names& names) {
+    const auto& outputs = pipeline.outputs;
+    const auto output = std::ranges::find(outputs, &func, &std::shared_ptr<FuncState>::get);
+    const bool is_output = output != outputs.end();
+    core::Stage stage{to_array(func, is_output, names), names.rename(func.value, &func, func.where),
+                      is_output};
+    if (is_output) stage.output_position = static_cast<int>(output - outputs.begin());
+    for (const auto& [d, bound] : func.bounds) {
+        stage.bounds[d] = {names.rename(bound.first, &func, bound.where),
+                           names.rename(bound.last, &func, bound.where), bound.where};
+    }
+    for (const core::Update& update : func.updates)
+        stage.updates.push_back(to_update(update, func, names));
     return stage;
 }
 
-core::Directive to_directive(const RecordedDirective& recorded, const FuncState& func,
-                             const Context& context) {
-    const Names& names = context.names;
-    const auto array = recorded.array.lock();
-    const bool is_member = array && names.entities.contains(array->symbol);
-    const auto member = [&]() -> const ArrayState& {
-        if (is_member) return *array;
-        core::fail(recorded.where,
-                   "the schedule of `{}` names `{}`, which is not part of the pipeline of `{}`",
-                   names.of(func), recorded.array_label, names.of(context.output));
-    };
-    const auto rename_loop = [&](Symbol& loop) { loop = names.of(loop, func); };
-    const auto place = [&](core::Level& level) {
-        // A stage that is realized on its own leaves its consumers out.
-        const bool is_root =
-            recorded.array_label.empty() || (&func == &context.output && !is_member);
-        level = is_root ? core::Level{}
-                        : core::Level{names.of(member()), names.of(level.loop, member())};
-    };
-
-    Action action = recorded.action;
-    std::visit(
-        core::Overloaded{
-            [&](core::Split& split) {
-                for (Symbol* loop : {&split.loop, &split.outer, &split.inner}) rename_loop(*loop);
-                split.factor = rename(split.factor, func, context);
-            },
-            [&](core::Fuse& fuse) {
-                for (Symbol* loop : {&fuse.inner, &fuse.outer, &fuse.fused}) rename_loop(*loop);
-            },
-            [&](core::Reorder& reorder) { std::ranges::for_each(reorder.loops, rename_loop); },
-            [&](core::Mark& mark) {
-                rename_loop(mark.loop);
-                mark.factor = rename(mark.factor, func, context);
-            },
-            [&](core::ComputeAt& compute) { place(compute.level); },
-            [&](core::StoreAt& store) { place(store.level); },
-            [](core::ComputeInline&) {},
-            [](auto&) {},
-            [&](core::PrefetchAhead& prefetch) {
-                prefetch.array = names.of(member());
-                rename_loop(prefetch.loop);
-            },
-        },
-        action);
-    return {names.of(func), std::move(action), recorded.where};
+void require_range(const ParamState& param, const Names& names, core::Program& program) {
+    const core::Expr value = core::variable(names.of(param), param.type);
+    for (const bool is_max : {false, true}) {
+        const core::Expr limit = names.rename(is_max ? param.max : param.min, nullptr, param.where);
+        if (!limit) continue;
+        const core::Expr holds = core::make(
+            core::Op::Le, Bool(), is_max ? std::vector{value, limit} : std::vector{limit, value});
+        const std::vector<core::MessagePart> parts = {
+            fmt::format("the Param `{}` is", names.of(param)), value,
+            is_max ? "but must be at most" : "but must be at least", limit};
+        program.requirements.push_back(core::effect(
+            core::Op::Require, core::int_constant(Bool(), 1), holds, parts, param.where));
+    }
 }
 
 }  // namespace
 
-BuiltProgram build_program(const FuncState& output) {
-    BuiltProgram built;
-    built.entities = reachable_entities(output);
-    Context context = {output, choose_names(built.entities), {}};
-    core::Program program;
-    for (const Entity* entity : built.entities) {
-        if (const auto* input = dynamic_cast<const InputState*>(entity)) {
-            built.inputs.push_back(input);
-            program.inputs.push_back(to_input(*input, context));
-        } else if (const auto* param = dynamic_cast<const ParamState*>(entity)) {
-            built.params.push_back(param);
-            context.params.insert(param->symbol);
-            program.parameters.push_back({context.names.of(*param), param->type, param->value,
-                                          param->estimate, param->where});
+PipelineState pipeline_of(const Runnable& runnable, const SourceLocation& where) {
+    const auto& func = Access::state(runnable);
+    const auto& shared = Access::pipeline(runnable);
+    if (!func && !shared)
+        core::fail(where, "an undefined Pipeline is used\n  construct it from a Func");
+    PipelineState pipeline =
+        shared ? *shared : PipelineState{.outputs = {func}, .cache = func->cache};
+    if (pipeline.outputs.empty()) core::fail(where, "a Pipeline needs at least one output");
+    for (const auto& output : pipeline.outputs) {
+        require_definition(*output, where);
+        if (output->origin) {
+            core::fail(where, "`{}` was added by a directive, and cannot be an output\n  use `{}`",
+                       output->label(), output->root().label());
+        }
+        if (std::ranges::count(pipeline.outputs, output) > 1) {
+            core::fail(where, "`{}` is an output twice\n  define a second Func from it",
+                       output->label());
         }
     }
-    for (const Entity* entity : built.entities) {
-        const auto* func = dynamic_cast<const FuncState*>(entity);
-        if (!func) continue;
-        program.stages.push_back(to_stage(*func, context));
-        for (const RecordedDirective& directive : func->directives) {
-            built.directives.push_back(to_directive(directive, *func, context));
+    return pipeline;
+}
+
+BuiltProgram build_program(const PipelineState& pipeline) {
+    BuiltProgram built;
+    built.entities = entities_of(pipeline);
+    const Members members = find_members(pipeline, built.entities);
+    const Names names(members);
+    core::Program program;
+    for (const Entity* entity : members.entities) {
+        if (const auto* input = dynamic_cast<const InputState*>(entity)) {
+            built.inputs.push_back(input);
+            program.inputs.push_back(to_input(*input, names));
+        } else if (const auto* param = dynamic_cast<const ParamState*>(entity)) {
+            built.params.push_back(param);
+            program.parameters.push_back(
+                {names.of(*param), param->type, param->value, param->estimate, param->where});
+            require_range(*param, names, program);
+        } else if (const auto& func = dynamic_cast<const FuncState&>(*entity); !func.origin) {
+            program.stages.push_back(to_stage(func, pipeline, names));
         }
+    }
+    for (const Expr& requirement : pipeline.requirements) {
+        program.requirements.push_back(names.rename(Access::state(requirement)->expr, nullptr, {}));
+    }
+    built.directives = build_directives(members, names);
+    for (const auto& [array, directive] : members.directives) {
+        if (directive->level) built.levels.push_back(directive->level);
     }
     built.program = core::validate(std::move(program));
     return built;

@@ -4,21 +4,28 @@
 
 namespace tilewright::detail {
 
-/// A pipeline as the compiler takes it. The pointers are valid while its output lives.
+/// A pipeline as the compiler takes it. The pointers are valid while its outputs live.
 struct BuiltProgram {
     /// Validated.
     core::Program program;
+    /// In the order in which they were given.
     core::Directives directives;
 
     // In the order of the program's lists.
     std::vector<const InputState*> inputs;
     std::vector<const ParamState*> params;
 
-    /// All that went into it.
+    // All that went into it.
     std::vector<const Entity*> entities;
+    std::vector<std::shared_ptr<const LevelState>> levels;
 };
 
-/// `output` is defined.
-BuiltProgram build_program(const FuncState& output);
+/// A Func is the pipeline that ends in it. Refuses an undefined Pipeline or output.
+PipelineState pipeline_of(const Runnable& runnable, const SourceLocation& where);
+
+BuiltProgram build_program(const PipelineState& pipeline);
+inline BuiltProgram build_program(const Runnable& runnable, const SourceLocation& where) {
+    return build_program(pipeline_of(runnable, where));
+}
 
 }  // namespace tilewright::detail

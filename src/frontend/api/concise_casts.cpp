@@ -11,6 +11,8 @@ Expr i8(const Operand& a) { return cast(Int(8), a); }
 Expr i16(const Operand& a) { return cast(Int(16), a); }
 Expr i32(const Operand& a) { return cast(Int(32), a); }
 Expr i64(const Operand& a) { return cast(Int(64), a); }
+Expr f16(const Operand& a) { return cast(Float(16), a); }
+Expr bf16(const Operand& a) { return cast(BFloat(16), a); }
 Expr f32(const Operand& a) { return cast(Float(32), a); }
 Expr f64(const Operand& a) { return cast(Float(64), a); }
 

@@ -1,5 +1,7 @@
 #include "frontend/api/expressions.h"
 
+#include <algorithm>
+#include <charconv>
 #include <limits>
 #include <ostream>
 
@@ -21,22 +23,31 @@ Expr end_of(Type type, bool is_upper) {
     return detail::wrap(core::int_constant(type, is_upper ? range.hi : range.lo), {}, {});
 }
 
-/// The expression with the user's names for its Funcs, inputs and Params.
-core::Expr with_labels(const detail::ExprState& state) {
+/// The expression with the user's names for its Funcs, inputs, Params and RVars.
+core::Expr with_labels(const Expr& expr) {
     std::unordered_map<core::Symbol, const detail::Entity*> entities;
-    for (const auto* entity : detail::reachable_entities(state)) entities[entity->symbol] = entity;
+    const Operand operand = expr;
+    for (const auto& entity : detail::mentioned_entities({&operand, 1})) {
+        entities[entity->symbol] = entity.get();
+    }
     return core::Rewriter([&](const core::Expr& e, std::vector<core::Expr> args) {
+        const int index = static_cast<int>(e->bits);
+        if (core::is_shape(e)) {
+            return core::input_shape(e->op, core::Symbol(detail::given_name(e->name)), index);
+        }
         const auto found = entities.find(e->name);
-        if (found == entities.end() || e->op == core::Op::Var) {
+        if (found == entities.end() || e->op != core::Op::Call) {
             return core::with_args(e, std::move(args));
+        }
+        if (const auto* domain = dynamic_cast<const detail::DomainState*>(found->second)) {
+            return core::variable(domain->axes[index].name, e->type);
         }
         const core::Symbol label(found->second->label());
         if (dynamic_cast<const detail::ParamState*>(found->second)) {
             return core::variable(label, e->type);
         }
-        if (e->op == core::Op::Call) return core::named(e->op, e->type, label, std::move(args));
-        return core::input_shape(e->op, label, static_cast<int>(e->bits));
-    })(state.expr);
+        return core::element(e->type, label, index, std::move(args));
+    })(detail::Access::state(expr)->expr);
 }
 
 }  // namespace
@@ -74,8 +85,78 @@ Expr wrap(core::Expr expr, std::span<const Operand> operands, const SourceLocati
     return result;
 }
 
+Expr part_of(const std::shared_ptr<const Entity>& owner, const core::Expr& expr) {
+    if (!expr) return {};
+    auto state = std::make_shared<ExprState>();
+    state->expr = expr;
+    std::unordered_set<core::Symbol> names;
+    core::for_each_node(expr, [&](const core::Expr& e) { names.insert(e->name); });
+    const auto keep_if_used = [&](const std::shared_ptr<const Owner>& part) {
+        if (names.contains(dynamic_cast<const Entity&>(*part).symbol)) state->kept.push_back(part);
+    };
+    std::ranges::for_each(owner->kept, keep_if_used);
+    keep_if_used(owner);
+    Expr result;
+    Access::state(result) = std::move(state);
+    return result;
+}
+
+core::Expr as_i32(const Operand& value, std::string_view role, const SourceLocation& where) {
+    const core::Typed typed = unwrap(value, where);
+    const auto converted = core::convert_losslessly(Int(32), typed);
+    if (!converted || typed.expr->type.is_float()) {
+        core::fail(where, "{} must be an integer that fits i32, but is {}", role,
+                   core::stand_alone(typed)->type.to_string());
+    }
+    return *converted;
+}
+
+core::Expr as_condition(const Operand& value, std::string_view role, const SourceLocation& where) {
+    core::Expr condition = core::stand_alone(unwrap(value, where));
+    if (condition->type.is_bool()) return condition;
+    core::fail(where, "{} must be a bool, but is {}\n  compare it with something", role,
+               condition->type.to_string());
+}
+
+void check_uniform(const Operand& value, std::string_view role, const SourceLocation& where) {
+    const auto entities = mentioned_entities({&value, 1});
+    core::for_each_node(unwrap(value, where).expr, [&](const core::Expr& e) {
+        const auto is_param = [&](const auto& entity) {
+            return entity->symbol == e->name && dynamic_cast<const ParamState*>(entity.get());
+        };
+        if (e->op == core::Op::Var ||
+            (e->op == core::Op::Call && std::ranges::none_of(entities, is_param))) {
+            core::fail(where,
+                       "{} depends on a Var or on an element of an array\n"
+                       "  it may use only constants, Params and the shapes of buffers",
+                       role);
+        }
+    });
+}
+
+core::Expr fold_constants(const core::Expr& expr) {
+    return core::Rewriter([](const core::Expr& e, std::vector<core::Expr> args) {
+        const bool is_plain = e->op >= core::Op::Cast && e->op <= core::Op::Trunc;
+        if (!is_plain || !std::ranges::all_of(args, core::is_const)) {
+            return core::with_args(e, std::move(args));
+        }
+        std::vector<core::Scalar> values;
+        values.reserve(args.size());
+        for (const core::Expr& arg : args) values.push_back(arg->value());
+        return core::constant(core::apply(e->op, e->type, values));
+    })(expr);
+}
+
+std::string anonymous_name() {
+    return fmt::format("{}{}", anonymous_prefix, next_serial());
+}
+
 bool is_anonymous(core::Symbol var) {
-    return var.str().starts_with(anonymous_prefix);
+    return var.str().starts_with(anonymous_prefix) || Var::is_implicit(var.str());
+}
+
+std::string_view given_name(core::Symbol symbol) {
+    return std::string_view(symbol.str()).substr(0, symbol.str().rfind('$'));
 }
 
 }  // namespace detail
@@ -89,9 +170,20 @@ Type Expr::type(const SourceLocation& where) const {
     return detail::unwrap(*this, where).expr->type;
 }
 
+bool Expr::same_as(const Expr& other) const {
+    return state_ == other.state_ || (state_ && other.state_ && state_->expr == other.state_->expr);
+}
+
+Operand Operand::at(const SourceLocation& where) const {
+    Operand result = *this;
+    // A symbol's text lives for ever.
+    result.place_ = detail::Place(core::Symbol(where.file).str().c_str(), where.line);
+    return result;
+}
+
 std::ostream& operator<<(std::ostream& out, const Expr& e) {
     if (!e.defined()) return out << "(undefined)";
-    return out << core::to_string(with_labels(*detail::Access::state(e)));
+    return out << core::to_string(with_labels(e));
 }
 
 Expr Type::min() const {
@@ -104,11 +196,26 @@ Expr Type::max() const {
 
 Var::Var() : Var("") {}
 
-Var::Var(const std::string& name)
-    : name_(name.empty() ? fmt::format("{}{}", anonymous_prefix, detail::next_serial()) : name) {}
+Var::Var(const std::string& name) : name_(name.empty() ? detail::anonymous_name() : name) {}
 
 Var::operator Expr() const {
     return detail::wrap(core::variable(core::Symbol(name_), Int(32)), {}, {});
+}
+
+int Var::implicit_index(const std::string& name) {
+    int index = -1;
+    const char* end = name.data() + name.size();
+    const bool is_implicit =
+        name.starts_with('_') && std::from_chars(name.data() + 1, end, index).ptr == end;
+    return is_implicit ? std::max(index, -1) : -1;
+}
+
+Var Var::outermost() {
+    return {core::outermost_loop().str()};
+}
+
+std::ostream& operator<<(std::ostream& out, const Var& var) {
+    return out << var.name();
 }
 
 }  // namespace tilewright

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontend/api/arrays.h"
+#include "frontend/api/definitions.h"
 #include "frontend/api/expressions.h"
 #include "ir/walk.h"
 #include "support/error.h"
@@ -13,140 +14,227 @@ namespace {
 using detail::Access;
 using detail::FuncState;
 
-std::vector<core::Symbol> axes_of(const FuncState& func, std::span<const Operand> coordinates,
-                                  const SourceLocation& where) {
-    if (coordinates.size() > core::max_rank) {
-        core::fail(where, "`{}` has {} dimensions, and the limit is {}", func.label(),
-                   coordinates.size(), core::max_rank);
-    }
-    std::vector<core::Symbol> axes;
-    for (const core::Typed& coordinate : detail::unwrap(coordinates, where)) {
-        if (coordinate.expr->op != core::Op::Var) {
-            core::fail(where,
-                       "coordinate {} in the definition of `{}` is not a Var\n"
-                       "  define it at every coordinate, and use select for special cases",
-                       axes.size(), func.label());
-        }
-        if (std::ranges::count(axes, coordinate.expr->name) != 0) {
-            core::fail(where, "`{}` has the axis `{}` twice\n  give each axis its own Var",
-                       func.label(), coordinate.expr->name);
-        }
-        axes.push_back(coordinate.expr->name);
-    }
-    return axes;
-}
-
 const FuncState& defined_state(const Func& func, const SourceLocation& where) {
     detail::require_definition(*Access::state(func), where);
     return *Access::state(func);
 }
 
+Expr only_value(const Func& func, const Tuple& values, const SourceLocation& where) {
+    if (values.size() == 1) return values[0];
+    core::fail(where, "`{}` has {} components\n  ask for all its values", func.name(),
+               values.size());
+}
+
+/// One update, with an RDom of its own for the user to handle.
+class UpdateView {
+public:
+    UpdateView(const Func& func, int index, const SourceLocation& where)
+        : owner_(detail::source_of(Access::state(func), where)),
+          update_(Access::state(func)->updates[Access::definition(func.update(index, where)) - 1]),
+          domain_(std::make_shared<detail::DomainState>("", "r", update_.where)) {
+        domain_->axes = update_.domain;
+        domain_->kept = owner_->kept;
+        for (const core::Expr& e : update_.conditions) domain_->conditions.push_back(unbind(e));
+    }
+
+    std::vector<Expr> coordinates() const { return expose(update_.coordinates); }
+    Tuple values() const { return Tuple(expose(core::components(update_.value))); }
+    std::vector<RVar> rvars() const {
+        std::vector<RVar> vars(update_.domain.size());
+        for (int d = 0; d < std::ssize(vars); ++d) vars[d] = Access::domain(domain_)[d];
+        return vars;
+    }
+
+private:
+    core::Expr unbind(const core::Expr& expr) const {
+        return core::Rewriter([&](const core::Expr& e, std::vector<core::Expr> args) {
+            const auto& axes = update_.domain;
+            const auto axis = std::ranges::find(axes, e->name, &core::ReductionAxis::name);
+            if (e->op != core::Op::Var || axis == axes.end())
+                return core::with_args(e, std::move(args));
+            return core::element(Int(32), domain_->symbol, static_cast<int>(axis - axes.begin()),
+                                 {});
+        })(expr);
+    }
+
+    std::vector<Expr> expose(const std::vector<core::Expr>& parts) const {
+        std::vector<Expr> result;
+        for (const core::Expr& part : parts) {
+            const core::Expr e = unbind(part);
+            const Operand reads = detail::part_of(owner_, part);
+            result.push_back(detail::wrap(e, {&reads, 1}, {}, e == part ? nullptr : domain_));
+        }
+        return result;
+    }
+
+    std::shared_ptr<const detail::ArrayState> owner_;
+    const core::Update& update_;
+    std::shared_ptr<detail::DomainState> domain_;
+};
+
 }  // namespace
 
-FuncRef::FuncRef(std::shared_ptr<FuncState> state, std::vector<Operand> coordinates,
-                 SourceLocation where)
-    : state_(std::move(state)), coordinates_(std::move(coordinates)), where_(std::move(where)) {}
+Func::Func(const Where& where) : Func("", where) {}
 
-void FuncRef::operator=(const Operand& value) const {
-    FuncState& func = *state_;
-    if (func.value) {
-        core::fail(where_,
-                   "`{}` is already defined, at {}\n"
-                   "  update definitions are not supported: define a new Func that reads this one",
-                   func.label(), func.where.to_string());
-    }
-    std::vector<core::Symbol> axes = axes_of(func, coordinates_, where_);
-    const core::Expr expr = core::stand_alone(detail::unwrap(value, where_));
-    for (const core::Expr& var : core::find_all(expr, core::Op::Var)) {
-        if (std::ranges::count(axes, var->name) != 0) continue;
-        core::fail(where_,
-                   "`{}` uses the Var `{}`, which is not one of its axes\n"
-                   "  add it to the left-hand side of the definition",
-                   func.label(), var->name);
-    }
-    func.kept.push_back(Access::state(value.expr()));
-    func.estimates.resize(axes.size());
-    func.axes = std::move(axes);
-    func.value = expr;
-    func.type = expr->type;
-    func.where = where_;
-    func.serial = detail::next_serial();
-}
-
-// NOLINTNEXTLINE(bugprone-unhandled-self-assignment): this defines a Func, and copies nothing.
-void FuncRef::operator=(const FuncRef& value) const {
-    *this = Operand(value);
-}
-
-FuncRef::operator Expr() const {
-    detail::require_definition(*state_, where_);
-    return detail::read(state_, coordinates_, where_);
-}
-
-Func::Func(const SourceLocation& where) : Func("", where) {}
-
-Func::Func(const std::string& name, const SourceLocation& where)
+Func::Func(const std::string& name, const Where& where)
     : Func(std::make_shared<FuncState>(name, "f", where)) {}
 
-Func::Func(const AnyBuffer& buffer, const SourceLocation& where)
+Func::Func(const std::vector<Type>& types, int dimensions, const std::string& name,
+           const Where& where)
+    : Func(name, where) {
+    declare(types, dimensions, where);
+}
+
+Func::Func(Type type, int dimensions, const std::string& name, const Where& where)
+    : Func(std::vector{type}, dimensions, name, where) {}
+
+Func::Func(const Expr& value, const Where& where) : Func(where) {
+    at({_}, where) = value;
+}
+
+Func::Func(const AnyBuffer& buffer, const Where& where)
     : Func(detail::reader_of(detail::input_for(buffer, where), where)) {}
 
-Func::Func(const std::shared_ptr<FuncState>& state) : Runnable(state, state->cache) {}
+Func::Func(std::shared_ptr<FuncState> state) {
+    Access::state(*this) = std::move(state);
+}
+
+void Func::declare(const std::vector<Type>& types, int dimensions, const Where& where) {
+    FuncState& state = *Access::state(*this);
+    for (const Type type : types) core::check_element_type(type, where);
+    detail::check_signature(state, types, dimensions, where);
+    if (!types.empty()) state.types = types;
+    if (dimensions >= 0) state.rank = dimensions;
+}
 
 const std::string& Func::name() const {
     return Access::state(*this)->label();
 }
 
 bool Func::defined() const {
-    return static_cast<bool>(Access::state(*this)->value);
+    return Access::state(*this)->is_defined();
 }
 
 bool Func::same_as(const Func& other) const {
     return Access::state(*this) == Access::state(other);
 }
 
-Type Func::type(const SourceLocation& where) const {
-    return defined_state(*this, where).type;
+Type Func::type(const Where& where) const {
+    if (outputs(where) == 1) return types()[0];
+    core::fail(where, "`{}` has {} components\n  ask for all its types", name(), outputs());
 }
 
-int Func::dimensions(const SourceLocation& where) const {
-    return defined_state(*this, where).rank();
+const std::vector<Type>& Func::types(const Where& where) const {
+    const FuncState& state = *Access::state(*this);
+    return state.types.empty() ? defined_state(*this, where).types : state.types;
 }
 
-std::vector<Var> Func::args(const SourceLocation& where) const {
-    std::vector<Var> vars;
-    for (const core::Symbol axis : defined_state(*this, where).axes) vars.emplace_back(axis.str());
-    return vars;
+int Func::outputs(const Where& where) const {
+    return static_cast<int>(types(where).size());
 }
 
-FuncRef Func::operator()(const SourceLocation& where) const {
+int Func::dimensions(const Where& where) const {
+    const int rank = Access::state(*this)->rank;
+    return rank < 0 ? defined_state(*this, where).rank : rank;
+}
+
+std::vector<Var> Func::args(const Where& where) const {
+    return detail::axes_of(defined_state(*this, where));
+}
+
+Expr Func::value(const Where& where) const {
+    return only_value(*this, values(where), where);
+}
+
+Tuple Func::values(const Where& where) const {
+    const auto source = detail::source_of(Access::state(*this), where);
+    std::vector<Expr> parts;
+    for (const core::Expr& part : core::components(Access::state(*this)->value)) {
+        parts.push_back(detail::part_of(source, part));
+    }
+    return Tuple(std::move(parts));
+}
+
+int Func::num_update_definitions() const {
+    return static_cast<int>(Access::state(*this)->updates.size());
+}
+
+std::vector<Expr> Func::update_args(int index, const Where& where) const {
+    return UpdateView(*this, index, where).coordinates();
+}
+
+Expr Func::update_value(int index, const Where& where) const {
+    return only_value(*this, update_values(index, where), where);
+}
+
+Tuple Func::update_values(int index, const Where& where) const {
+    return UpdateView(*this, index, where).values();
+}
+
+std::vector<RVar> Func::rvars(int index, const Where& where) const {
+    return UpdateView(*this, index, where).rvars();
+}
+
+FuncRef Func::operator()(const Where& where) const {
     return at({}, where);
 }
 
-FuncRef Func::operator()(const std::vector<Expr>& coordinates, const SourceLocation& where) const {
+FuncRef Func::operator()(const std::vector<Expr>& coordinates, const Where& where) const {
     return at({coordinates.begin(), coordinates.end()}, where);
 }
 
-FuncRef Func::operator()(const std::vector<Var>& coordinates, const SourceLocation& where) const {
+FuncRef Func::operator()(const std::vector<Var>& coordinates, const Where& where) const {
     return at({coordinates.begin(), coordinates.end()}, where);
 }
 
-FuncRef Func::at(std::vector<Operand> coordinates, const SourceLocation& where) const {
+FuncRef Func::at(std::vector<Operand> coordinates, const Where& where) const {
     return {Access::state(*this), std::move(coordinates), where};
 }
 
 Func& Func::set_estimate(const Var& axis, const Operand& min, const Operand& extent) {
     const SourceLocation where = min.where();
-    detail::FuncState& state = *Access::state(*this);
+    FuncState& state = *Access::state(*this);
     detail::set_estimate(state, detail::axis_position(state, axis, "an estimate", where), min,
                          extent, where);
     return *this;
 }
 
-Func& Func::set_estimates(const Region& estimates, const SourceLocation& where) {
-    detail::require_definition(*Access::state(*this), where);
+Func& Func::set_estimates(const Region& estimates, const Where& where) {
+    dimensions(where);
     detail::set_estimates(*Access::state(*this), estimates, where);
     return *this;
+}
+
+OutputImageParam Func::output_buffer(const Where& where) const {
+    const auto& state = Access::state(*this);
+    if (state->types.size() > 1) {
+        core::fail(where, "`{}` has {} components\n  ask for all its output_buffers", name(),
+                   outputs());
+    }
+    OutputImageParam buffer;
+    buffer.state_ = state;
+    return buffer;
+}
+
+std::vector<OutputImageParam> Func::output_buffers(const Where& where) const {
+    std::vector<OutputImageParam> buffers(outputs(where));
+    for (int i = 0; i < std::ssize(buffers); ++i) {
+        buffers[i].state_ = Access::state(*this);
+        buffers[i].component_ = i;
+    }
+    return buffers;
+}
+
+Stage Func::update(int index, const Where& where) const {
+    if (index < 0 || index >= num_update_definitions()) {
+        core::fail(where, "`{}` has no update {}: it has {}, counted from 0", name(), index,
+                   num_update_definitions());
+    }
+    return Access::stage(Access::state(*this), index + 1);
+}
+
+Func::operator Stage() const {
+    return Access::stage(Access::state(*this), 0);
 }
 
 }  // namespace tilewright

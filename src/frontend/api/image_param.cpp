@@ -1,59 +1,175 @@
 #include "tilewright/image_param.h"
 
+#include <algorithm>
+
+#include "frontend/api/arguments.h"
 #include "frontend/api/arrays.h"
+#include "frontend/api/expressions.h"
 #include "support/error.h"
 #include "tilewright/operators.h"
 
 namespace tilewright {
+namespace {
 
-ImageParam::Dimension::Dimension(std::shared_ptr<detail::InputState> state, int d,
-                                 const SourceLocation& where)
+using core::Op;
+using detail::InputState;
+using Dimension = OutputImageParam::Dimension;
+
+void constrain(detail::ArrayState& array, Op field, int d, const Operand& value) {
+    const SourceLocation where = value.where();
+    core::ShapeConstraint constraint = {field, d, {}, where};
+    if (value.expr().defined()) {
+        constraint.value = detail::as_i32(value, "a constraint", where);
+        detail::check_uniform(value, fmt::format("a constraint on `{}`", array.label()), where);
+        detail::keep(array, {&value, 1});
+    }
+    std::erase_if(array.constraints, [&](const core::ShapeConstraint& earlier) {
+        return earlier.field == field && earlier.dimension == d;
+    });
+    if (constraint.value || field == Op::InputStride) array.constraints.push_back(constraint);
+    ++array.revision;
+}
+
+}  // namespace
+
+Dimension::Dimension(std::shared_ptr<detail::ArrayState> state, int d, const Where& where)
     : state_(std::move(state)), index_(d) {
-    if (d < 0 || d >= state_->rank()) {
+    // The rank of an output that is still to be defined is checked when it is built.
+    const int rank = state_->rank < 0 ? core::max_rank : state_->rank;
+    if (d < 0 || d >= rank) {
         core::fail(where, "`{}` has no dimension {}: it has {}, counted from 0", state_->label(), d,
-                   state_->rank());
+                   rank);
     }
 }
 
-Expr ImageParam::Dimension::min() const {
-    return detail::shape_of(state_, core::Op::InputMin, index_);
+Expr Dimension::min() const {
+    return detail::shape_of(state_, Op::InputMin, index_);
 }
 
-Expr ImageParam::Dimension::extent() const {
-    return detail::shape_of(state_, core::Op::InputExtent, index_);
+Dimension Dimension::set_min(const Operand& min) const {
+    constrain(*state_, Op::InputMin, index_, min);
+    return *this;
 }
 
-Expr ImageParam::Dimension::max() const {
+Expr Dimension::extent() const {
+    return detail::shape_of(state_, Op::InputExtent, index_);
+}
+
+Dimension Dimension::set_extent(const Operand& extent) const {
+    constrain(*state_, Op::InputExtent, index_, extent);
+    return *this;
+}
+
+Expr Dimension::stride() const {
+    return detail::shape_of(state_, Op::InputStride, index_);
+}
+
+Dimension Dimension::set_stride(const Operand& stride) const {
+    constrain(*state_, Op::InputStride, index_, stride);
+    return *this;
+}
+
+Expr Dimension::max() const {
     return min() + extent() - 1;
 }
 
-ImageParam::Dimension ImageParam::Dimension::set_estimate(const Operand& min,
-                                                          const Operand& extent) const {
+Dimension Dimension::set_bounds(const Operand& min, const Operand& extent) const {
+    return set_min(min).set_extent(extent);
+}
+
+Dimension Dimension::set_estimate(const Operand& min, const Operand& extent) const {
     detail::set_estimate(*state_, index_, min, extent, min.where());
     return *this;
 }
 
-ImageParam::Dimension ImageParam::Dimension::dim(int d, const SourceLocation& where) const {
+Expr Dimension::min_estimate() const {
+    return state_->estimates.contains(index_) ? Expr(state_->estimates.at(index_).min) : Expr();
+}
+
+Expr Dimension::extent_estimate() const {
+    return state_->estimates.contains(index_) ? Expr(state_->estimates.at(index_).extent) : Expr();
+}
+
+Dimension Dimension::dim(int d, const Where& where) const {
     return {state_, d, where};
 }
 
-ImageParam::ImageParam(Type type, int dimensions, const std::string& name,
-                       const SourceLocation& where)
-    : state_(detail::new_input(type, dimensions, name, where)) {}
-
-const std::string& ImageParam::name() const {
-    return state_->label();
+const std::shared_ptr<detail::ArrayState>& OutputImageParam::array(const Where& where) const {
+    if (!state_) core::fail(where, "an undefined ImageParam is used\n  give it a type and a rank");
+    return state_;
 }
 
-Type ImageParam::type() const {
-    return state_->type;
+const std::string& OutputImageParam::name() const {
+    return array()->label();
 }
 
-int ImageParam::dimensions() const {
-    return state_->rank();
+Type OutputImageParam::type() const {
+    if (array()->types.empty()) detail::require_definition(*state_, {});
+    return state_->types[component_];
 }
 
-void ImageParam::set(const AnyBuffer& buffer, const SourceLocation& where) {
+int OutputImageParam::dimensions() const {
+    if (array()->rank < 0) detail::require_definition(*state_, {});
+    return state_->rank;
+}
+
+Dimension OutputImageParam::dim(int d, const Where& where) const {
+    return {array(where), d, where};
+}
+
+Expr OutputImageParam::width(const Where& where) const {
+    return dim(0, where).extent();
+}
+
+Expr OutputImageParam::height(const Where& where) const {
+    return dim(1, where).extent();
+}
+
+Expr OutputImageParam::channels(const Where& where) const {
+    return dim(2, where).extent();
+}
+
+Expr OutputImageParam::left(const Where& where) const {
+    return dim(0, where).min();
+}
+
+Expr OutputImageParam::right(const Where& where) const {
+    return dim(0, where).max();
+}
+
+Expr OutputImageParam::top(const Where& where) const {
+    return dim(1, where).min();
+}
+
+Expr OutputImageParam::bottom(const Where& where) const {
+    return dim(1, where).max();
+}
+
+OutputImageParam& OutputImageParam::set_estimates(const Region& estimates, const Where& where) {
+    detail::set_estimates(*array(where), estimates, where);
+    return *this;
+}
+
+OutputImageParam& OutputImageParam::set_host_alignment(int bytes) {
+    array()->host_alignment = bytes;
+    return *this;
+}
+
+int OutputImageParam::host_alignment() const {
+    return std::max(array()->host_alignment, type().bytes());
+}
+
+OutputImageParam::operator Argument() const {
+    if (!dynamic_cast<const InputState*>(array().get())) detail::require_definition(*state_, {});
+    return detail::to_argument(state_, component_);
+}
+
+ImageParam::ImageParam(Type type, int dimensions, const std::string& name, const Where& where) {
+    state_ = detail::new_input(type, dimensions, name, "in", where);
+}
+
+void ImageParam::set(const Buffer<const void>& buffer, const Where& where) {
+    auto& input = dynamic_cast<InputState&>(*array(where));
     if (buffer.defined() && buffer.type() != type()) {
         core::fail_run(where, "`{}` holds {}, but is set to a buffer of {}", name(),
                        type().to_string(), buffer.type().to_string());
@@ -62,74 +178,49 @@ void ImageParam::set(const AnyBuffer& buffer, const SourceLocation& where) {
         core::fail_run(where, "`{}` has {} dimensions, but is set to a buffer with {}", name(),
                        dimensions(), buffer.dimensions());
     }
-    state_->buffer = detail::Access::untyped(buffer);
+    input.set_buffer(detail::Access::untyped(buffer));
 }
 
 Buffer<> ImageParam::get() const {
-    return state_->buffer;
+    return dynamic_cast<const InputState&>(*array()).buffer();
 }
 
 void ImageParam::reset() {
-    state_->buffer = Buffer<>();
+    set({});
 }
 
-ImageParam::Dimension ImageParam::dim(int d, const SourceLocation& where) const {
-    return {state_, d, where};
-}
-
-Expr ImageParam::width(const SourceLocation& where) const {
-    return dim(0, where).extent();
-}
-
-Expr ImageParam::height(const SourceLocation& where) const {
-    return dim(1, where).extent();
-}
-
-Expr ImageParam::channels(const SourceLocation& where) const {
-    return dim(2, where).extent();
-}
-
-Expr ImageParam::left(const SourceLocation& where) const {
-    return dim(0, where).min();
-}
-
-Expr ImageParam::right(const SourceLocation& where) const {
-    return dim(0, where).max();
-}
-
-Expr ImageParam::top(const SourceLocation& where) const {
-    return dim(1, where).min();
-}
-
-Expr ImageParam::bottom(const SourceLocation& where) const {
-    return dim(1, where).max();
-}
-
-ImageParam& ImageParam::set_estimates(const Region& estimates, const SourceLocation& where) {
-    detail::set_estimates(*state_, estimates, where);
+ImageParam& ImageParam::set_estimates(const Region& estimates, const Where& where) {
+    OutputImageParam::set_estimates(estimates, where);
     return *this;
 }
 
-Expr ImageParam::operator()(const SourceLocation& where) const {
-    return read({}, where);
+Expr ImageParam::operator()(const Where& where) const {
+    return at({}, where);
 }
 
-Expr ImageParam::operator()(const std::vector<Expr>& coordinates,
-                            const SourceLocation& where) const {
-    return read({coordinates.begin(), coordinates.end()}, where);
+Expr ImageParam::operator()(const std::vector<Expr>& coordinates, const Where& where) const {
+    return at({coordinates.begin(), coordinates.end()}, where);
 }
 
-Expr ImageParam::operator()(const std::vector<Var>& coordinates,
-                            const SourceLocation& where) const {
-    return read({coordinates.begin(), coordinates.end()}, where);
+Expr ImageParam::operator()(const std::vector<Var>& coordinates, const Where& where) const {
+    return at({coordinates.begin(), coordinates.end()}, where);
+}
+
+Expr ImageParam::at(const std::vector<Operand>& coordinates, const Where& where) const {
+    return detail::read(array(where), coordinates, where);
 }
 
 ImageParam::operator Func() const {
-    return detail::reader_of(state_, state_->where);
+    const auto input = std::dynamic_pointer_cast<InputState>(array());
+    if (auto reader = input->reader.lock()) return detail::Access::func(std::move(reader));
+    Func reader = detail::reader_of(input, input->where);
+    detail::Access::state(reader)->input = input;
+    input->reader = detail::Access::state(reader);
+    return reader;
 }
 
-Expr ImageParam::read(const std::vector<Operand>& coordinates, const SourceLocation& where) const {
-    return detail::read(state_, coordinates, where);
+void ImageParam::trace_loads(const Where& where) {
+    detail::refuse_feature("trace_loads", where);
 }
 
 }  // namespace tilewright

@@ -1,26 +1,54 @@
 #include "frontend/api/naming.h"
 
-#include <unordered_set>
+#include <algorithm>
 
 #include "frontend/api/expressions.h"
+#include "ir/walk.h"
+#include "support/error.h"
+#include "support/overloaded.h"
 
 namespace tilewright::detail {
 namespace {
 
+using core::Op;
 using core::Symbol;
 using SymbolSet = std::unordered_set<Symbol>;
+using Group = std::vector<const ArrayState*>;
 
-/// The axes of `func`, and the loops that its directives make.
-std::vector<Symbol> declared_vars(const FuncState& func) {
-    std::vector<Symbol> vars = func.axes;
-    for (const RecordedDirective& directive : func.directives) {
-        if (const auto* split = std::get_if<core::Split>(&directive.action)) {
-            vars.insert(vars.end(), {split->outer, split->inner});
+/// A variable or a loop, and how to name it if it is anonymous: after `parent`, if there is one.
+struct Declaration {
+    Symbol var;
+    std::string hint;
+    Symbol parent = {};
+    bool is_rvar = false;
+};
+
+/// x, y, z, w, then d4, d5 and so on.
+std::string default_axis_name(size_t d) {
+    constexpr std::string_view letters = "xyzw";
+    return d < letters.size() ? std::string(1, letters[d]) : fmt::format("d{}", d);
+}
+
+/// The axes of `array` and of its updates, and the loops that its directives make.
+void declare_vars(const ArrayState& array, std::vector<Declaration>& vars) {
+    for (size_t d = 0; d < array.axes.size(); ++d)
+        vars.push_back({array.axes[d], default_axis_name(d)});
+    if (const auto* func = dynamic_cast<const FuncState*>(&array)) {
+        for (const core::Update& update : func->updates) {
+            for (const auto& axis : update.domain) vars.push_back({axis.name, "r", {}, true});
         }
-        if (const auto* fuse = std::get_if<core::Fuse>(&directive.action))
-            vars.push_back(fuse->fused);
     }
-    return vars;
+    const core::Overloaded declare = {
+        [&](const core::Split& split) {
+            vars.push_back({split.outer, "o", split.loop});
+            vars.push_back({split.inner, "i", split.loop});
+        },
+        [&](const core::Fuse& fuse) { vars.push_back({fuse.fused, "fused"}); },
+        [&](const core::Rename& rename) { vars.push_back({rename.name, "v"}); },
+        [](const auto&) {},
+    };
+    for (const RecordedDirective& directive : array.directives)
+        std::visit(declare, directive.action);
 }
 
 bool is_param(const Entity* entity) {
@@ -50,60 +78,119 @@ Renaming name_entities(std::span<const Entity* const> entities, const SymbolSet&
     return names;
 }
 
-Renaming name_anonymous_vars(const FuncState& func, const SymbolSet& params) {
+Renaming name_vars(const std::vector<Declaration>& vars, const SymbolSet& params) {
     Renaming names;
     core::NameSupply supply;
-    for (const Symbol var : declared_vars(func)) supply.reserve(var);
-    const auto name = [&](Symbol var, const std::string& hint) {
-        while (is_anonymous(var) && !names.contains(var)) {
-            const Symbol fresh = supply.fresh(hint);
-            if (!params.contains(fresh)) names.emplace(var, fresh);
-        }
+    for (const Declaration& declaration : vars) supply.reserve(declaration.var);
+    const auto fresh = [&](const std::string& hint) {
+        Symbol name = supply.fresh(hint);
+        while (params.contains(name)) name = supply.fresh(hint);
+        return name;
     };
-    for (size_t d = 0; d < func.axes.size(); ++d) name(func.axes[d], default_axis_name(d));
-    for (const RecordedDirective& directive : func.directives) {
-        if (const auto* fuse = std::get_if<core::Fuse>(&directive.action))
-            name(fuse->fused, "fused");
-        const auto* split = std::get_if<core::Split>(&directive.action);
-        if (!split) continue;
-        name(split->loop, "v");
-        const Symbol loop = is_anonymous(split->loop) ? names.at(split->loop) : split->loop;
-        name(split->outer, loop.str() + "o");
-        name(split->inner, loop.str() + "i");
+    Renaming domains;
+    for (const auto& [var, hint, parent, is_rvar] : vars) {
+        if (names.contains(var)) continue;
+        if (is_rvar) {
+            // The user wrote `r.x` for the RVar that is called `r$x`.
+            Symbol domain(given_name(var));
+            const std::string suffix = var.str().substr(domain.str().size() + 1);
+            if (is_anonymous(domain)) {
+                if (!domains.contains(domain)) domains.emplace(domain, fresh(hint));
+                domain = domains.at(domain);
+            }
+            names.emplace(var, fresh(fmt::format("{}.{}", domain, suffix)));
+        } else if (is_anonymous(var)) {
+            std::string stem = names.contains(parent) ? names.at(parent).str() : parent.str();
+            if (stem == parent.str() && is_anonymous(parent)) stem = "v";
+            std::erase(stem, '.');
+            names.emplace(var, fresh(stem + hint));
+        }
     }
     return names;
+}
+
+/// An added stage has its origin's Vars, and `compute_with` pairs loops by name.
+std::vector<Group> group_arrays(const Members& members) {
+    std::unordered_map<const ArrayState*, const ArrayState*> leaders;
+    const auto leader = [&](const ArrayState* array) {
+        array = &array->root();
+        while (leaders.contains(array)) array = leaders.at(array);
+        return array;
+    };
+    for (const auto& [array, directive] : members.directives) {
+        if (!std::holds_alternative<core::ComputeWith>(directive->action)) continue;
+        const ArrayState* other = members.find(directive->level->func);
+        if (other && leader(other) != leader(array)) leaders.emplace(leader(array), leader(other));
+    }
+    std::vector<Group> groups;
+    std::unordered_map<const ArrayState*, size_t> positions;
+    for (const Entity* entity : members.entities) {
+        const auto* array = dynamic_cast<const ArrayState*>(entity);
+        if (!array) continue;
+        const auto [position, is_new] = positions.try_emplace(leader(array), groups.size());
+        if (is_new) groups.emplace_back();
+        groups[position->second].push_back(array);
+    }
+    return groups;
 }
 
 }  // namespace
 
-Symbol Names::of(Symbol var, const Entity& func) const {
-    const Renaming& names = vars.at(&func);
+Names::Names(const Members& members) {
+    const std::vector<Group> groups = group_arrays(members);
+    std::vector<std::vector<Declaration>> declarations(groups.size());
+    SymbolSet vars;
+    for (size_t i = 0; i < groups.size(); ++i) {
+        for (const ArrayState* array : groups[i]) declare_vars(*array, declarations[i]);
+        for (const Declaration& declaration : declarations[i]) vars.insert(declaration.var);
+    }
+    entities_ = name_entities(members.entities, vars);
+    for (const FuncState* alias : members.aliases)
+        entities_.emplace(alias->symbol, of(*alias->input));
+    SymbolSet param_names;
+    for (const Entity* entity : members.entities) {
+        if (dynamic_cast<const FuncState*>(entity) && !members.outputs.contains(entity)) {
+            internal_.insert(entity->symbol);
+        }
+        if (!is_param(entity)) continue;
+        params_.insert(entity->symbol);
+        param_names.insert(of(*entity));
+    }
+    for (size_t i = 0; i < groups.size(); ++i) {
+        const auto names =
+            std::make_shared<const Renaming>(name_vars(declarations[i], param_names));
+        for (const ArrayState* array : groups[i]) vars_.emplace(array, names);
+    }
+}
+
+Symbol Names::of(Symbol var, const ArrayState& array) const {
+    const Renaming& names = *vars_.at(&array);
     const auto found = names.find(var);
     return found == names.end() ? var : found->second;
 }
 
-Names choose_names(std::span<const Entity* const> entities) {
-    std::vector<const FuncState*> funcs;
-    SymbolSet vars;
-    for (const Entity* entity : entities) {
-        const auto* func = dynamic_cast<const FuncState*>(entity);
-        if (!func) continue;
-        funcs.push_back(func);
-        for (const Symbol var : declared_vars(*func)) vars.insert(var);
-    }
-    Names names = {name_entities(entities, vars), {}};
-    SymbolSet params;
-    for (const Entity* entity : entities) {
-        if (is_param(entity)) params.insert(names.of(*entity));
-    }
-    for (const FuncState* func : funcs)
-        names.vars.emplace(func, name_anonymous_vars(*func, params));
-    return names;
-}
-
-std::string default_axis_name(size_t d) {
-    constexpr std::string_view letters = "xyzw";
-    return d < letters.size() ? std::string(1, letters[d]) : fmt::format("d{}", d);
+core::Expr Names::rename(const core::Expr& expr, const ArrayState* array,
+                         const SourceLocation& where) const {
+    const auto rule = [&](const core::Expr& e, std::vector<core::Expr> args) {
+        if (e->op == Op::Var) return core::variable(of(e->name, *array), e->type);
+        if (e->op != Op::Call && !core::is_shape(e)) return core::with_args(e, std::move(args));
+        const auto found = entities_.find(e->name);
+        if (core::is_shape(e) && (found == entities_.end() || internal_.contains(e->name))) {
+            core::fail(where,
+                       "the shape of `{}` is used, but it is no input or output of this pipeline\n"
+                       "  only the caller's buffers have shapes",
+                       given_name(e->name));
+        }
+        if (found == entities_.end()) {
+            core::fail(where, "`{}` is used, but is not part of this pipeline",
+                       given_name(e->name));
+        }
+        const int index = static_cast<int>(e->bits);
+        if (core::is_shape(e)) return core::input_shape(e->op, found->second, index);
+        if (params_.contains(e->name)) return core::variable(found->second, e->type);
+        return core::element(e->type, found->second, index, std::move(args));
+    };
+    return expr ? core::Rewriter(rule)(expr) : expr;
 }
 
 }  // namespace tilewright::detail

@@ -2,29 +2,33 @@
 // process has created, so that equal pipelines print and schedule alike.
 #pragma once
 
-#include <span>
 #include <unordered_map>
 
-#include "frontend/api/state.h"
+#include "frontend/api/members.h"
 
 namespace tilewright::detail {
 
 using Renaming = std::unordered_map<core::Symbol, core::Symbol>;
 
-struct Names {
+class Names {
+public:
+    explicit Names(const Members& members);
+
+    core::Symbol of(const Entity& entity) const { return entities_.at(entity.symbol); }
+    /// The name of `var` within `array`.
+    core::Symbol of(core::Symbol var, const ArrayState& array) const;
+    /// An expression as the program has it, or null. `array` is needed if it has Vars.
+    core::Expr rename(const core::Expr& expr, const ArrayState* array,
+                      const SourceLocation& where) const;
+
+private:
     /// By `Entity::symbol`. A name that is taken gets a number.
-    Renaming entities;
-    /// The anonymous Vars of each Func.
-    std::unordered_map<const Entity*, Renaming> vars;
-
-    core::Symbol of(const Entity& entity) const { return entities.at(entity.symbol); }
-    /// The name of `var` within `func`.
-    core::Symbol of(core::Symbol var, const Entity& func) const;
+    Renaming entities_;
+    std::unordered_set<core::Symbol> params_;
+    /// The Funcs whose shapes mean nothing, by `Entity::symbol`.
+    std::unordered_set<core::Symbol> internal_;
+    /// Each array's anonymous Vars and its RVars. Arrays that must agree on their loops share one.
+    std::unordered_map<const ArrayState*, std::shared_ptr<const Renaming>> vars_;
 };
-
-Names choose_names(std::span<const Entity* const> entities);
-
-/// x, y, z, w, then d4, d5 and so on.
-std::string default_axis_name(size_t d);
 
 }  // namespace tilewright::detail

@@ -4,27 +4,32 @@ namespace tilewright::detail {
 namespace {
 
 /// Revisions only grow, so the sum changes whenever one does.
-uint64_t revision_of(const BuiltProgram& built) {
-    uint64_t sum = 0;
+uint64_t revision_of(const PipelineState& pipeline, const BuiltProgram& built) {
+    uint64_t sum = pipeline.revision;
     for (const Entity* entity : built.entities) sum += entity->revision;
+    for (const auto& level : built.levels) sum += level->revision;
     return sum;
 }
 
 }  // namespace
 
-CompiledPipeline::CompiledPipeline(const FuncState& output, const Target& machine)
-    : built(build_program(output)),
+CompiledPipeline::CompiledPipeline(const PipelineState& pipeline, const Target& machine)
+    : built(build_program(pipeline)),
       target(machine),
-      revision(revision_of(built)),
+      revision(revision_of(pipeline, built)),
       executable(built.program, built.directives, machine) {}
 
-std::shared_ptr<const CompiledPipeline> PipelineCache::get(const FuncState& output,
+std::shared_ptr<const CompiledPipeline> PipelineCache::get(const PipelineState& pipeline,
                                                            const Target& target) {
-    const std::scoped_lock lock(mutex_);
-    if (!latest_ || latest_->target != target || latest_->revision != revision_of(latest_->built)) {
-        latest_ = std::make_shared<const CompiledPipeline>(output, target);
-    }
-    return latest_;
+    const auto is_current = [&](const std::shared_ptr<const CompiledPipeline>& code) {
+        return code && code->target == target &&
+               code->revision == revision_of(pipeline, code->built);
+    };
+    auto latest = latest_.load();
+    if (is_current(latest)) return latest;
+    auto fresh = std::make_shared<const CompiledPipeline>(pipeline, target);
+    // Threads that arrive together share the first one's, and so generate its code once.
+    return latest_.compare_exchange_strong(latest, fresh) || !is_current(latest) ? fresh : latest;
 }
 
 }  // namespace tilewright::detail

@@ -6,23 +6,24 @@
 namespace tilewright::detail {
 
 struct CompiledPipeline {
-    CompiledPipeline(const FuncState& output, const Target& machine);
+    CompiledPipeline(const PipelineState& pipeline, const Target& machine);
 
     BuiltProgram built;
     Target target;
-    /// The sum of the entities' revisions when it was built.
+    /// The sum of its parts' revisions when it was built.
     uint64_t revision;
     core::Executable executable;
 };
 
-/// The code for one output, for as long as it is up to date.
+/// The code for one pipeline, for as long as it is up to date.
 class PipelineCache {
 public:
-    std::shared_ptr<const CompiledPipeline> get(const FuncState& output, const Target& target);
+    std::shared_ptr<const CompiledPipeline> get(const PipelineState& pipeline,
+                                                const Target& target);
 
 private:
-    std::mutex mutex_;
-    std::shared_ptr<const CompiledPipeline> latest_;
+    /// No lock is held while a program is built, so none stays held in the child of a fork.
+    std::atomic<std::shared_ptr<const CompiledPipeline>> latest_;
 };
 
 }  // namespace tilewright::detail

@@ -1,14 +1,18 @@
 // What the public handles point to.
 #pragma once
 
-#include <mutex>
+#include <atomic>
+#include <span>
 
 #include "program/program.h"
 #include "program/typing.h"
 #include "schedule/directive.h"
+#include "support/mutex.h"
 #include "tilewright/func.h"
 
 namespace tilewright::detail {
+
+class PipelineCache;
 
 /// A node of the graph that keeps alive whatever an expression or a stage refers to. Sharing the
 /// operands' nodes, rather than merging lists, makes each operator cost the same in a long sum.
@@ -24,11 +28,12 @@ struct Owner {
 
 struct ExprState : Owner {
     /// Until a Program is built, a Param is a `Call` without coordinates, so that it cannot be
-    /// mistaken for a Var of the same name.
+    /// mistaken for a Var of the same name. So is a variable of an RDom, until a definition takes
+    /// it.
     core::Expr expr;
 };
 
-/// A Func, an input or a Param.
+/// A Func, an input, a Param or an RDom.
 struct Entity : Owner {
     /// `hint` stands in for an empty `given_name`.
     Entity(const std::string& given_name, const std::string& hint, SourceLocation place);
@@ -42,7 +47,6 @@ struct Entity : Owner {
     /// Differs from that of every other live entity.
     int id;
     core::Symbol symbol;
-    Type type;
     SourceLocation where;
     /// Orders entities as they were declared, and Funcs as they were defined.
     uint64_t serial;
@@ -52,68 +56,148 @@ struct Entity : Owner {
 
 uint64_t next_serial();
 
-/// The entities that `root` is or keeps alive, by `serial`.
-std::vector<const Entity*> reachable_entities(const Owner& root);
+/// The entities that `roots` are or keep alive, by `serial`.
+std::vector<const Entity*> reachable_entities(std::vector<const Owner*> roots);
+/// The entities that expressions name themselves, as opposed to those that these then read.
+std::vector<std::shared_ptr<const Entity>> mentioned_entities(std::span<const Operand> operands);
+/// Has `owner` keep what `operands` mention, but for RDoms, itself and whatever keeps it.
+void keep(Entity& owner, std::span<const Operand> operands);
 
 struct ParamState : Entity {
     using Entity::Entity;
 
+    Type type;
     std::optional<core::Scalar> value;
     std::optional<core::Scalar> estimate;
+    /// Null where the range is open.
+    core::Expr min;
+    core::Expr max;
 
     core::Scalar current() const { return value.value_or(core::Scalar{type}); }
 };
 
-struct ArrayState : Entity {
+struct DomainState : Entity {
     using Entity::Entity;
 
-    /// One for each dimension.
-    std::vector<std::optional<core::Estimate>> estimates;
+    std::vector<core::ReductionAxis> axes;
+    std::vector<core::Expr> conditions;
+};
 
-    int rank() const { return static_cast<int>(estimates.size()); }
+/// An array that a schedule names. It is weak, since a consumer owns its producers.
+struct ArrayRef {
+    ArrayRef() = default;
+    ArrayRef(const std::shared_ptr<const ArrayState>& named);
+
+    std::weak_ptr<const ArrayState> array;
+    std::string label;
+};
+
+struct LevelState {
+    enum Kind : uint8_t { undefined, inlined, root, loop };
+
+    Kind kind = undefined;
+    ArrayRef func = {};
+    std::string var = {};
+    bool is_rvar = false;
+    int definition = -1;
+    uint64_t revision = 0;
+};
+
+/// A directive with the Vars' own names in it, and none for the arrays that it mentions.
+struct RecordedDirective {
+    core::Action action;
+    SourceLocation where;
+    /// The place that it names, if any.
+    std::shared_ptr<const LevelState> level = {};
+    /// What a prefetch fetches, or a wrapper's readers.
+    std::vector<ArrayRef> arrays = {};
+    /// The stage that it adds, if any.
+    FuncState* added = nullptr;
+    int definition = 0;
+    std::vector<core::Expr> branch = {};
+    uint64_t serial = next_serial();
+};
+
+struct ArrayState : Entity {
+    using Entity::Entity;
+    ~ArrayState() override;
+
+    /// Itself, unless a directive added it: then the Func or input that owns it.
+    ArrayState& root();
+    const ArrayState& root() const;
+
+    /// One for each component. Empty, and -1, while they are unknown.
+    std::vector<Type> types;
+    int rank = -1;
+    std::vector<core::Symbol> axes;
+
+    /// By dimension.
+    std::map<int, core::Estimate> estimates;
+    std::vector<core::ShapeConstraint> constraints;
+    int host_alignment = 0;
+
+    std::vector<RecordedDirective> directives;
+    /// Of a stage that a directive added: the array that was given the directive.
+    ArrayState* origin = nullptr;
+    /// Of a root: the stages added to it, or to one of those. A handle to one owns the root.
+    std::vector<std::unique_ptr<FuncState>> added;
 };
 
 /// An ImageParam, or a Buffer that an expression reads.
 struct InputState : ArrayState {
     using ArrayState::ArrayState;
 
-    Buffer<> buffer;
+    /// One thread may set another buffer while a second runs a pipeline on its copy of this.
+    Buffer<> buffer() const;
+    void set_buffer(Buffer<> next) const;
+
     /// Of a Buffer, whose own shape is the best estimate.
     bool is_fixed = false;
-};
+    /// The Func that an ImageParam converts to.
+    std::weak_ptr<FuncState> reader;
 
-using Action = core::Action;
-
-/// A directive with the Vars' own names in it, and none for the array that it mentions.
-struct RecordedDirective {
-    Action action;
-    SourceLocation where;
-    /// Weak, since a consumer owns its producers.
-    std::weak_ptr<const ArrayState> array = {};
-    /// Empty if no array is mentioned.
-    std::string array_label = {};
+private:
+    mutable core::Mutex mutex_;
+    /// No part of a program, which is why a constant input may be given another.
+    mutable Buffer<> buffer_;
 };
 
 struct FuncState : ArrayState {
     FuncState(const std::string& given_name, const std::string& hint, const SourceLocation& place);
 
-    std::vector<core::Symbol> axes;
-    /// Null until the Func is defined.
+    bool is_defined() const { return value || origin; }
+
+    /// Null until the Func is defined, and of a stage that `rfactor` added.
     core::Expr value;
+    std::vector<core::Update> updates;
     std::map<int, core::Bound> bounds;
-    std::vector<RecordedDirective> directives;
+    /// Once another Func reads it, an update would change that Func's meaning.
+    mutable std::atomic<bool> is_read = false;
+    /// Of the Func that an ImageParam converts to.
+    std::shared_ptr<InputState> input;
     /// Serves `Func::realize`.
     std::shared_ptr<PipelineCache> cache;
+};
+
+struct PipelineState {
+    std::vector<std::shared_ptr<FuncState>> outputs;
+    /// `Require` nodes.
+    std::vector<Expr> requirements = {};
+    bool is_automatic = false;
+    /// Grows when one of the two above changes.
+    uint64_t revision = 0;
+    std::shared_ptr<PipelineCache> cache = {};
 };
 
 struct BufferState {
     tw_buffer raw = {};
     std::vector<tw_dimension> shape;
-    /// Null for the caller's memory.
+    /// Null for the caller's memory, unless that has an owner.
     std::shared_ptr<void> storage;
     std::string name;
+    bool is_read_only = false;
 
-    std::mutex input_mutex;
+    core::Mutex input_mutex;
     /// Every read of one buffer is a read of one input, which owns the buffer.
     std::weak_ptr<InputState> input;
 };
@@ -123,8 +207,23 @@ struct Access {
     static auto& state(Handle& handle) {
         return handle.state_;
     }
-    static Func func(const std::shared_ptr<FuncState>& state) { return Func(state); }
+    template <typename Handle>
+    static auto& pipeline(Handle& handle) {
+        return handle.pipeline_;
+    }
+    static int definition(const Stage& stage) { return stage.definition_; }
+    static const std::vector<Expr>& branch(const Stage& stage) { return stage.branch_; }
+
+    static Func func(std::shared_ptr<FuncState> state) { return Func(std::move(state)); }
+    static Stage stage(std::shared_ptr<FuncState> state, int definition,
+                       std::vector<Expr> branch = {}) {
+        return {std::move(state), definition, std::move(branch)};
+    }
+    static RDom domain(std::shared_ptr<DomainState> state) { return RDom(std::move(state)); }
     static Buffer<> untyped(const AnyBuffer& buffer) { return Buffer<>::view(buffer); }
+    static Buffer<> buffer(std::shared_ptr<BufferState> state) {
+        return untyped(AnyBuffer(std::move(state)));
+    }
 };
 
 }  // namespace tilewright::detail

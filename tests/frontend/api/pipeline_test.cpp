@@ -21,8 +21,8 @@ protected:
     }
 
     auto code(const Target& target = {}) const {
-        const auto& state = detail::Access::state(out);
-        return state->cache->get(*state, target);
+        const detail::PipelineState pipeline = detail::pipeline_of(out, {});
+        return pipeline.cache->get(pipeline, target);
     }
 
     Var x{"x"};
