@@ -84,7 +84,7 @@ TEST(Language, ErrorsNameTheUsersLine) {
     EXPECT_ERROR_HERE(min(x > 0, y > 0), "is bool");
     EXPECT_ERROR_HERE(min(in(x, y), -1), "does not fit");
     EXPECT_ERROR_HERE(select(x, 1, 2), "not bool");
-    EXPECT_ERROR_HERE(cast(Float(16), x), "f16 is not");
+    EXPECT_ERROR_HERE(cast(Float(8), x), "f8 is not");
     EXPECT_ERROR_HERE(x + Expr(), "undefined Expr");
     EXPECT_ERROR_HERE(in(x), "`in` has 2 dimensions");
     EXPECT_ERROR_HERE(in(x, 0.5F), "is f32");
@@ -95,7 +95,7 @@ TEST(Language, ErrorsNameTheUsersLine) {
     EXPECT_ERROR_HERE(f(x + 1) = 0, "not a Var");
     EXPECT_ERROR_HERE(f.realize({1}), "is undefined");
     f(x) = x;
-    EXPECT_ERROR_HERE(f(x) = 1, "already defined");
+    EXPECT_ERROR_HERE(f(x) = 1.5f, "this update gives it f32");
     EXPECT_ERROR_HERE(f.set_estimate(y, 0, 8), "not an axis");
     EXPECT_ERROR_HERE(f.set_estimate(x, 0, in.width()), "constant");
     EXPECT_ERROR_HERE(f.set_estimates({{0, 1}, {0, 1}}), "for 2");
