@@ -16,7 +16,7 @@ endfunction()
 
 tilewright_tests(ir tw_ir)
 tilewright_tests(program tw_program tw_text)
-tilewright_tests(reference tw_reference)
+tilewright_tests(reference tw_reference tw_text)
 tilewright_tests(machine tw_machine)
 tilewright_tests(polyhedral tw_polyhedral LLVM)
 tilewright_tests(schedule tw_schedule tw_reference tw_text)

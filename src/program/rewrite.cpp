@@ -91,7 +91,7 @@ Expr rewrite_value(const Expr& value, FloatRewrites rewrites) {
 
 void rewrite_constraints(Array& array, FloatRewrites rewrites) {
     for (ShapeConstraint& constraint : array.constraints) {
-        constraint.value = rewrite_value(constraint.value, rewrites);
+        if (constraint.value) constraint.value = rewrite_value(constraint.value, rewrites);
     }
 }
 

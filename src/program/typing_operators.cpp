@@ -27,7 +27,8 @@ Expr arithmetic(const Use& use) {
     const auto [a, b] = promote_numbers(use.sign, use.a, use.b, use.where);
     const Type type = a->type;
     if (use.op != Op::Mod || !type.is_float()) return make(use.op, type, {a, b});
-    const Expr quotient = make(Op::Floor, type, {make(Op::Div, type, {a, b})});
+    const Typed ratio{make(Op::Div, type, {a, b})};
+    const Expr quotient = convert(type, call_builtin("floor", {&ratio, 1}, use.where), use.where);
     return make(Op::Sub, type, {a, make(Op::Mul, type, {b, quotient})});
 }
 

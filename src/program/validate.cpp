@@ -102,7 +102,7 @@ void check_constraints(const Array& array, const Meanings& names) {
         if (std::ranges::count_if(array.constraints, is_rival) > 1) {
             fail(constraint.where, "{} is given twice\n  keep one", role);
         }
-        check_size(constraint.value, role, constraint.where, names);
+        if (constraint.value) check_size(constraint.value, role, constraint.where, names);
     }
 }
 

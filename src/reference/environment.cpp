@@ -18,6 +18,7 @@ int32_t shape_field(const tw_dimension& dimension, Op field) {
 
 void check_constraints(const Array& array, const Environment& environment) {
     for (const ShapeConstraint& constraint : array.constraints) {
+        if (!constraint.value) continue;
         const Wide wanted = environment.value(constraint.value).as_int();
         for (const tw_buffer* buffer : environment.buffers(array.name)) {
             const int32_t given = shape_field(buffer->dim[constraint.dimension], constraint.field);

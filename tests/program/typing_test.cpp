@@ -61,6 +61,7 @@ TEST(Typing, InsertsCasts) {
         {"+", {f16, number(2)}, "f16: f16_ + 2.0"},
         {"+", {f16, real(1.5)}, "f32: f32(f16_) + 1.5"},
         {"+", {f16, bf16}, "bf16: bf16(f16_) + bf16_"},
+        {"%", {bf16, bf16}, "bf16: bf16_ - bf16_ * bf16(floor(f32(bf16_ / bf16_)))"},
         {"exp", {f16}, "f16: exp(f16_)"},
         {"exp", {bf16}, "f32: exp(f32(bf16_))"},
         {"widening_add", {bf16, bf16}, "f32: f32(bf16_) + f32(bf16_)"},
