@@ -205,6 +205,107 @@ TEST(Parse, EveryDirective) {
         ".reorder(u, v, x, y)\n");
 }
 
+/// Of the lines after these declarations, printed again.
+const std::string declarations = "input a: u8[x, y]\nparam n: i32\n";
+std::string printed(const std::string& lines) {
+    return reprint(declarations + lines).substr(declarations.size());
+}
+
+TEST(Parse, AnUpdateRunsOverTheDomainThatItUses) {
+    EXPECT_EQ(printed(R"(output h(i) = u8(0)
+        h(a(r.x, r.y)) += 1
+        h(i) *= 2 for s
+        h(s) = h(s - 1)
+          where weight(s) > 0
+        rdom r(a) where r.x < r.y
+        rdom s(1, n)
+        weight(x) = x)"),
+              "weight(x) = x\n"
+              "output h(i) = u8(0)\n"
+              "h(i32(a(r.x, r.y))) += u8(1) for r.x(a.min(0), a.extent(0)), "
+              "r.y(a.min(1), a.extent(1)) where r.x < r.y\n"
+              "h(i) *= u8(2) for s.x(1, n)\n"
+              "h(s.x) = h(s.x - 1) for s.x(1, n) where 0 < weight(s.x)\n");
+    EXPECT_EQ(printed("output f() = f64(0)\nf() -= 0.1"),
+              "output f() = f64(0.0)\nf() -= f64(0.1)\n");
+}
+
+TEST(Parse, InlineReductionsNestAndTakeTheirFreeVariables) {
+    EXPECT_EQ(printed(R"(rdom r(0, 3) where r < keep(y)
+        rdom s(0, n)
+        output f(x, y) = sum(r, product(s, r + s + x, "inner"))
+        keep(y) = y)"),
+              "inner(x, `r.x`) = 1\n"
+              "inner(x, r.x) *= r.x + s.x + x for s.x(0, n)\n"
+              "keep(y) = y\n"
+              "f_sum(x, y) = 0\n"
+              "f_sum(x, y) += inner(x, r.x) for r.x(0, 3) where r.x < keep(y)\n"
+              "output f(x, y) = f_sum(x, y)\n");
+    EXPECT_THAT(printed("rdom r(a)\noutput f() = argmax(a(r.x, r.y))[1] + argmax(r.x)[0]"),
+                testing::EndsWith("output f() = f_argmax()[1] + f_argmax_2()[0]\n"));
+}
+
+TEST(Parse, TuplesAreChosenAndBoundedByComponent) {
+    const std::string pair = "p(x) = {x, a(x, 0)}\noutput f(x) = ";
+    EXPECT_EQ(printed(pair + "let t = p(x) in select(x < 0, t, {1, 2})"),
+              printed(pair + "{select(x < 0, p(x)[0], 1), select(x < 0, p(x)[1], u8(2))}"));
+    EXPECT_EQ(printed(pair + "repeat_edge(p, 0, 4)(x)[1]"),
+              printed(pair + "p(clamp(x, 0, 0 + 4 - 1))[1]"));
+    EXPECT_EQ(printed(pair + "p(x)\nf(x) += {1, 2}"),
+              printed(pair + "p(x)\nf(x) = {f(x)[0] + 1, f(x)[1] + 2}"));
+}
+
+TEST(Parse, OutputsKeepTheOrderOfTheFile) {
+    const Program program = parse("output c(x) = a(x)\na(x) = x\nb(x) = x\noutput b, a").program;
+    EXPECT_THAT(program.outputs(), testing::ElementsAre(testing::Field(&Stage::name, Symbol("c")),
+                                                        testing::Field(&Stage::name, Symbol("b")),
+                                                        testing::Field(&Stage::name, Symbol("a"))));
+}
+
+TEST(Parse, EachRandomCallHasAStreamOfItsOwn) {
+    EXPECT_EQ(value("random_int() - random_int(y)"), value("random_int(_, 0) - random_int(y, 1)"));
+}
+
+TEST(Parse, AChainGoesOnWithTheBranchOrTheStageThatItAdds) {
+    const Source source = parse(declarations + R"(rdom r(0, n)
+        g(x) = a(x, 0)
+        output f(x) = 0
+        f(x) += i32(g(r))
+        schedule
+          g.compute_at(part.update(), u)
+          f.specialize(n > 1).unroll(x, 2, TailStrategy::Predicate)
+          f.specialize(n > 1).never_partition(x)
+          part = f.update().split(r, ro, ri, 2).rfactor({{ro, u}}).compute_root()
+          a.in(g).compute_root()
+          a.in(g).always_partition_all())");
+    EXPECT_EQ(print_directives(source.directives),
+              "  g.compute_at(part.update(0), u)\n"
+              "  f.specialize(1 < n).unroll(x, 2, Predicate).partition(x, Never)\n"
+              "  part = f.update(0).split(r.x, ro, ri, 2).rfactor(ro, u)\n"
+              "  part.compute_root()\n"
+              "  a_in_g = a.in(g)\n"
+              "  a_in_g.compute_root().partition(Always)\n");
+    EXPECT_EQ(source.directives[2].branch.size(), 1);
+    EXPECT_EQ(source.directives[4].definition, 1);
+}
+
+TEST(Parse, TheWordsOfUpdatesAreNamesToo) {
+    const Program program = parse(R"(f(x) = 0
+        f(x) += 1
+        for(x) = f(x)
+        for(x) += 1
+        where(x) = for(x)
+        require(x) = where(x)
+        rdom(x) = require(x)
+        constrain(sum) = rdom(sum)
+        sum(x) = constrain(x)
+        require (1 < 2) && true
+        output print(x) = sum(x))")
+                                .program;
+    EXPECT_EQ(program.stages.size(), 8);
+    EXPECT_EQ(program.requirements.size(), 1);
+}
+
 TEST(Parse, UsersNamesHideBuiltinsAndKeywordsAreContextual) {
     const Program program = parse(R"(input input: i32[x]
         param inf: i32
@@ -305,23 +406,24 @@ TEST(Refuse, BadExpressions) {
 }
 
 TEST(Refuse, BadStatements) {
-    expect_refused("", {
-                           {"# nothing\n", "", "no output"},
-                           {"inptu a: u8[x]", ":1:1", "did you mean `input`?"},
-                           {"input a: float[x]", ":1:10", "the choices are: bool, u8"},
-                           {"input a: u8(x)", ":1:12", "expected `[`, found `(`"},
-                           {"f = 1", ":1:3", "f(x, y) = ..."},
-                           {"f(x + 1) = 1", ":1:5", "expected `,` or `)`"},
-                           {"param n: u8 = 256", ":1:15", "256 does not fit u8"},
-                           {"param n: i32 = 1.5", ":1:16", "1.5 does not fit i32"},
-                           {"param n: i32 = 1 + 2", ":1:16", "plain number"},
-                           {"f(x) = 1\nf(x) = 2", ":2:1", "`f` is already a stage, at t.tw:1:1"},
-                           {"blur(x) = 1\noutput f(x) = blurr(x)", ":2:15", "did you mean `blur`?"},
-                           {"`blur`(x) = 1\noutput f(x) = blur(x)", ":2:15", "with the backticks"},
-                           {"output f(x) = g(x)\ng(x) = h(x)\nh(x) = g(x)", ":3:8",
-                            "`g` is cyclic: g -> h -> g"},
-                           {"output abs(x) = abs(x)", ":1:17", "hides the built-in function"},
-                       });
+    expect_refused(
+        "",
+        {
+            {"# nothing\n", "", "no output"},
+            {"inptu a: u8[x]", ":1:1", "did you mean `input`?"},
+            {"input a: float[x]", ":1:10", "the choices are: bool, u8"},
+            {"input a: u8(x)", ":1:12", "expected `[`, found `(`"},
+            {"f = 1", ":1:3", "f(x, y) = ..."},
+            {"f(x + 1) = 1", ":1:5", "expected `,` or `)`"},
+            {"param n: u8 = 256", ":1:15", "256 does not fit u8"},
+            {"param n: i32 = 1.5", ":1:16", "1.5 does not fit i32"},
+            {"param n: i32 = 1 + 2", ":1:16", "plain number"},
+            {"f(x) = 1\noutput f(x) = 2", ":2:8", "`f` is already a stage, at t.tw:1:1"},
+            {"blur(x) = 1\noutput f(x) = blurr(x)", ":2:15", "did you mean `blur`?"},
+            {"`blur`(x) = 1\noutput f(x) = blur(x)", ":2:15", "with the backticks"},
+            {"output f(x) = g(x)\ng(x) = h(x)\nh(x) = g(x)", ":3:8", "`g` is cyclic: g -> h -> g"},
+            {"output abs(x) = abs(x)", ":1:17", "hides the built-in function"},
+        });
     expect_refused("output f(x) = x\n",
                    {
                        {"f.parallel(x)", ":2:1", "must follow the line `schedule`"},
@@ -331,6 +433,48 @@ TEST(Refuse, BadStatements) {
                        {"estimate f(x: 0..1, x: 0..2)", ":2:21", "already has an estimate"},
                        {"estimate f = 1", ":2:10", "needs a parameter"},
                    });
+}
+
+TEST(Refuse, BadUpdatesTuplesAndAssertions) {
+    expect_refused(
+        "input a: u8[x]\nrdom r(0, 2, 0, 2)\nrdom s(0, 2)\noutput f(x) = a(x)\n",
+        {
+            {"g(a(s)) += 1", ":5:9", "no value to update yet"},
+            {"g(x) = s", ":5:1", "first definition of `g` cannot run over `s`"},
+            {"f(x) %= 2", ":5:6", "expected `=`, `+=`"},
+            {"f(x) = 0.5", ":5:1", "has the type u8"},
+            {"f(x, 0) = 1", ":5:1", "updated with 2 coordinates"},
+            {"f(r) = 1", ":5:3", "name one, as in r.x"},
+            {"f(r.z) = 1", ":5:3", "did you mean `r.x`?"},
+            {"f(r.x + s) = 1", ":5:1", "uses both `r` and `s`"},
+            {"f(s) = 1 for k(0, 2)", ":5:1", "a domain of its own"},
+            {"f(0) = 1 for s.x(0, 2)", ":5:14", "already a variable of `s`"},
+            {"f(k) = 1 for k(2)", ":5:14", "a min and an extent"},
+            {"f(k) = 1 for k(0, a(0))", ":5:19", "cannot read an array"},
+            {"f(x) = 1 for q", ":5:14", "expected a reduction domain"},
+            {"f(s) = 1 where s", ":5:16", "is i32, not bool"},
+            {"f(x) = g(x)\ng(x) = f(x)", ":6:8", "`f` is cyclic: f -> g -> f"},
+            {"rdom t(0)", ":5:6", "a min and an extent for each dimension"},
+            {"rdom t(0, s)", ":5:11", "cannot use `s.x`"},
+            {"rdom t(0, 1, 0, 1, 0, 1, 0, 1, 0, 1)", ":5:6", "at most 4 dimensions"},
+            {"rdom t(0, 2) where sum(t) > 0\ng() = sum(t)", ":5:20", "a stage of its own"},
+            {"g(x) = sum(x)", ":5:8", "nothing to reduce over"},
+            {"g(x) = sum(s, \"f\")", ":5:15", "is not free"},
+            {"g(x) = {x, x} + 1", ":5:8", "a tuple of 2 values"},
+            {"g(x) = {x, x}[2]", ":5:14", "from 0 to 1"},
+            {"g(x) = {}", ":5:8", "at least one"},
+            {"g(x) = select(true, {1, 2}, {1, 2, 3})", ":5:21", "another has 3"},
+            {"g(x) = \"a\"", ":5:8", "backticks"},
+            {"g(x) = print(x, \"{} {}\", x)", ":5:17", "each of the 1 values"},
+            {"g(x) = print(x, \"a)", ":5:17", "no closing quotation mark"},
+            {"g(x) = require(x > 0, x, x)", ":5:26", "a message in quotes"},
+            {"g(x) = undef(x)", ":5:14", "takes a type first"},
+            {"require a(0) > 0", ":5:14", "cannot read an array"},
+            {"constrain a.max(0) = 1", ":5:13", "min, extent, stride"},
+            {"constrain a.min(1) = 1", ":5:13", "no dimension 1"},
+            {"constrain f.min(0) = 1\nconstrain f.min(0) = 2", ":6:13", "already constrained"},
+            {"output f", ":5:8", "already an output"},
+        });
 }
 
 TEST(Refuse, BadDirectives) {
@@ -349,6 +493,15 @@ TEST(Refuse, BadDirectives) {
             {"f.unroll(x, x)", ":4:13", "`x` is undefined"},
             {"f.unroll(x, 2, Guard)", ":4:16", "GuardWithIf"},
             {"f.compute_at(g, x)", ":4:14", "`g` is undefined"},
+            {"f.store_in(stack)", ":4:12", "did you mean `Stack`?"},
+            {"f.update(-1)", ":4:10", "does not fit"},
+            {"f.specialize(1)", ":4:14", "not bool"},
+            {"f.specialize_fail(oops)", ":4:19", "a message in quotes"},
+            {"f.compute_at(f.width(), x)", ":4:16", "`stage.update(i)`"},
+            {"f.bound(x, 0, 1)", ":4:3", "above `schedule`"},
+            {"w = f.compute_root()", ":4:1", "adds no stage"},
+            {"f = a.in()", ":4:1", "the name `f` is taken"},
+            {"w.compute_root()\nw = a.in()", ":4:1", "has not been added yet"},
             {"f.prefetch(b, x)", ":4:12", "expected an input or a stage"},
         });
 }

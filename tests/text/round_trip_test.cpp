@@ -15,15 +15,33 @@ namespace {
 
 const Expr x = variable(Symbol("x"), Int(32));
 
+template <typename T>
+void expect_same(const std::vector<T>& a, const std::vector<T>& b);
+
+void expect_same(const ShapeConstraint& a, const ShapeConstraint& b) {
+    EXPECT_TRUE(a.field == b.field && a.dimension == b.dimension && a.value == b.value);
+}
+
+void expect_same(const ReductionAxis& a, const ReductionAxis& b) {
+    EXPECT_TRUE(a.name == b.name && a.min == b.min && a.extent == b.extent) << a.name.str();
+}
+
+void expect_same(const Update& a, const Update& b) {
+    EXPECT_TRUE(a.expressions() == b.expressions());
+    expect_same(a.domain, b.domain);
+}
+
 void expect_same(const Array& a, const Array& b) {
     EXPECT_TRUE(std::tie(a.name, a.type, a.axes, a.estimates) ==
                 std::tie(b.name, b.type, b.axes, b.estimates))
         << a.name.str();
+    expect_same(a.constraints, b.constraints);
 }
 
 void expect_same(const Stage& a, const Stage& b) {
     expect_same(static_cast<const Array&>(a), b);
     EXPECT_TRUE(a.value == b.value && a.is_output == b.is_output) << a.name.str();
+    expect_same(a.updates, b.updates);
 }
 
 void expect_same(const Parameter& a, const Parameter& b) {
@@ -33,7 +51,9 @@ void expect_same(const Parameter& a, const Parameter& b) {
 }
 
 void expect_same(const Directive& a, const Directive& b) {
-    EXPECT_TRUE(a.stage == b.stage && a.action == b.action) << a.stage.str();
+    EXPECT_TRUE(a.stage == b.stage && a.action == b.action && a.definition == b.definition &&
+                a.branch == b.branch)
+        << a.stage.str();
 }
 
 template <typename T>
@@ -50,6 +70,7 @@ std::string round_trip(const Program& program, const Directives& directives = {}
     expect_same(program.inputs, back.program.inputs);
     expect_same(program.parameters, back.program.parameters);
     expect_same(program.stages, back.program.stages);
+    EXPECT_TRUE(program.requirements == back.program.requirements);
     expect_same(directives, back.directives);
     EXPECT_EQ(print_text(back.program, back.directives), text);
     return text;
@@ -96,6 +117,44 @@ schedule
     EXPECT_EQ(round_trip(source.program, source.directives), text);
 }
 
+TEST(Print, GivesBackUpdatesAssertionsAndEveryDirective) {
+    const std::string text = R"(input a: f16[x, y]
+constrain a.stride(0) = _
+constrain a.min(1) = pair.min(0)
+param n: i32
+param soft: bf16 = 1.5
+require 0 < n, "n is {} \"{{\x0a", n
+g(x, y) = print_when(x < 0, a(x, y) * f16(0.5), "at {}", a.stride(1))
+noise(x) = print(strict_float(random_float(_, 7) * random_float(x, 8)), "")
+output_(x) = require(x != n, popcount(x), "x is {}", x)
+pair(x) = {undef(u8), 1.5}
+pair(x) = {u8(1), pair(x)[1] + f32(g(r.x, k))} for r.x(0, n), k(-1, 3) where k < r.x, n != 2
+constrain pair.extent(0) = 16
+f(x, y) = f32(g(x, y)) + pair(x)[1]
+f(x, 0) /= noise(x)
+output f, pair
+
+schedule
+  g.rename(x, u).partition(u, Never).partition(Auto).store_in(Register).reorder_storage(y, x)
+  g.specialize(n == 1).compute_at(f.pure(), x).specialize(n < 9).fuse(u, y, t)
+  g.specialize(n == 1).specialize_fail("no \\")
+  g.hoist_storage(w, __outermost).hoist_storage_root().store_at(f.update(0), x).compute_inline()
+  w = f.in()
+  noise.fold_storage(x, 2).align_storage(x, n).bound_storage(x, 4).bound_extent(x, 4)
+  c = g.align_bounds(x, 4).align_bounds(y, 4, 1).align_extent(x, 2).clone_in(f, pair)
+  pair.update(0).atomic().atomic(true).allow_race_conditions().prefetch(c, k, r.x, n + 1)
+  part = pair.update(0).specialize(n < 0).rfactor(r.x, u, k, v)
+  part.compute_with(f, x).compute_with(f.update(0), x, AlignEnd)
+  part.update(0).compute_with(w, y, {x, NoAlign}, {_, AlignStart})
+)";
+    Source source = parse_text(text, "t.tw");
+    std::set<size_t> kinds;
+    for (const Directive& directive : source.directives) kinds.insert(directive.action.index());
+    // The other five are in the test above and in `Parse.EveryDirective`.
+    EXPECT_EQ(kinds.size(), std::variant_size_v<Action> - 5);
+    EXPECT_EQ(round_trip(source.program, source.directives), text);
+}
+
 TEST(RoundTrip, SharedPartsArePrintedOnce) {
     Expr t = x;
     for (int level = 0; level < 60; ++level) t = operate("+", t, t);
@@ -118,7 +177,8 @@ TEST(RoundTrip, AnyStringIsAName) {
          {"two words", "`",           "\\x41",       "a\r\nb\t\x7f", "\"#", "größe−", "\xff",
           "1st",       "r.x",         "_",           "in",           "let", "input",  "output",
           "schedule",  "estimate",    "param",       "min",          "u8",  "inf",    "nan",
-          "true",      "repeat_edge", "reinterpret", "t1",           "Auto"}) {
+          "true",      "repeat_edge", "reinterpret", "t1",           "for", "where",  "require",
+          "sum",       "undef",       "update",      "Auto"}) {
         const Symbol symbol(name);
         const auto uses_builtins = [](const Expr& e) {
             const Expr shared = make(Op::Min, Int(32), {operate("*", e, e), e});
@@ -194,9 +254,25 @@ private:
 
     Expr operation() {
         constexpr std::string_view signs[] = {"-", "!", "~"};
-        constexpr std::string_view builtins[] = {"min",    "max",   "clamp", "select", "abs",
-                                                 "likely", "fma",   "sqrt",  "floor",  "ceil",
-                                                 "round",  "trunc", "pow",   "atan2",  "exp"};
+        constexpr std::string_view builtins[] = {"min",
+                                                 "max",
+                                                 "clamp",
+                                                 "select",
+                                                 "abs",
+                                                 "likely",
+                                                 "fma",
+                                                 "sqrt",
+                                                 "floor",
+                                                 "ceil",
+                                                 "round",
+                                                 "trunc",
+                                                 "pow",
+                                                 "atan2",
+                                                 "exp",
+                                                 "popcount",
+                                                 "count_leading_zeros",
+                                                 "count_trailing_zeros",
+                                                 "strict_float"};
         const Typed operands[] = {operand(), operand(), operand()};
         const Array& input = pick(program_.inputs);
         const Expr& first = operands[0].expr;
@@ -204,8 +280,7 @@ private:
         case 0: return unary_operator(pick(signs), operands[0], {});
         case 1: return convert(input.type, first, {});
         case 2: return read_array(input.name, input.type, 1, {operands, 1}, {});
-        case 3:
-            return input_shape(random_() % 2 == 0 ? Op::InputMin : Op::InputExtent, input.name, 0);
+        case 3: return input_shape(pick(shape_words).meaning, input.name, 0);
         case 4:
             return input.type.bits() == first->type.bits()
                        ? make(Op::Reinterpret, input.type, {first})
@@ -236,6 +311,7 @@ TEST(RoundTrip, RandomProgramsOfEveryTypeAndOperation) {
             for_each_node(stage.value, [&](const Expr& e) { seen.insert(e->op); });
         }
     }
+    seen.insert(Op::Undef);
     EXPECT_EQ(seen.size(), static_cast<size_t>(Op::Math) + 1);
 }
 
