@@ -26,21 +26,21 @@ Expr known_on_entry(const Expr& e, const Syntax& syntax, const Scope& scope,
 }  // namespace
 
 Expr build_size(const Syntax& syntax, const Scope& scope, std::string_view role) {
-    Builder builder(scope);
+    SyntaxBuilder builder(scope);
     return known_on_entry(builder.size(builder.run(syntax), role), syntax, scope, role);
 }
 
 Expr build_condition(const Syntax& syntax, const Scope& scope) {
-    Builder builder(scope);
+    SyntaxBuilder builder(scope);
     return known_on_entry(builder.condition(builder.run(syntax)), syntax, scope, "this condition");
 }
 
 Expr build_requirement(std::span<const Syntax> operands, const Scope& scope) {
-    Builder builder(scope);
-    std::vector<Value> values;
+    SyntaxBuilder builder(scope);
+    std::vector<StackValue> values;
     for (const Syntax& operand : operands) values.push_back(builder.operand(operand));
-    const Expr built =
-        builder.effect(Op::Require, int_constant(Int(32), 0), values[0], Values(values).subspan(1));
+    const Expr built = builder.effect(Op::Require, int_constant(Int(32), 0), values[0],
+                                      StackValues(values).subspan(1));
     return known_on_entry(built, operands[0], scope, "a requirement");
 }
 
@@ -53,7 +53,7 @@ Scalar build_constant(const Syntax& syntax, const Scope& scope, Type type) {
         return step.kind == Step::number || text == "-" || text == "true" || text == "false" ||
                text == "inf" || text == "nan";
     };
-    Builder builder(nameless);
+    SyntaxBuilder builder(nameless);
     const Expr value =
         std::ranges::all_of(syntax, is_plain) ? builder.of_type(builder.run(syntax), type) : Expr();
     if (!value || !is_const(value)) fail(start, "expected a plain number, `true` or `false`");

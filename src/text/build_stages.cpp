@@ -58,7 +58,7 @@ private:
     }
 
     void note_domain(const Token& name) {
-        const Domain* domain = scope_.find_domain(name);
+        const DeclaredDomain* domain = scope_.find_domain(name);
         if (!domain) domain = scope_.domain_with(name.name);
         if (domain && std::ranges::count(domains_, domain) == 0) domains_.push_back(domain);
     }
@@ -66,16 +66,17 @@ private:
     const Scope& scope_;
     /// Null in the pure definition, which cannot read its own stage.
     const Token* own_ = nullptr;
-    std::vector<const Domain*> domains_;
+    std::vector<const DeclaredDomain*> domains_;
 };
 
 Expr build_value(const Scope& scope, const Stage& stage, const StageText& text,
                  Additions& additions) {
-    Builder builder(scope, stage.name, text.axes, additions);
-    const Value value = builder.run(text.value);
+    SyntaxBuilder builder(scope, stage.name, text.axes, additions);
+    const StackValue value = builder.run(text.value);
     std::vector<Expr> parts;
-    for (const Value& part : Builder::parts_of(value)) parts.push_back(builder.typed(part).expr);
-    if (const Domain* domain = builder.domain_of(parts, text.name)) {
+    for (const StackValue& part : SyntaxBuilder::parts_of(value))
+        parts.push_back(builder.typed(part).expr);
+    if (const DeclaredDomain* domain = builder.domain_of(parts, text.name)) {
         fail(stage.where,
              "the first definition of `{0}` cannot run over `{1}`\n"
              "  write sum(...), or start with `{0}(...) = 0` and then update it",
@@ -84,12 +85,12 @@ Expr build_value(const Scope& scope, const Stage& stage, const StageText& text,
     return tuple(std::move(parts));
 }
 
-Expr build_right_side(Builder& builder, const Stage& stage, const UpdateText& text,
+Expr build_right_side(SyntaxBuilder& builder, const Stage& stage, const UpdateText& text,
                       const Update& update) {
     const std::vector<Type> types = stage.types();
-    const Value value = builder.run(text.value);
+    const StackValue value = builder.run(text.value);
     std::vector<Typed> parts;
-    for (const Value& part : Builder::parts_of(value)) {
+    for (const StackValue& part : SyntaxBuilder::parts_of(value)) {
         const size_t i = std::min(parts.size(), types.size() - 1);
         parts.push_back(part.number && types[i].is_float() ? Typed{builder.of_type(part, types[i])}
                                                            : builder.typed(part));
@@ -109,7 +110,7 @@ Update build_update(const Scope& scope, const Stage& stage, std::vector<Token> v
         update.domain.push_back({axis.name.name, build_size(axis.min, scope, "a min"),
                                  build_size(axis.extent, scope, "an extent")});
     }
-    Builder builder(scope, stage.name, std::move(variables), additions);
+    SyntaxBuilder builder(scope, stage.name, std::move(variables), additions);
     std::vector<Typed> at(text.coordinates.size());
     std::ranges::transform(text.coordinates, at.begin(), [&](const Syntax& syntax) {
         return builder.typed(builder.run(syntax));
@@ -121,11 +122,11 @@ Update build_update(const Scope& scope, const Stage& stage, std::vector<Token> v
 
     std::vector<Expr> parts = update.expressions();
     if (text.domain) {
-        const Domain& named =
+        const DeclaredDomain& named =
             scope.domains[scope.require(*text.domain, {Declaration::domain}).index];
         parts.push_back(variable(named.axes[0].name, Int(32)));
     }
-    if (const Domain* domain = builder.domain_of(parts, text.stage)) {
+    if (const DeclaredDomain* domain = builder.domain_of(parts, text.stage)) {
         if (!text.axes.empty()) {
             fail(update.where,
                  "this update uses `{}`, but has a domain of its own\n  list all its variables "

@@ -6,11 +6,11 @@
 
 namespace tilewright::core {
 
-Builder::Builder(const Scope& scope, Symbol stage, std::vector<Token> variables,
-                 Additions& additions)
+SyntaxBuilder::SyntaxBuilder(const Scope& scope, Symbol stage, std::vector<Token> variables,
+                             Additions& additions)
     : scope_(scope), stage_(stage), variables_(std::move(variables)), additions_(&additions) {
     for (const Token& name : variables_) {
-        if (const Domain* domain = scope.domain_with(name.name)) {
+        if (const DeclaredDomain* domain = scope.domain_with(name.name)) {
             fail(scope.where(name),
                  "`{}` is already a variable of `{}`\n  give this one another name", name.name,
                  domain->name.name);
@@ -19,11 +19,11 @@ Builder::Builder(const Scope& scope, Symbol stage, std::vector<Token> variables,
     }
 }
 
-Value Builder::operand(const Syntax& syntax) {
-    std::vector<Value> stack;
+StackValue SyntaxBuilder::operand(const Syntax& syntax) {
+    std::vector<StackValue> stack;
     for (const Step& step : syntax) {
-        Value result = apply_step(step, Values(stack).last(step.count));
-        for (const Value& part : parts_of(result)) {
+        StackValue result = apply_step(step, StackValues(stack).last(step.count));
+        for (const StackValue& part : parts_of(result)) {
             if (part.expr && part.expr->depth > max_definition_depth)
                 refuse_depth(scope_.where(step.token));
         }
@@ -33,14 +33,14 @@ Value Builder::operand(const Syntax& syntax) {
     return stack.back();
 }
 
-Value Builder::run(const Syntax& syntax) {
-    const Value value = operand(syntax);
+StackValue SyntaxBuilder::run(const Syntax& syntax) {
+    const StackValue value = operand(syntax);
     return resolved(value);
 }
 
-std::vector<Expr> Builder::conditions(const Domain& domain) const {
+std::vector<Expr> SyntaxBuilder::conditions(const DeclaredDomain& domain) const {
     // The lets around the domain's use do not reach its declaration.
-    Builder declared(scope_, stage_, variables_, *additions_);
+    SyntaxBuilder declared(scope_, stage_, variables_, *additions_);
     declared.is_in_domain_ = true;
     std::vector<Expr> built(domain.conditions.size());
     std::ranges::transform(domain.conditions, built.begin(),
@@ -48,11 +48,12 @@ std::vector<Expr> Builder::conditions(const Domain& domain) const {
     return built;
 }
 
-const Domain* Builder::domain_of(std::span<const Expr> parts, const Token& user) const {
-    const Domain* found = nullptr;
+const DeclaredDomain* SyntaxBuilder::domain_of(std::span<const Expr> parts,
+                                               const Token& user) const {
+    const DeclaredDomain* found = nullptr;
     for (const Expr& part : parts) {
         for (const Expr& name : find_all(part, Op::Var)) {
-            const Domain* domain = scope_.domain_with(name->name);
+            const DeclaredDomain* domain = scope_.domain_with(name->name);
             if (domain && found && domain != found) {
                 fail(scope_.where(user),
                      "`{0}` uses both `{1}` and `{2}`, but runs over one domain\n"
@@ -65,26 +66,28 @@ const Domain* Builder::domain_of(std::span<const Expr> parts, const Token& user)
     return found;
 }
 
-Typed Builder::typed(const Value& value) const {
+Typed SyntaxBuilder::typed(const StackValue& value) const {
     if (!single(value).number) return {value.expr};
     return {constant(bare_value(*value.number, where(value))), true};
 }
 
-Typed Builder::typed(const Value& value, Type beside) const {
+Typed SyntaxBuilder::typed(const StackValue& value, Type beside) const {
     if (beside != Float(64) || !value.number || value.number->kind == Number::integer)
         return typed(value);
     return {constant(cast_value(*value.number, Float(64), where(value))), true};
 }
 
-std::vector<Typed> Builder::typed(Values values) const {
-    const bool has_double = std::ranges::any_of(
-        values, [](const Value& value) { return value.expr && value.expr->type == Float(64); });
+std::vector<Typed> SyntaxBuilder::typed(StackValues values) const {
+    const bool has_double = std::ranges::any_of(values, [](const StackValue& value) {
+        return value.expr && value.expr->type == Float(64);
+    });
     std::vector<Typed> result;
-    for (const Value& value : values) result.push_back(typed(value, Float(has_double ? 64 : 32)));
+    for (const StackValue& value : values)
+        result.push_back(typed(value, Float(has_double ? 64 : 32)));
     return result;
 }
 
-Expr Builder::size(const Value& value, std::string_view role) const {
+Expr SyntaxBuilder::size(const StackValue& value, std::string_view role) const {
     if (value.number) return of_type(value, Int(32));
     const std::optional<Expr> converted = convert_losslessly(Int(32), typed(value));
     if (!converted || value.expr->type.is_float()) {
@@ -95,7 +98,7 @@ Expr Builder::size(const Value& value, std::string_view role) const {
     return *converted;
 }
 
-Expr Builder::of_type(const Value& value, Type type) const {
+Expr SyntaxBuilder::of_type(const StackValue& value, Type type) const {
     if (single(value).number) return constant(fitted_value(*value.number, type, where(value)));
     if (value.expr->type != type) {
         fail(where(value), "this value is {}, but must be {}\n  cast it with {}(...)",
@@ -104,23 +107,23 @@ Expr Builder::of_type(const Value& value, Type type) const {
     return value.expr;
 }
 
-Expr Builder::condition(const Value& value) const {
+Expr SyntaxBuilder::condition(const StackValue& value) const {
     Expr built = stand_alone(typed(value));
     if (built->type.is_bool()) return built;
     fail(where(value), "this condition is {}, not bool\n  compare it with 0",
          built->type.to_string());
 }
 
-Values Builder::parts_of(const Value& value) {
-    return value.parts.empty() ? Values(&value, 1) : value.parts;
+StackValues SyntaxBuilder::parts_of(const StackValue& value) {
+    return value.parts.empty() ? StackValues(&value, 1) : value.parts;
 }
 
-Value Builder::tuple_of(const Token& token, std::vector<Value> parts) {
+StackValue SyntaxBuilder::tuple_of(const Token& token, std::vector<StackValue> parts) {
     if (parts.size() == 1) return parts[0];
     return {&token, {}, {}, std::move(parts)};
 }
 
-Value Builder::apply_step(const Step& step, Values args) {
+StackValue SyntaxBuilder::apply_step(const Step& step, StackValues args) {
     const Token& token = step.token;
     switch (step.kind) {
     case Step::number: return {&token, {}, read_number(token.text, scope_.where(token))};
@@ -130,7 +133,7 @@ Value Builder::apply_step(const Step& step, Values args) {
     case Step::owner: return {&token};
     case Step::tuple:
         if (args.empty()) fail(scope_.where(token), "a tuple needs at least one component");
-        for (const Value& part : args) single(part);
+        for (const StackValue& part : args) single(part);
         return tuple_of(token, {args.begin(), args.end()});
     case Step::component: return component(token, args[0], args[1]);
     case Step::unary: return unary(token, args[0]);
@@ -145,7 +148,7 @@ Value Builder::apply_step(const Step& step, Values args) {
     case Step::shape: return {&token, shape(token, *args[0].token, args.subspan(1))};
     case Step::bind: locals_[token.name].push_back({&token, resolved(args[0])}); return {};
     case Step::unbind: {
-        Value body = resolved(args[0]);
+        StackValue body = resolved(args[0]);
         locals_[token.name].pop_back();
         return body;
     }
@@ -153,7 +156,7 @@ Value Builder::apply_step(const Step& step, Values args) {
     bug("an unknown step");
 }
 
-Value Builder::unary(const Token& sign, const Value& value) const {
+StackValue SyntaxBuilder::unary(const Token& sign, const StackValue& value) const {
     if (!sign.is("-") || !value.number) {
         return {&sign, unary_operator(sign.text, typed(value), scope_.where(sign))};
     }
@@ -162,7 +165,7 @@ Value Builder::unary(const Token& sign, const Value& value) const {
     return {&sign, {}, negated};
 }
 
-Value Builder::look_up(const Token& name) const {
+StackValue SyntaxBuilder::look_up(const Token& name) const {
     if (const auto found = locals_.find(name.name); found != locals_.end()) {
         const std::vector<Local>& shadowed = found->second;
         const auto local =
@@ -175,7 +178,8 @@ Value Builder::look_up(const Token& name) const {
         return {&name, variable(name.name, scope_.program.parameters[parameter->index].type)};
     }
     if (scope_.domain_with(name.name)) return {&name, variable(name.name, Int(32))};
-    if (const Domain* domain = scope_.find_domain(name); domain && domain->axes.size() == 1) {
+    if (const DeclaredDomain* domain = scope_.find_domain(name);
+        domain && domain->axes.size() == 1) {
         return {&name, variable(domain->axes[0].name, Int(32))};
     }
     if (name.is("true") || name.is("false"))
@@ -185,8 +189,9 @@ Value Builder::look_up(const Token& name) const {
     return {&name};
 }
 
-Value Builder::component(const Token& bracket, const Value& tuple, const Value& index) const {
-    const Values parts = parts_of(resolved(tuple));
+StackValue SyntaxBuilder::component(const Token& bracket, const StackValue& tuple,
+                                    const StackValue& index) const {
+    const StackValues parts = parts_of(resolved(tuple));
     const std::optional<int64_t> position = as_int(typed(index).expr);
     if (!position || *position < 0 || *position >= std::ssize(parts)) {
         fail(scope_.where(bracket),
@@ -196,23 +201,23 @@ Value Builder::component(const Token& bracket, const Value& tuple, const Value& 
     return parts[*position];
 }
 
-const Value& Builder::resolved(const Value& value) const {
+const StackValue& SyntaxBuilder::resolved(const StackValue& value) const {
     if (value.is_unresolved()) refuse_value(*value.token);
     return value;
 }
 
-const Value& Builder::single(const Value& value) const {
+const StackValue& SyntaxBuilder::single(const StackValue& value) const {
     if (resolved(value).parts.empty()) return value;
     fail(where(value), "this is a tuple of {} values, but one is needed\n  pick it, as in f(x)[0]",
          value.parts.size());
 }
 
-void Builder::refuse_value(const Token& name) const {
+void SyntaxBuilder::refuse_value(const Token& name) const {
     if (name.kind == Token::string) {
         fail(scope_.where(name),
              "a message is not a value\n  a name that needs quoting goes in backticks");
     }
-    if (const Domain* domain = scope_.find_domain(name)) {
+    if (const DeclaredDomain* domain = scope_.find_domain(name)) {
         fail(scope_.where(name), "`{}` has {} dimensions\n  name one, as in {}", name.name,
              domain->axes.size(), spell_variable(domain->axes[0].name));
     }
@@ -224,7 +229,7 @@ void Builder::refuse_value(const Token& name) const {
     for (const auto& [symbol, shadowed] : locals_) {
         if (!shadowed.empty()) visible.emplace_back(shadowed.back().name->text);
     }
-    for (const Domain& domain : scope_.domains) {
+    for (const DeclaredDomain& domain : scope_.domains) {
         for (const ReductionAxis& axis : domain.axes) visible.push_back(spell_variable(axis.name));
     }
     std::ranges::sort(visible);

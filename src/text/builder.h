@@ -13,19 +13,19 @@ namespace tilewright::core {
 
 /// What a step leaves. With no field but `token` it is what only its user can interpret: an array,
 /// a type, a domain, a message, `_`, or a mistake.
-struct Value {
+struct StackValue {
     const Token* token = nullptr;
     Expr expr = {};
     std::optional<Number> number = {};
     /// Of a tuple.
-    std::vector<Value> parts = {};
+    std::vector<StackValue> parts = {};
 
     bool is_unresolved() const { return !expr && !number && parts.empty(); }
     bool is_blank() const { return is_unresolved() && token->is("_"); }
     bool is_string() const { return is_unresolved() && token->kind == Token::string; }
 };
 
-using Values = std::span<const Value>;
+using StackValues = std::span<const StackValue>;
 
 /// What the definitions of one file add to it as they are built.
 struct Additions {
@@ -35,71 +35,74 @@ struct Additions {
     int random_calls = 0;
 };
 
-class Builder {
+class SyntaxBuilder {
 public:
     /// For what stands outside any definition.
-    explicit Builder(const Scope& scope) : scope_(scope) {}
+    explicit SyntaxBuilder(const Scope& scope) : scope_(scope) {}
     /// For a definition of `stage`. `variables` are its axes, and those that follow `for`.
-    Builder(const Scope& scope, Symbol stage, std::vector<Token> variables, Additions& additions);
-    Builder(const Builder&) = delete;
+    SyntaxBuilder(const Scope& scope, Symbol stage, std::vector<Token> variables,
+                  Additions& additions);
+    SyntaxBuilder(const SyntaxBuilder&) = delete;
 
     /// A number, an expression or a tuple.
-    Value run(const Syntax& syntax);
+    StackValue run(const Syntax& syntax);
     /// The value of each `where` of a domain.
-    std::vector<Expr> conditions(const Domain& domain) const;
+    std::vector<Expr> conditions(const DeclaredDomain& domain) const;
     /// The one declared domain whose variables `parts` use, if any.
-    const Domain* domain_of(std::span<const Expr> parts, const Token& user) const;
+    const DeclaredDomain* domain_of(std::span<const Expr> parts, const Token& user) const;
     /// A `Require` or `Print`. `message` is a text and its values, or nothing.
-    Expr effect(Op op, const Expr& value, const Value& condition, Values message) const;
+    Expr effect(Op op, const Expr& value, const StackValue& condition, StackValues message) const;
     /// As `run`, but a message is a value too.
-    Value operand(const Syntax& syntax);
+    StackValue operand(const Syntax& syntax);
 
-    Typed typed(const Value& value) const;
+    Typed typed(const StackValue& value) const;
     /// Beside an f64, a float is read as an f64, so that it keeps its digits.
-    Typed typed(const Value& value, Type beside) const;
-    std::vector<Typed> typed(Values values) const;
-    Expr size(const Value& value, std::string_view role) const;
+    Typed typed(const StackValue& value, Type beside) const;
+    std::vector<Typed> typed(StackValues values) const;
+    Expr size(const StackValue& value, std::string_view role) const;
     /// A number takes `type`; anything else must have it.
-    Expr of_type(const Value& value, Type type) const;
-    Expr condition(const Value& value) const;
+    Expr of_type(const StackValue& value, Type type) const;
+    Expr condition(const StackValue& value) const;
     /// The parts of a tuple, or else just the value.
-    static Values parts_of(const Value& value);
+    static StackValues parts_of(const StackValue& value);
 
 private:
     struct Local {
         const Token* name;
-        Value value;
+        StackValue value;
     };
 
-    SourceLocation where(const Value& value) const { return scope_.where(*value.token); }
-    static Value tuple_of(const Token& token, std::vector<Value> parts);
+    SourceLocation where(const StackValue& value) const { return scope_.where(*value.token); }
+    static StackValue tuple_of(const Token& token, std::vector<StackValue> parts);
 
-    Value apply_step(const Step& step, Values args);
-    Value unary(const Token& sign, const Value& value) const;
-    Value look_up(const Token& name) const;
-    Value component(const Token& bracket, const Value& tuple, const Value& index) const;
-    const Value& resolved(const Value& value) const;
-    const Value& single(const Value& value) const;
+    StackValue apply_step(const Step& step, StackValues args);
+    StackValue unary(const Token& sign, const StackValue& value) const;
+    StackValue look_up(const Token& name) const;
+    StackValue component(const Token& bracket, const StackValue& tuple,
+                         const StackValue& index) const;
+    const StackValue& resolved(const StackValue& value) const;
+    const StackValue& single(const StackValue& value) const;
     [[noreturn]] void refuse_value(const Token& name) const;
 
     // builder_calls.cpp
-    void check_count(const Token& function, Values args, size_t count) const;
-    Value call(const Token& name, Values args) const;
-    Value choose(const Token& name, Values args) const;
-    Number nan_with_significand(const Token& name, Values args) const;
-    Type type_argument(const Token& function, Values args, size_t count) const;
-    Expr call_effect(const Token& name, Values args) const;
-    Expr random(const Token& name, Values args) const;
-    Value reduce(const Token& name, Values args) const;
-    std::vector<Symbol> free_variables(std::span<const Expr> parts, const Domain& bound) const;
+    void check_count(const Token& function, StackValues args, size_t count) const;
+    StackValue call(const Token& name, StackValues args) const;
+    StackValue choose(const Token& name, StackValues args) const;
+    Number nan_with_significand(const Token& name, StackValues args) const;
+    Type type_argument(const Token& function, StackValues args, size_t count) const;
+    Expr call_effect(const Token& name, StackValues args) const;
+    Expr random(const Token& name, StackValues args) const;
+    StackValue reduce(const Token& name, StackValues args) const;
+    std::vector<Symbol> free_variables(std::span<const Expr> parts,
+                                       const DeclaredDomain& bound) const;
     Symbol reduction_name(const Token& function, const Token* given) const;
 
     // builder_arrays.cpp
-    Value read(const Token& name, const Declaration& source, Values coordinates) const;
-    Expr shape(const Token& method, const Token& array, Values args) const;
+    StackValue read(const Token& name, const Declaration& source, StackValues coordinates) const;
+    Expr shape(const Token& method, const Token& array, StackValues args) const;
     std::vector<std::optional<Span>> spans(const Token& name, const Declaration& source,
-                                           Values bounds) const;
-    Value boundary(const Token& name, Values args, Values coordinates) const;
+                                           StackValues bounds) const;
+    StackValue boundary(const Token& name, StackValues args, StackValues coordinates) const;
 
     const Scope& scope_;
     Symbol stage_;

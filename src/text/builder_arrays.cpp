@@ -6,7 +6,7 @@
 namespace tilewright::core {
 namespace {
 
-constexpr Word<int> extent_words[] = {{"width", 0}, {"height", 1}, {"channels", 2}};
+constexpr Keyword<int> extent_words[] = {{"width", 0}, {"height", 1}, {"channels", 2}};
 
 Span span_of(const Array& input, int dimension) {
     return {input_shape(Op::InputMin, input.name, dimension),
@@ -15,10 +15,11 @@ Span span_of(const Array& input, int dimension) {
 
 }  // namespace
 
-Value Builder::read(const Token& name, const Declaration& source, Values coordinates) const {
+StackValue SyntaxBuilder::read(const Token& name, const Declaration& source,
+                               StackValues coordinates) const {
     const Array& array = scope_.array(source);
     const std::vector<Typed> at = typed(coordinates);
-    std::vector<Value> parts;
+    std::vector<StackValue> parts;
     for (const Type type : scope_.types(source)) {
         parts.push_back({&name, read_array(array.name, type, array.rank(), at, scope_.where(name),
                                            static_cast<int>(parts.size()))});
@@ -26,7 +27,7 @@ Value Builder::read(const Token& name, const Declaration& source, Values coordin
     return tuple_of(name, std::move(parts));
 }
 
-Expr Builder::shape(const Token& method, const Token& array, Values args) const {
+Expr SyntaxBuilder::shape(const Token& method, const Token& array, StackValues args) const {
     const Array& buffer = scope_.array(scope_.require_buffer(array));
     const SourceLocation place = scope_.where(method);
     std::optional<int64_t> dimension = meaning_of(extent_words, method.text);
@@ -54,8 +55,8 @@ Expr Builder::shape(const Token& method, const Token& array, Values args) const 
     return binary_operator("-", {past}, {int_constant(Int(32), 1)}, place);
 }
 
-std::vector<std::optional<Span>> Builder::spans(const Token& name, const Declaration& source,
-                                                Values bounds) const {
+std::vector<std::optional<Span>> SyntaxBuilder::spans(const Token& name, const Declaration& source,
+                                                      StackValues bounds) const {
     const Array& array = scope_.array(source);
     std::vector<std::optional<Span>> result;
     if (bounds.empty() && source.kind == Declaration::input) {
@@ -80,7 +81,8 @@ std::vector<std::optional<Span>> Builder::spans(const Token& name, const Declara
     return result;
 }
 
-Value Builder::boundary(const Token& name, Values args, Values coordinates) const {
+StackValue SyntaxBuilder::boundary(const Token& name, StackValues args,
+                                   StackValues coordinates) const {
     const SourceLocation place = scope_.where(name);
     const auto kind = meaning_of(boundary_words, name.text);
     if (!kind) {
@@ -89,9 +91,9 @@ Value Builder::boundary(const Token& name, Values args, Values coordinates) cons
     }
     const Declaration& source =
         scope_.require(*args[0].token, {Declaration::input, Declaration::stage});
-    const Value plain = read(name, source, coordinates);
-    Values bounds = args.subspan(1);
-    Values exterior;
+    const StackValue plain = read(name, source, coordinates);
+    StackValues bounds = args.subspan(1);
+    StackValues exterior;
     if (kind == Boundary::constant_exterior) {
         if (bounds.empty()) {
             fail(place,
@@ -105,8 +107,8 @@ Value Builder::boundary(const Token& name, Values args, Values coordinates) cons
         }
         bounds = bounds.subspan(1);
     }
-    std::vector<Value> parts;
-    for (const Value& part : parts_of(plain)) {
+    std::vector<StackValue> parts;
+    for (const StackValue& part : parts_of(plain)) {
         const Expr& call = part.expr;
         const Expr outside =
             exterior.empty() ? Expr() : of_type(exterior[parts.size()], call->type);

@@ -20,13 +20,13 @@ std::optional<size_t> count_places(std::string_view text) {
 
 }  // namespace
 
-void Builder::check_count(const Token& function, Values args, size_t count) const {
+void SyntaxBuilder::check_count(const Token& function, StackValues args, size_t count) const {
     if (args.size() == count) return;
     fail(scope_.where(function), "`{}` takes {} argument{}, not {}", function.name, count,
          count == 1 ? "" : "s", args.size());
 }
 
-Value Builder::call(const Token& name, Values args) const {
+StackValue SyntaxBuilder::call(const Token& name, StackValues args) const {
     const SourceLocation place = scope_.where(name);
     if (const Declaration* found = scope_.find(name, {Declaration::input, Declaration::stage})) {
         return read(name, *found, args);
@@ -57,13 +57,13 @@ Value Builder::call(const Token& name, Values args) const {
 }
 
 /// Chooses between tuples one component at a time. A single value serves for every component.
-Value Builder::choose(const Token& name, Values args) const {
+StackValue SyntaxBuilder::choose(const Token& name, StackValues args) const {
     size_t width = 1;
-    for (const Value& arg : args) width = std::max(width, arg.parts.size());
-    std::vector<Value> parts;
+    for (const StackValue& arg : args) width = std::max(width, arg.parts.size());
+    std::vector<StackValue> parts;
     while (parts.size() < width) {
-        std::vector<Value> slice;
-        for (const Value& arg : args) {
+        std::vector<StackValue> slice;
+        for (const StackValue& arg : args) {
             if (!arg.parts.empty() && arg.parts.size() != width) {
                 fail(where(arg), "this tuple has {} components, but another has {}",
                      arg.parts.size(), width);
@@ -75,7 +75,7 @@ Value Builder::choose(const Token& name, Values args) const {
     return tuple_of(name, std::move(parts));
 }
 
-Number Builder::nan_with_significand(const Token& name, Values args) const {
+Number SyntaxBuilder::nan_with_significand(const Token& name, StackValues args) const {
     check_count(name, args, 1);
     const std::optional<Number>& bits = args[0].number;
     if (!bits || bits->kind != Number::integer || bits->negative) {
@@ -84,7 +84,7 @@ Number Builder::nan_with_significand(const Token& name, Values args) const {
     return {.kind = Number::nan, .magnitude = bits->magnitude, .text = name.text};
 }
 
-Type Builder::type_argument(const Token& function, Values args, size_t count) const {
+Type SyntaxBuilder::type_argument(const Token& function, StackValues args, size_t count) const {
     check_count(function, args, count);
     const auto type = meaning_of(type_words, args[0].token->text);
     if (!type || !args[0].is_unresolved()) {
@@ -94,7 +94,8 @@ Type Builder::type_argument(const Token& function, Values args, size_t count) co
     return *type;
 }
 
-Expr Builder::effect(Op op, const Expr& value, const Value& condition, Values message) const {
+Expr SyntaxBuilder::effect(Op op, const Expr& value, const StackValue& condition,
+                           StackValues message) const {
     std::vector<Expr> args = {value, this->condition(condition)};
     if (message.empty()) {
         if (op == Op::Print) args.push_back(value);
@@ -111,22 +112,22 @@ Expr Builder::effect(Op op, const Expr& value, const Value& condition, Values me
              "  for a brace itself, write `{{{{` or `}}}}`",
              message.size() - 1);
     }
-    for (const Value& shown : message.subspan(1)) args.push_back(stand_alone(typed(shown)));
+    for (const StackValue& shown : message.subspan(1)) args.push_back(stand_alone(typed(shown)));
     return named(op, value->type, text, std::move(args));
 }
 
-Expr Builder::call_effect(const Token& name, Values args) const {
+Expr SyntaxBuilder::call_effect(const Token& name, StackValues args) const {
     const size_t position = name.is("print") ? 0 : 1;
     if (args.size() <= position) {
         fail(scope_.where(name), "too few arguments\n  write {}({}value[, \"message\", ...])",
              name.name, position == 0 ? "" : "condition, ");
     }
-    const Value always{&name, int_constant(Bool(), 1)};
+    const StackValue always{&name, int_constant(Bool(), 1)};
     return effect(name.is("require") ? Op::Require : Op::Print, stand_alone(typed(args[position])),
                   position == 0 ? always : args[0], args.subspan(position + 1));
 }
 
-Expr Builder::random(const Token& name, Values args) const {
+Expr SyntaxBuilder::random(const Token& name, StackValues args) const {
     const SourceLocation place = scope_.where(name);
     if (!additions_) fail(place, "`{}` can stand only in a definition", name.name);
     if (args.size() > 2) fail(place, "too many arguments\n  write {}([seed[, stream]])", name.name);
@@ -138,7 +139,7 @@ Expr Builder::random(const Token& name, Values args) const {
     return call_builtin(name.text, operands, place);
 }
 
-Value Builder::reduce(const Token& name, Values args) const {
+StackValue SyntaxBuilder::reduce(const Token& name, StackValues args) const {
     const SourceLocation place = scope_.where(name);
     if (!additions_ || is_in_domain_) {
         fail(place, "`{}` can stand only in a definition\n  give it a stage of its own", name.name);
@@ -150,7 +151,7 @@ Value Builder::reduce(const Token& name, Values args) const {
         fail(place, "wrong arguments\n  write {}([domain, ]value[, \"name\"])", name.name);
     }
     const Expr value = stand_alone(typed(args.back()));
-    const Domain* domain =
+    const DeclaredDomain* domain =
         args.size() == 1
             ? domain_of({&value, 1}, name)
             : &scope_.domains[scope_.require(*args[0].token, {Declaration::domain}).index];
@@ -165,7 +166,7 @@ Value Builder::reduce(const Token& name, Values args) const {
     const Stage& stage = additions_->stages.emplace_back(
         inline_reduction(name.text, reduction_name(name, given_name), free_variables(all, *domain),
                          value, domain->axes, tests, place));
-    std::vector<Value> parts;
+    std::vector<StackValue> parts;
     for (const Type type : stage.types()) {
         parts.push_back({&name, element(type, stage.name, static_cast<int>(parts.size()),
                                         stage.updates[0].coordinates)});
@@ -174,11 +175,11 @@ Value Builder::reduce(const Token& name, Values args) const {
 }
 
 /// The definition's own come first, in their order.
-std::vector<Symbol> Builder::free_variables(std::span<const Expr> parts,
-                                            const Domain& bound) const {
+std::vector<Symbol> SyntaxBuilder::free_variables(std::span<const Expr> parts,
+                                                  const DeclaredDomain& bound) const {
     std::vector<Symbol> names(variables_.size());
     std::ranges::transform(variables_, names.begin(), &Token::name);
-    for (const Domain& domain : scope_.domains) {
+    for (const DeclaredDomain& domain : scope_.domains) {
         if (&domain == &bound) continue;
         for (const ReductionAxis& axis : domain.axes) names.push_back(axis.name);
     }
@@ -190,7 +191,7 @@ std::vector<Symbol> Builder::free_variables(std::span<const Expr> parts,
     return names;
 }
 
-Symbol Builder::reduction_name(const Token& function, const Token* given) const {
+Symbol SyntaxBuilder::reduction_name(const Token& function, const Token* given) const {
     const auto claim = [&](Symbol name) {
         return !name.empty() && !scope_.is_taken(name) && additions_->names.insert(name).second;
     };

@@ -27,37 +27,37 @@ Link parse_link(Lexer& lexer) {
     return link;
 }
 
-bool Operands::at_name() const {
+bool LinkOperands::at_name() const {
     return left() != 0 && is_just(link_.operands[taken_], Step::name);
 }
 
-bool Operands::accept_blank() {
+bool LinkOperands::accept_blank() {
     if (!at_name() || !link_.operands[taken_][0].token.is("_")) return false;
     take();
     return true;
 }
 
-Symbol Operands::loop() {
+Symbol LinkOperands::loop() {
     const Token& given = name("a loop");
-    const Domain* domain = scope_.find_domain(given);
+    const DeclaredDomain* domain = scope_.find_domain(given);
     return domain && domain->axes.size() == 1 ? domain->axes[0].name : given.name;
 }
 
-std::vector<Symbol> Operands::loops() {
+std::vector<Symbol> LinkOperands::loops() {
     std::vector<Symbol> names;
     while (left() != 0) names.push_back(loop());
     return names;
 }
 
-Symbol Operands::stage() {
+Symbol LinkOperands::stage() {
     return known(name("a stage"), {Declaration::stage});
 }
 
-Symbol Operands::array() {
+Symbol LinkOperands::array() {
     return known(name("an input or a stage"), {Declaration::input, Declaration::stage});
 }
 
-Level Operands::level() {
+Level LinkOperands::level() {
     if (left() == 0 || link_.operands[taken_].back().kind != Step::shape) return {stage(), loop()};
     const Syntax& syntax = take();
     const Symbol owner = known(syntax.front().token, {Declaration::stage});
@@ -69,43 +69,43 @@ Level Operands::level() {
     return {owner, loop(), is_pure ? 0 : definition({syntax.begin() + 1, syntax.end() - 1})};
 }
 
-int Operands::update() {
+int LinkOperands::update() {
     return definition(left() == 0 ? Syntax() : take());
 }
 
-int Operands::definition(const Syntax& update) const {
+int LinkOperands::definition(const Syntax& update) const {
     if (update.empty()) return 1;
     return 1 + static_cast<int>(build_constant(update, scope_, UInt(16)).as_int());
 }
 
-Expr Operands::size(std::string_view role) {
+Expr LinkOperands::size(std::string_view role) {
     return build_size(take(), scope_, role);
 }
 
-Expr Operands::condition() {
+Expr LinkOperands::condition() {
     return build_condition(take(), scope_);
 }
 
-Scalar Operands::constant(Type type) {
+Scalar LinkOperands::constant(Type type) {
     return build_constant(take(), scope_, type);
 }
 
-std::string Operands::message() {
+std::string LinkOperands::message() {
     const Syntax& syntax = take();
     if (!is_just(syntax, Step::string)) refuse(syntax[0].token, "expected a message in quotes");
     return syntax[0].token.name.str();
 }
 
-void Operands::finish() const {
+void LinkOperands::finish() const {
     if (left() != 0) refuse(link_.name, "too many arguments");
 }
 
-const Syntax& Operands::take() {
+const Syntax& LinkOperands::take() {
     if (left() == 0) refuse(link_.name, "too few arguments");
     return link_.operands[taken_++];
 }
 
-const Token& Operands::name(std::string_view role) {
+const Token& LinkOperands::name(std::string_view role) {
     const Syntax& syntax = take();
     if (!is_just(syntax, Step::name)) {
         refuse(syntax[0].token, fmt::format("expected the name of {}", role));
@@ -113,11 +113,11 @@ const Token& Operands::name(std::string_view role) {
     return syntax[0].token;
 }
 
-Symbol Operands::known(const Token& name, Scope::Kinds kinds) const {
+Symbol LinkOperands::known(const Token& name, Scope::Kinds kinds) const {
     return added_.contains(name.name) ? name.name : scope_.require(name, kinds).name.name;
 }
 
-void Operands::refuse(const Token& at, std::string_view cause) const {
+void LinkOperands::refuse(const Token& at, std::string_view cause) const {
     fail(scope_.where(at), "{}\n  write {}({})", cause, link_.name.name, usage_);
 }
 

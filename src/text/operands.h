@@ -19,11 +19,11 @@ struct Link {
 Link parse_link(Lexer& lexer);
 
 /// The operands of one directive, read from left to right.
-class Operands {
+class LinkOperands {
 public:
     /// `added` names the stages that the schedule adds. `usage` describes the operands in errors.
-    Operands(const Link& link, const Scope& scope, const std::unordered_set<Symbol>& added,
-             std::string_view usage)
+    LinkOperands(const Link& link, const Scope& scope, const std::unordered_set<Symbol>& added,
+                 std::string_view usage)
         : link_(link), scope_(scope), added_(added), usage_(usage) {}
 
     size_t left() const { return link_.operands.size() - taken_; }
@@ -46,7 +46,7 @@ public:
     std::string message();
 
     template <typename T, size_t N>
-    T word(const Word<T> (&words)[N], std::string_view role) {
+    T word(const Keyword<T> (&words)[N], std::string_view role) {
         const Token& given = name(role);
         if (const auto meaning = meaning_of(words, given.text)) return *meaning;
         fail(scope_.where(given), "`{}` is not {}{}", given.name, role,

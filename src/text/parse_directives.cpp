@@ -11,19 +11,19 @@ using Actions = std::vector<Action>;
 
 // The elements of a braced list are evaluated in order, which these rely on.
 
-Expr factor(Operands& in) {
+Expr factor(LinkOperands& in) {
     return in.size("a factor");
 }
 
-TailStrategy tail(Operands& in) {
+TailStrategy tail(LinkOperands& in) {
     return in.left() == 0 ? TailStrategy::Auto : in.word(tail_words, "a tail strategy");
 }
 
-Actions split(Operands& in) {
+Actions split(LinkOperands& in) {
     return {Split{in.loop(), in.loop(), in.loop(), factor(in), tail(in)}};
 }
 
-Actions tile(Operands& in) {
+Actions tile(LinkOperands& in) {
     const bool names_outer_loops = in.left() >= 8;
     const Symbol x = in.loop();
     const Symbol y = in.loop();
@@ -38,64 +38,64 @@ Actions tile(Operands& in) {
             Reorder{{xi, yi, xo, yo}}};
 }
 
-Actions fuse(Operands& in) {
+Actions fuse(LinkOperands& in) {
     return {Fuse{in.loop(), in.loop(), in.loop()}};
 }
 
-Actions rename(Operands& in) {
+Actions rename(LinkOperands& in) {
     return {Rename{in.loop(), in.loop()}};
 }
 
 template <typename Order>
-Actions reorder(Operands& in) {
+Actions reorder(LinkOperands& in) {
     return {Order{in.loops()}};
 }
 
 template <LoopKind kind>
-Actions mark(Operands& in) {
+Actions mark(LinkOperands& in) {
     return {Mark{kind, in.loop(), in.left() != 0 ? factor(in) : Expr(), tail(in)}};
 }
 
-Actions partition(Operands& in) {
+Actions partition(LinkOperands& in) {
     return {PartitionLoop{in.left() > 1 ? in.loop() : Symbol(),
                           in.word(partition_words, "a partition policy")}};
 }
 
 template <Partition policy>
-Actions partition_each(Operands& in) {
+Actions partition_each(LinkOperands& in) {
     Actions actions;
     for (const Symbol loop : in.loops()) actions.emplace_back(PartitionLoop{loop, policy});
     return actions;
 }
 
 template <Partition policy>
-Actions partition_all(Operands&) {
+Actions partition_all(LinkOperands&) {
     return {PartitionLoop{{}, policy}};
 }
 
-Actions atomic(Operands& in) {
+Actions atomic(LinkOperands& in) {
     return {Atomic{in.left() != 0 && in.constant(Bool()).bits != 0}};
 }
 
-Actions specialize(Operands& in) {
+Actions specialize(LinkOperands& in) {
     return {Specialize{in.condition()}};
 }
 
-Actions specialize_fail(Operands& in) {
+Actions specialize_fail(LinkOperands& in) {
     return {SpecializeFail{in.message()}};
 }
 
 template <typename Placement>
-Actions at_level(Operands& in) {
+Actions at_level(LinkOperands& in) {
     return {Placement{in.level()}};
 }
 
 template <typename Plain>
-Actions plain(Operands&) {
+Actions plain(LinkOperands&) {
     return {Plain{}};
 }
 
-Actions compute_with(Operands& in) {
+Actions compute_with(LinkOperands& in) {
     ComputeWith with{in.level()};
     with.level.definition = with.level.definition.value_or(0);
     while (in.left() != 0) {
@@ -105,12 +105,12 @@ Actions compute_with(Operands& in) {
     return {with};
 }
 
-Actions store_in(Operands& in) {
+Actions store_in(LinkOperands& in) {
     return {StoreIn{in.word(memory_words, "a memory type")}};
 }
 
 template <SizeAxis::Kind kind>
-Actions size_axis(Operands& in) {
+Actions size_axis(LinkOperands& in) {
     SizeAxis size{kind, in.loop(), in.size("a size")};
     if (kind == SizeAxis::align_bounds && in.left() != 0) size.remainder = in.size("a remainder");
     return {size};
@@ -119,13 +119,13 @@ Actions size_axis(Operands& in) {
 // The stage that `wrap` or `rfactor` adds is named by the chain.
 
 template <bool is_clone>
-Actions wrap(Operands& in) {
+Actions wrap(LinkOperands& in) {
     Wrap result{.name = {}, .is_clone = is_clone};
     while (in.left() != 0) result.readers.push_back(in.stage());
     return {result};
 }
 
-Actions rfactor(Operands& in) {
+Actions rfactor(LinkOperands& in) {
     RFactor result;
     while (in.left() != 0) {
         const Symbol loop = in.loop();
@@ -134,7 +134,7 @@ Actions rfactor(Operands& in) {
     return {result};
 }
 
-Actions prefetch(Operands& in) {
+Actions prefetch(LinkOperands& in) {
     const Symbol array = in.array();
     const Symbol at = in.loop();
     if (!in.at_name()) {
@@ -147,11 +147,11 @@ Actions prefetch(Operands& in) {
 
 struct Form {
     std::string_view operands;
-    Actions (*read)(Operands&);
+    Actions (*read)(LinkOperands&);
 };
 
 constexpr std::string_view mark_operands = "loop[, factor[, tail]]";
-constexpr Word<Form> forms[] = {
+constexpr Keyword<Form> forms[] = {
     {"split", {"loop, outer, inner, factor[, tail]", split}},
     {"tile", {"x, y[, xo, yo], xi, yi, width, height[, tail]", tile}},
     {"fuse", {"inner, outer, fused", fuse}},
@@ -251,7 +251,7 @@ public:
         for (const Link& link : chain.links) {
             next.where = scope_.where(link.name);
             if (link.name.is("update")) {
-                Operands operands(link, scope_, added_, "[number]");
+                LinkOperands operands(link, scope_, added_, "[number]");
                 next.definition = operands.update();
                 next.branch.clear();
                 operands.finish();
@@ -312,7 +312,7 @@ private:
                  link.name.is("bound") ? "\n  write `bound f(x: first..last)` above `schedule`"
                                        : suggest(link.name.name.str(), all_words(forms)));
         }
-        Operands operands(link, scope_, added_, form->operands);
+        LinkOperands operands(link, scope_, added_, form->operands);
         Actions actions = form->read(operands);
         operands.finish();
         return actions;

@@ -20,13 +20,13 @@ static_assert(2 * max_height < max_nesting);
 /// An operation on leaves, such as `x - 1`, reads better repeated than named.
 constexpr int repeated_depth = 2;
 
-constexpr Word<Op> signs[] = {
+constexpr Keyword<Op> signs[] = {
     {"+", Op::Add}, {"-", Op::Sub}, {"*", Op::Mul},  {"/", Op::Div},  {"%", Op::Mod},
     {"==", Op::Eq}, {"!=", Op::Ne}, {"<", Op::Lt},   {"<=", Op::Le},  {"&", Op::And},
     {"|", Op::Or},  {"^", Op::Xor}, {"<<", Op::Shl}, {">>", Op::Shr},
 };
 
-constexpr Word<Op> functions[] = {
+constexpr Keyword<Op> functions[] = {
     {"min", Op::Min},
     {"max", Op::Max},
     {"abs", Op::Abs},

@@ -33,7 +33,7 @@ std::string right_side(std::string_view sign, const Expr& value, const TupleName
 }
 
 std::string right_side(const Stage& stage, const Update& update, const TupleNames& tuples) {
-    constexpr Word<Op> signs[] = {
+    constexpr Keyword<Op> signs[] = {
         {"+=", Op::Add}, {"-=", Op::Sub}, {"*=", Op::Mul}, {"/=", Op::Div}};
     const Expr current = element(stage.type, stage.name, 0, update.coordinates);
     for (const auto& [sign, op] : signs) {

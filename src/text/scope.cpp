@@ -8,7 +8,7 @@
 namespace tilewright::core {
 namespace {
 
-constexpr Word<Declaration::Kind> kind_words[] = {
+constexpr Keyword<Declaration::Kind> kind_words[] = {
     {"an input", Declaration::input},
     {"a parameter", Declaration::parameter},
     {"a stage", Declaration::stage},
@@ -84,7 +84,7 @@ std::vector<Type> Scope::types(const Declaration& declaration) const {
 
 ReductionAxis& Scope::add_axis(size_t domain) {
     constexpr std::string_view letters = "xyzw";
-    Domain& owner = domains[domain];
+    DeclaredDomain& owner = domains[domain];
     if (owner.axes.size() == letters.size()) {
         fail(where(owner.name),
              "an `rdom` has at most {} dimensions\n  list more after `for` in the update",
@@ -97,12 +97,12 @@ ReductionAxis& Scope::add_axis(size_t domain) {
     return owner.axes.emplace_back(ReductionAxis{name, {}, {}});
 }
 
-const Domain* Scope::find_domain(const Token& use) const {
+const DeclaredDomain* Scope::find_domain(const Token& use) const {
     const Declaration* found = find(use, {Declaration::domain});
     return found ? &domains[found->index] : nullptr;
 }
 
-const Domain* Scope::domain_with(Symbol variable) const {
+const DeclaredDomain* Scope::domain_with(Symbol variable) const {
     const auto found = domain_of_variable_.find(variable);
     return found == domain_of_variable_.end() ? nullptr : &domains[found->second];
 }

@@ -25,7 +25,7 @@ struct Declaration {
 };
 
 /// `rdom name(...) where conditions...`
-struct Domain {
+struct DeclaredDomain {
     Token name;
     std::vector<ReductionAxis> axes;
     /// These may use the axes of a definition, so they are built for each that uses the domain.
@@ -57,15 +57,15 @@ public:
 
     /// Gives a domain its next dimension, without ends so far.
     ReductionAxis& add_axis(size_t domain);
-    const Domain* find_domain(const Token& use) const;
+    const DeclaredDomain* find_domain(const Token& use) const;
     /// The domain that has this variable, or null.
-    const Domain* domain_with(Symbol variable) const;
+    const DeclaredDomain* domain_with(Symbol variable) const;
 
     SourceLocation where(const Token& token) const { return {file_, token.line, token.column}; }
 
     /// In the order of the file. A stage has no type or value until it is built.
     Program program;
-    std::vector<Domain> domains;
+    std::vector<DeclaredDomain> domains;
 
 private:
     std::string file_;

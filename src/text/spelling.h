@@ -15,19 +15,19 @@
 namespace tilewright::core {
 
 template <typename T>
-struct Word {
+struct Keyword {
     std::string_view text;
     T meaning;
 };
 
-constexpr Word<Type> type_words[] = {
+constexpr Keyword<Type> type_words[] = {
     {"bool", Bool()},     {"u8", UInt(8)},    {"u16", UInt(16)},  {"u32", UInt(32)},
     {"u64", UInt(64)},    {"i8", Int(8)},     {"i16", Int(16)},   {"i32", Int(32)},
     {"i64", Int(64)},     {"f32", Float(32)}, {"f64", Float(64)}, {"f16", Float(16)},
     {"bf16", BFloat(16)},
 };
 
-constexpr Word<Boundary> boundary_words[] = {
+constexpr Keyword<Boundary> boundary_words[] = {
     {"repeat_edge", Boundary::repeat_edge},
     {"constant_exterior", Boundary::constant_exterior},
     {"repeat_image", Boundary::repeat_image},
@@ -35,7 +35,7 @@ constexpr Word<Boundary> boundary_words[] = {
     {"mirror_interior", Boundary::mirror_interior},
 };
 
-constexpr Word<TailStrategy> tail_words[] = {
+constexpr Keyword<TailStrategy> tail_words[] = {
     {"Auto", TailStrategy::Auto},
     {"RoundUp", TailStrategy::RoundUp},
     {"GuardWithIf", TailStrategy::GuardWithIf},
@@ -47,13 +47,13 @@ constexpr Word<TailStrategy> tail_words[] = {
     {"RoundUpAndBlend", TailStrategy::RoundUpAndBlend},
 };
 
-constexpr Word<Partition> partition_words[] = {
+constexpr Keyword<Partition> partition_words[] = {
     {"Auto", Partition::Auto},
     {"Never", Partition::Never},
     {"Always", Partition::Always},
 };
 
-constexpr Word<MemoryType> memory_words[] = {
+constexpr Keyword<MemoryType> memory_words[] = {
     {"Auto", MemoryType::Auto},
     {"Heap", MemoryType::Heap},
     {"Stack", MemoryType::Stack},
@@ -65,26 +65,26 @@ constexpr Word<MemoryType> memory_words[] = {
     {"AMXTile", MemoryType::AMXTile},
 };
 
-constexpr Word<LoopAlignStrategy> alignment_words[] = {
+constexpr Keyword<LoopAlignStrategy> alignment_words[] = {
     {"AlignStart", LoopAlignStrategy::AlignStart},
     {"AlignEnd", LoopAlignStrategy::AlignEnd},
     {"NoAlign", LoopAlignStrategy::NoAlign},
     {"Auto", LoopAlignStrategy::Auto},
 };
 
-constexpr Word<SizeAxis::Kind> size_words[] = {
+constexpr Keyword<SizeAxis::Kind> size_words[] = {
     {"fold_storage", SizeAxis::fold_storage},   {"align_storage", SizeAxis::align_storage},
     {"bound_storage", SizeAxis::bound_storage}, {"bound_extent", SizeAxis::bound_extent},
     {"align_bounds", SizeAxis::align_bounds},   {"align_extent", SizeAxis::align_extent},
 };
 
-constexpr Word<Op> shape_words[] = {
+constexpr Keyword<Op> shape_words[] = {
     {"min", Op::InputMin},
     {"extent", Op::InputExtent},
     {"stride", Op::InputStride},
 };
 
-constexpr Word<LoopKind> mark_words[] = {
+constexpr Keyword<LoopKind> mark_words[] = {
     {"serial", LoopKind::serial},
     {"parallel", LoopKind::parallel},
     {"vectorize", LoopKind::vector},
@@ -92,7 +92,7 @@ constexpr Word<LoopKind> mark_words[] = {
 };
 
 /// How tightly each binary operator binds, as in C.
-constexpr Word<int> precedences[] = {
+constexpr Keyword<int> precedences[] = {
     {"||", 1}, {"&&", 2}, {"|", 3},  {"^", 4},  {"&", 5},  {"==", 6},
     {"!=", 6}, {"<", 7},  {"<=", 7}, {">", 7},  {">=", 7}, {"<<", 8},
     {">>", 8}, {"+", 9},  {"-", 9},  {"*", 10}, {"/", 10}, {"%", 10},
@@ -105,20 +105,20 @@ constexpr bool is_comparison(int precedence) {
 }
 
 template <typename T, size_t N>
-std::optional<T> meaning_of(const Word<T> (&words)[N], std::string_view text) {
-    const auto* found = std::ranges::find(words, text, &Word<T>::text);
+std::optional<T> meaning_of(const Keyword<T> (&words)[N], std::string_view text) {
+    const auto* found = std::ranges::find(words, text, &Keyword<T>::text);
     return found == std::end(words) ? std::nullopt : std::optional(found->meaning);
 }
 
 template <typename T, size_t N>
-std::string_view word_for(const Word<T> (&words)[N], T meaning) {
-    return std::ranges::find(words, meaning, &Word<T>::meaning)->text;
+std::string_view word_for(const Keyword<T> (&words)[N], T meaning) {
+    return std::ranges::find(words, meaning, &Keyword<T>::meaning)->text;
 }
 
 template <typename T, size_t N>
-std::vector<std::string> all_words(const Word<T> (&words)[N]) {
+std::vector<std::string> all_words(const Keyword<T> (&words)[N]) {
     std::vector<std::string> texts;
-    for (const Word<T>& word : words) texts.emplace_back(word.text);
+    for (const Keyword<T>& word : words) texts.emplace_back(word.text);
     return texts;
 }
 

@@ -235,9 +235,9 @@ TEST(Parse, InlineReductionsNestAndTakeTheirFreeVariables) {
         rdom s(0, n)
         output f(x, y) = sum(r, product(s, r + s + x, "inner"))
         keep(y) = y)"),
+              "keep(y) = y\n"
               "inner(x, `r.x`) = 1\n"
               "inner(x, r.x) *= r.x + s.x + x for s.x(0, n)\n"
-              "keep(y) = y\n"
               "f_sum(x, y) = 0\n"
               "f_sum(x, y) += inner(x, r.x) for r.x(0, 3) where r.x < keep(y)\n"
               "output f(x, y) = f_sum(x, y)\n");
