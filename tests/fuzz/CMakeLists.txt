@@ -1,12 +1,13 @@
-add_library(fuzz_harness STATIC case.cpp check.cpp direct_runner.cpp guarded_buffer.cpp
-  pipelines.cpp random.cpp schedules.cpp shrink.cpp)
+add_library(fuzz_harness STATIC calls.cpp check.cpp coverage.cpp draft.cpp expressions.cpp
+  guarded_buffer.cpp loop_writer.cpp pipelines.cpp random.cpp schedules.cpp scratch.cpp shrink.cpp
+  trial.cpp updates.cpp)
 target_include_directories(fuzz_harness PUBLIC ..)
 target_link_libraries(fuzz_harness PUBLIC tw_driver tw_text)
-target_compile_options(fuzz_harness PRIVATE -O1)
+target_link_options(fuzz_harness PUBLIC "LINKER:--wrap=tw_scratch_acquire,--wrap=tw_scratch_release")
 
 add_executable(tilewright_fuzz main.cpp)
 target_link_libraries(tilewright_fuzz PRIVATE fuzz_harness)
-add_test(NAME Fuzz.CompiledCodeAgreesWithTheInterpreter COMMAND tilewright_fuzz 1 100)
+add_test(NAME Fuzz.CompiledCodeAgreesWithTheInterpreter COMMAND tilewright_fuzz 1 200 --cover)
 
 add_executable(test_fuzz regression_test.cpp)
 target_link_libraries(test_fuzz PRIVATE fuzz_harness GTest::gmock_main)

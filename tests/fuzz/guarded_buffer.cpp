@@ -25,6 +25,9 @@ std::vector<tw_dimension> lay_out(const Shape& shape, Layout layout, int step, R
     std::vector<tw_dimension> dimensions(shape.size());
     int stride = layout == Layout::stepped ? step : layout == Layout::sparse ? step + 3 : 1;
     for (const size_t d : order) {
+        // A small stride in dimension 0 would ask for other code.
+        if (layout == Layout::transposed && d == 0 && shape.size() > 1)
+            stride = std::max(stride, 5);
         const bool flips = d == 0 ? layout == Layout::flipped : random.percent(10);
         const bool repeats = layout == Layout::broadcast && (d == 0 || random.percent(30));
         dimensions[d] = {shape[d].min, shape[d].extent, repeats ? 0 : flips ? -stride : stride, 0};
@@ -73,6 +76,10 @@ GuardedBuffer::GuardedBuffer(Type type, const Shape& shape, Layout layout, int s
 
 GuardedBuffer::~GuardedBuffer() {
     munmap(bytes_.data() - guard_bytes, bytes_.size() + (2 * guard_bytes));
+}
+
+bool GuardedBuffer::is_empty() const {
+    return std::ranges::count(dimensions_, 0, &tw_dimension::extent) != 0;
 }
 
 void GuardedBuffer::make_read_only() const {

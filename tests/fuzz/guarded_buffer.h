@@ -27,6 +27,7 @@ public:
     const tw_buffer& raw() const { return raw_; }
     /// The elements, the gaps between them, and the rest of their pages.
     std::span<const uint8_t> bytes() const { return bytes_; }
+    bool is_empty() const;
     void make_read_only() const;
     void zero_elements() const;
     std::string to_string() const;

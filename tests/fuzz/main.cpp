@@ -1,75 +1,188 @@
-// Runs random pipelines under random schedules at awkward sizes, against the interpreter.
+// Runs random programs under random schedules at awkward sizes, against the interpreter.
 //
-//   tilewright_fuzz [first seed] [count]
+//   tilewright_fuzz FIRST_SEED COUNT [--cover] [--shrink N] [--save FOLDER]
+//   tilewright_fuzz FILE.tw [--shrink 1]
 //
-// Each failure is shrunk, and printed as a `.tw` file. A single seed is printed in any case.
+// The first N failures, 3 by default, are shrunk. Each is printed as a `.tw` file that the second
+// form runs again, or saved as FOLDER/SEED.tw. A single seed is printed in any case. With --cover,
+// every feature must have appeared in a case that was compared.
 
 #include <fmt/format.h>
+#include <fmt/os.h>
 
 #include <charconv>
 #include <cstdlib>
 #include <map>
+#include <utility>
 
+#include "fuzz/coverage.h"
 #include "fuzz/shrink.h"
 
 namespace tilewright::core::fuzz {
 namespace {
 
-/// Shrinking is slow, and later failures tend to repeat the first.
-constexpr int most_shrunk = 3;
+struct Options {
+    uint64_t first = 1;
+    uint64_t count = 100;
+    std::string file;
+    bool must_cover = false;
+    /// Shrinking is slow, and later failures tend to repeat the first.
+    std::optional<uint64_t> most_shrunk;
+    std::string folder;
+};
 
-bool run(uint64_t first, uint64_t count) {
-    std::map<Verdict, uint64_t> cases;
-    int compared = 0;
-    int refused = 0;
-    int bugs = 0;
-    for (uint64_t seed = first; seed < first + count; ++seed) {
-        Case c = random_case(seed);
-        Outcome outcome = check(c);
-        ++cases[outcome.verdict];
-        compared += outcome.compared;
-        refused += outcome.refused;
-        if (outcome.is_bug() && bugs++ < most_shrunk) {
-            c = shrink(c, outcome.verdict);
-            fmt::print("# seed {} FAILS\n{}{}\n", seed, to_string(check(c)), to_string(c));
-        } else if (count == 1) {
-            fmt::print("{}{}\n", to_string(outcome), to_string(c));
-        } else if (outcome.verdict != Verdict::agrees) {
-            const std::string_view problem = outcome.problem.data();
-            fmt::print("# seed {} {} after {} good calls: {}\n", seed,
-                       outcome.is_bug() ? "FAILS" : "stops", outcome.compared,
-                       problem.substr(0, problem.find('\n')));
+uint64_t number(std::string_view text) {
+    uint64_t value = 0;
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+    if (end == text.end() && error == std::errc()) return value;
+    throw std::invalid_argument(
+        "usage: tilewright_fuzz (FIRST_SEED COUNT | FILE.tw) [--cover] [--shrink N] [--save "
+        "FOLDER]");
+}
+
+Options read_options(std::span<char* const> words) {
+    Options options;
+    for (size_t i = 0; i < words.size(); ++i) {
+        const std::string_view word = words[i];
+        if (word == "--cover") {
+            options.must_cover = true;
+        } else if (word == "--shrink" && i + 1 < words.size()) {
+            options.most_shrunk = number(words[++i]);
+        } else if (word == "--save" && i + 1 < words.size()) {
+            options.folder = words[++i];
+        } else if (word.ends_with(".tw")) {
+            options.file = word;
+        } else {
+            (i == 0 ? options.first : options.count) = number(word);
         }
-        std::fflush(stdout);
     }
-    fmt::print("# {} cases: {} agree, {} illegal, {} too slow, {} fail\n", count,
-               cases[Verdict::agrees], cases[Verdict::illegal], cases[Verdict::too_slow], bugs);
-    fmt::print("# {} calls compared, {} refused as too large\n", compared, refused);
+    return options;
+}
+
+struct Tally {
+    std::map<Verdict, int> programs;
+    int automatic = 0;
+    int bugs = 0;
+    CallCounts calls;
+    /// The compared cases in which each feature appeared.
+    std::map<std::string_view, int> features;
+
+    void add(const Trial& trial, const Outcome& outcome) {
+        ++programs[outcome.verdict];
+        automatic += static_cast<int>(trial.source.directives.empty());
+        bugs += static_cast<int>(outcome.is_bug());
+        using C = CallCounts;
+        for (const auto count :
+             {&C::compared, &C::empty, &C::asserted, &C::too_large, &C::skipped}) {
+            calls.*count += outcome.calls.*count;
+        }
+        for (const std::string_view name : features_of(trial))
+            features[name] += outcome.calls.compared - outcome.calls.empty;
+    }
+};
+
+/// Returns whether enough was compared.
+bool summarize(Tally& tally, const Options& options) {
+    std::vector<std::string> counts;
+    std::vector<std::string_view> missing;
+    for (const std::string_view name : all_features()) {
+        counts.push_back(fmt::format("{} {}", name, tally.features[name]));
+        if (tally.features[name] == 0) missing.push_back(name);
+    }
+    const CallCounts& calls = tally.calls;
+    fmt::print("# compared cases with each feature: {}\n", fmt::join(counts, ", "));
+    fmt::print(
+        "# {} programs, under {} random and {} automatic schedules: {} agree, {} refused, {} timed "
+        "out, {} fail ({} by hanging)\n",
+        options.count, options.count - tally.automatic, tally.automatic,
+        tally.programs[Verdict::agrees], tally.programs[Verdict::illegal],
+        tally.programs[Verdict::too_slow], tally.bugs, tally.programs[Verdict::hangs]);
+    fmt::print(
+        "# {} cases compared ({} with empty outputs); {} refused by an assertion, {} too large, {} "
+        "skipped as slow\n",
+        calls.compared, calls.empty, calls.asserted, calls.too_large, calls.skipped);
+    if (options.must_cover && !missing.empty()) {
+        fmt::print("# never compared: {}\n", fmt::join(missing, ", "));
+        return false;
+    }
     // A compiler that refused everything would never be wrong.
+    const uint64_t stopped = tally.programs[Verdict::illegal] + tally.programs[Verdict::too_slow];
     const bool is_vacuous =
-        count > 20 && (cases[Verdict::illegal] > count / 4 || refused > compared / 4);
+        options.count > 20 &&
+        (stopped > options.count / 8 || calls.asserted + calls.too_large > calls.compared / 4);
     if (is_vacuous) fmt::print("# too much was refused\n");
-    return bugs == 0 && !is_vacuous;
+    return !is_vacuous;
+}
+
+std::string shrunk(Trial trial, const Outcome& outcome) {
+    // Each check of a hang would take minutes.
+    if (outcome.verdict == Verdict::hangs) {
+        trial.calls = {trial.calls[outcome.call_index]};
+        return to_string(outcome) + to_string(trial);
+    }
+    trial.calls.resize(outcome.call_index + 1);
+    Outcome last = outcome;
+    trial = shrink(std::move(trial), [&](const Trial& smaller) {
+        const Outcome other = check(smaller);
+        if (other.verdict != outcome.verdict || other.phase != outcome.phase) return false;
+        last = other;
+        return true;
+    });
+    return to_string(last) + to_string(trial);
+}
+
+void report(uint64_t seed, const Trial& trial, const Outcome& outcome, bool shrinks,
+            const Options& options) {
+    const std::string_view problem = outcome.problem.data();
+    if (outcome.verdict != Verdict::agrees) {
+        fmt::print("# seed {} {} after {} good calls: {}\n", seed,
+                   outcome.is_bug()                      ? "FAILS"
+                   : outcome.verdict == Verdict::illegal ? "is refused"
+                                                         : "times out",
+                   outcome.calls.compared, problem.substr(0, problem.find('\n')));
+    }
+    if (!shrinks && options.count != 1) return;
+    const std::string text =
+        shrinks ? shrunk(trial, outcome) : to_string(outcome) + to_string(trial);
+    if (options.folder.empty()) return fmt::print("{}\n", text);
+    fmt::output_file(fmt::format("{}/{}.tw", options.folder, seed)).print("{}", text);
+}
+
+bool run_seeds(const Options& options) {
+    Tally tally;
+    for (uint64_t seed = options.first; seed < options.first + options.count; ++seed) try {
+            const Trial trial = random_trial(seed);
+            const Outcome outcome = check(trial);
+            const bool shrinks =
+                outcome.is_bug() && std::cmp_less(tally.bugs, options.most_shrunk.value_or(3));
+            tally.add(trial, outcome);
+            report(seed, trial, outcome, shrinks, options);
+            std::fflush(stdout);
+        } catch (const std::exception& error) {
+            fmt::print("# seed {} FAILS to be made or shrunk: {}\n", seed, error.what());
+            ++tally.bugs;
+        }
+    return summarize(tally, options) && tally.bugs == 0;
+}
+
+bool run_file(const Options& options) {
+    const Trial trial = read_trial(options.file);
+    const Outcome outcome = check(trial);
+    const bool shrinks = outcome.is_bug() && options.most_shrunk.value_or(0) > 0;
+    fmt::print("{}", shrinks ? shrunk(trial, outcome) : to_string(outcome));
+    return outcome.verdict == Verdict::agrees;
 }
 
 }  // namespace
 }  // namespace tilewright::core::fuzz
 
 int main(int argc, char** argv) try {
-    uint64_t numbers[] = {1, 100};
-    for (int i = 1; i < argc; ++i) {
-        const std::string_view text = argv[i];
-        if (i <= 2) {
-            const auto [end, error] = std::from_chars(text.begin(), text.end(), numbers[i - 1]);
-            if (end == text.end() && error == std::errc()) continue;
-        }
-        std::fputs("usage: tilewright_fuzz [first seed] [count]\n", stderr);
-        return 2;
-    }
+    using namespace tilewright::core::fuzz;
+    const Options options = read_options({argv + 1, argv + argc});
     // Automatic schedules follow the number of threads, and races need more than one.
     setenv("TILEWRIGHT_NUM_THREADS", "3", 0);
-    return tilewright::core::fuzz::run(numbers[0], numbers[1]) ? 0 : 1;
+    return (options.file.empty() ? run_seeds(options) : run_file(options)) ? 0 : 1;
 } catch (const std::exception& error) {
-    std::fprintf(stderr, "cannot make or shrink a case: %s\n", error.what());
-    return 1;
+    std::fprintf(stderr, "%s\n", error.what());
+    return 2;
 }

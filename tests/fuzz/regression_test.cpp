@@ -1,24 +1,64 @@
 #include <gtest/gtest.h>
+#include <unistd.h>
 
-#include "fuzz/check.h"
+#include <filesystem>
+#include <fstream>
+
+#include "fuzz/shrink.h"
+#include "ir/walk.h"
 
 namespace tilewright::core::fuzz {
 namespace {
 
-Case case_of(std::string_view text, const Shape& output) {
-    Case c{parse_text(text, "case.tw"), {}};
-    for (uint64_t seed = 1; seed <= 4; ++seed) c.calls.push_back({output, seed});
-    return c;
+Trial trial_of(std::string_view text, const Shape& output) {
+    Trial trial{parse_text(text, "case.tw"), {}};
+    for (uint64_t seed = 1; seed <= 4; ++seed) trial.calls.push_back({output, seed});
+    return trial;
 }
 
-testing::AssertionResult agrees(const Case& c) {
-    const Outcome outcome = check(c);
-    if (outcome.compared == std::ssize(c.calls)) return testing::AssertionSuccess();
-    return testing::AssertionFailure() << outcome.refused << " refused\n" << to_string(outcome);
+testing::AssertionResult agrees(const Trial& trial) {
+    const Outcome outcome = check(trial);
+    if (outcome.calls.compared == std::ssize(trial.calls)) return testing::AssertionSuccess();
+    return testing::AssertionFailure() << to_string(outcome);
 }
 
 testing::AssertionResult agrees(std::string_view text, const Shape& output) {
-    return agrees(case_of(text, output));
+    return agrees(trial_of(text, output));
+}
+
+TEST(Fuzzer, ATrialReadsBackFromItsFile) {
+    const std::string path = testing::TempDir() + fmt::format("trial-{}.tw", getpid());
+    for (uint64_t seed = 1; seed <= 40; ++seed) {
+        const std::string text = to_string(random_trial(seed));
+        std::ofstream(path) << text;
+        EXPECT_EQ(to_string(read_trial(path)), text);
+    }
+    std::filesystem::remove(path);
+}
+
+TEST(Fuzzer, ShrinkingKeepsOnlyWhatTheFailureNeeds) {
+    const Trial whole = trial_of(R"(
+        input a: i32[x]
+        g(x) = a(x) * 3
+        output f(x) = g(x) + 1
+        f(x) += g(k) for k(0, 9)
+        f(x) = popcount(f(x) + a(k)) + x for k(2, 9) where k != 4
+        schedule
+          g.compute_root()
+          f.update(0).unroll(k, 2)
+          f.update(1).vectorize(x, 4).parallel(x)
+    )",
+                                 {{3, 20}});
+    const Trial least = shrink(whole, [](const Trial& trial) {
+        const std::string text = to_string(trial);
+        return text.find("popcount") != std::string::npos &&
+               text.find("vectorize") != std::string::npos;
+    });
+    EXPECT_EQ(print_text(least.source.program, least.source.directives),
+              "input a: i32[x]\noutput f(x) = 1\nf(x) = popcount(x) for k(0, 2)\n\n"
+              "schedule\n  f.update(0).vectorize(x, 4)\n");
+    ASSERT_EQ(least.calls.size(), 1);
+    EXPECT_EQ(least.calls[0].output, (Shape{{0, 1}}));
 }
 
 TEST(Regression, AReadCountsThoughItsValueIsNotUsed) {
@@ -31,13 +71,13 @@ TEST(Regression, AReadCountsThoughItsValueIsNotUsed) {
 }
 
 TEST(Regression, AnArrayWhoseValueIsNotUsedCanBePrefetched) {
-    Case c = case_of(R"(
+    Trial trial = trial_of(R"(
         input a: u8[x, y]
         output o(x, y) = select(1 == 2, a(x, y), 1)
     )",
-                     {{0, 40}, {0, 5}});
-    c.cache_bytes = 16;
-    EXPECT_TRUE(agrees(c));
+                           {{0, 40}, {0, 5}});
+    trial.cache_bytes = 16;
+    EXPECT_TRUE(agrees(trial));
 }
 
 TEST(Regression, BitwiseCoordinatesAreBounded) {

@@ -1,177 +1,226 @@
 #include "fuzz/schedules.h"
 
-#include <map>
+#include <ranges>
 
-#include "program/rewrite.h"
-#include "schedule/build_tree.h"
-#include "schedule/nest.h"
-#include "support/error.h"
+#include "fuzz/loop_writer.h"
+#include "ir/walk.h"
 
 namespace tilewright::core::fuzz {
 namespace {
 
+constexpr int tries = 3;
+
+int definitions(const Stage& stage) {
+    return 1 + static_cast<int>(stage.updates.size());
+}
+
+/// The other arrays that a definition reads.
+std::vector<Symbol> sources(const Stage& stage, int definition) {
+    std::vector<Symbol> names;
+    for (const Expr& part :
+         definition == 0 ? std::vector{stage.value} : stage.updates[definition - 1].expressions()) {
+        for (const Expr& call : find_all(part, Op::Call)) {
+            if (call->name != stage.name) names.push_back(call->name);
+        }
+    }
+    return names;
+}
+
 class ScheduleWriter {
 public:
     ScheduleWriter(const Program& program, Random& random)
-        : program_(rewrite_algorithm(program, {})), graph_(program_), random_(random) {}
+        : draft_(program, random), random_(random) {}
 
     Directives write() && {
-        for (stage_ = graph_.outputs()[0]; stage_ >= graph_.first_stage(); --stage_) {
-            if (stage_ == graph_.outputs()[0]) {
-                add(ComputeAt{});
-            } else if (random_.percent(20) || !place()) {
-                continue;
-            }
-            stored_.push_back(stage_);
-            shape_loops();
-            for (const Symbol loop : loops()) levels_.push_back({graph_[stage_].name(), loop});
+        for (int i = random_.pick({0, 0, 0, 0, 0, 0, 1, 1, 2}); i > 0; --i) wrap();
+        for (int i = random_.pick({0, 1, 1, 2}); i > 0; --i) rfactor();
+        for (const Stage& stage : std::views::reverse(draft_.program().stages)) schedule(stage);
+        for (const Stage* stage : stored_) {
+            tune_storage(*stage);
+            tune_traffic(*stage);
         }
-        for (const int stage : stored_) {
-            stage_ = stage;
-            tune_memory();
-        }
-        return std::move(directives_);
+        return draft_.directives();
     }
 
 private:
-    template <typename Action>
-    void add(Action action) {
-        directives_.push_back({graph_[stage_].name(), std::move(action)});
+    const Stage& any_stage() {
+        const std::vector<Stage>& stages = draft_.program().stages;
+        return stages[random_.bits() % stages.size()];
+    }
+    int any_definition(const Stage& stage) { return random_.between(0, definitions(stage) - 1); }
+    Symbol fresh(std::string_view kind) { return Symbol(fmt::format("{}{}", kind, added_++)); }
+
+    bool attempt(const Stage& stage, Action action, int definition = 0) {
+        return draft_.attempt([&] { draft_.add({stage.name, std::move(action), {}, definition}); });
     }
 
-    /// A few illegal directives stay, since they must be refused cleanly.
-    template <typename Action>
-    bool add_if_legal(Action action) {
-        add(std::move(action));
-        try {
-            build_tree(graph_, directives_);
-        } catch (const CompileError&) {
-            if (random_.between(0, 299) == 0) return true;
-            directives_.pop_back();
-            return false;
-        } catch (const InternalError&) {
-            // Checking the case meets it again, and shrinks it.
-            return true;
+    LoopWriter loops_of(const Stage& stage, int definition) {
+        return {draft_, random_, {stage.name, {}, {}, definition}, draft_.loops(stage, definition)};
+    }
+
+    void wrap() {
+        const Stage& reader = any_stage();
+        const std::vector<Symbol> read = sources(reader, any_definition(reader));
+        if (read.empty()) return;
+        const Symbol source = random_.pick(read);
+        const bool is_input =
+            std::ranges::count(draft_.program().inputs, source, &Array::name) != 0;
+        const bool is_clone = !is_input && random_.percent(55);
+        Wrap wrapper{fresh(is_clone ? "clone" : "wrapper"), {reader.name}, is_clone};
+        if (!is_clone && random_.percent(30)) wrapper.readers.clear();
+        draft_.attempt_stages([&] { draft_.add({source, wrapper}); });
+    }
+
+    void rfactor() {
+        const Stage& stage = any_stage();
+        if (stage.updates.empty()) return;
+        LoopWriter writer = loops_of(stage, random_.between(1, definitions(stage) - 1));
+        draft_.attempt_stages([&] { writer.rfactor(fresh("part")); });
+    }
+
+    void schedule(const Stage& stage) {
+        if (!share_loops(stage)) {
+            if (stage.is_output) {
+                draft_.add({stage.name, ComputeAt{}});
+            } else if (random_.percent(18) || !place(stage)) {
+                if (random_.percent(15)) attempt(stage, ComputeInline{});
+                if (stage.updates.empty() || random_.percent(70)) return;
+            }
+            for (int i = 0; i < definitions(stage); ++i) shape(stage, i);
         }
-        return true;
+        stored_.push_back(&stage);
+        for (int i = 0; i < definitions(stage); ++i) {
+            for (const Symbol loop : draft_.loops(stage, i).names)
+                levels_.push_back({stage.name, loop, i});
+        }
+    }
+
+    void shape(const Stage& stage, int definition) {
+        if (random_.percent(stage.updates.empty() ? 5 : definition == 0 ? 45 : 10)) return;
+        const auto specialize = [&] {
+            draft_.attempt([&] { loops_of(stage, definition).specialize(); });
+        };
+        const int when = random_.between(0, 24);
+        if (when == 0) specialize();
+        // Unrolled loops multiply the code of all that is computed within them.
+        const bool may_unroll = stored_.size() < 2;
+        for (int i = 0; i < tries; ++i) {
+            if (draft_.attempt([&] { loops_of(stage, definition).shape(may_unroll); })) break;
+        }
+        if (when == 1) specialize();
     }
 
     Level any_level(int root_percent) {
         if (levels_.empty() || random_.percent(root_percent)) return {};
-        return random_.pick(levels_);
+        Level level = random_.pick(levels_);
+        if (random_.percent(60)) level.definition.reset();
+        if (random_.percent(3)) level.loop = outermost_loop();
+        return level;
     }
 
-    bool place() {
-        constexpr int tries = 4;
-        bool placed = false;
-        for (int i = 0; i < tries && !placed; ++i) placed = add_if_legal(ComputeAt{any_level(12)});
-        if (!placed || random_.percent(35)) return placed;
+    template <typename Placement>
+    bool place_at_any(const Stage& stage, int root_percent) {
         for (int i = 0; i < tries; ++i) {
-            if (add_if_legal(StoreAt{any_level(35)})) break;
+            if (attempt(stage, Placement{any_level(root_percent)})) return true;
         }
+        return false;
+    }
+
+    bool place(const Stage& stage) {
+        if (!place_at_any<ComputeAt>(stage, 12) && !attempt(stage, ComputeAt{})) return false;
+        if (random_.percent(50)) place_at_any<StoreAt>(stage, 35);
+        if (random_.percent(15)) place_at_any<HoistStorage>(stage, 40);
         return true;
     }
 
-    /// Innermost first.
-    std::vector<Symbol> loops() const {
-        std::vector<const Directive*> own;
-        for (const Directive& directive : directives_) {
-            if (directive.stage == graph_[stage_].name()) own.push_back(&directive);
+    /// Repeats the place and the loops of the stage that was scheduled last, and joins them.
+    bool share_loops(const Stage& stage) {
+        if (stored_.empty() || stored_.back()->axes != stage.axes || random_.percent(15))
+            return false;
+        const Stage& other = *stored_.back();
+        const int theirs = random_.percent(70) ? 0 : any_definition(other);
+        const int ours = random_.percent(70) ? 0 : any_definition(stage);
+        const std::vector<Symbol> loops = draft_.loops(other, theirs).names;
+        if (loops.empty() || std::ranges::count(sources(other, 0), stage.name) != 0) return false;
+        ComputeWith with{{other.name, random_.pick(loops), theirs}};
+        if (random_.percent(50)) {
+            with.alignments.emplace_back(
+                random_.percent(50) ? Symbol() : with.level.loop,
+                random_.pick({LoopAlignStrategy::AlignStart, LoopAlignStrategy::AlignEnd,
+                              LoopAlignStrategy::NoAlign}));
         }
-        const Nest nest = build_nest(*graph_[stage_].array, own);
-        std::vector<Symbol> names;
-        for (const Loop& loop : nest.loops) {
-            names.insert(names.begin(), nest.tiling.axes[loop.axis].name);
+        return draft_.attempt([&] {
+            for (const Directive& directive : Directives(draft_.directives())) {
+                const Action& action = directive.action;
+                if (directive.stage != other.name || !directive.branch.empty()) continue;
+                if (std::holds_alternative<ComputeAt>(action)) draft_.add({stage.name, action});
+                if (directive.definition == theirs && shapes_loops(action))
+                    draft_.add({stage.name, action, {}, ours});
+            }
+            draft_.add({stage.name, with, {}, ours});
+        });
+    }
+
+    static bool shapes_loops(const Action& action) {
+        return std::holds_alternative<Split>(action) || std::holds_alternative<Fuse>(action) ||
+               std::holds_alternative<Rename>(action) || std::holds_alternative<Reorder>(action) ||
+               std::holds_alternative<Mark>(action);
+    }
+
+    SizeAxis any_size(const Stage& stage) {
+        using enum SizeAxis::Kind;
+        const SizeAxis::Kind kind =
+            random_.pick({fold_storage, fold_storage, align_storage, bound_storage, bound_extent,
+                          align_bounds, align_extent});
+        const bool asserts = kind == fold_storage || kind == bound_storage || kind == bound_extent;
+        const Symbol axis =
+            asserts && random_.percent(70) ? stage.axes.back() : random_.pick(stage.axes);
+        const int size =
+            asserts ? random_.pick({4, 7, 8, 16, 45, 64}) : random_.pick({2, 3, 4, 8, 16});
+        const bool has_remainder = kind == align_bounds && random_.percent(50);
+        return {kind, axis, size_of(size),
+                has_remainder ? size_of(random_.between(0, size - 1)) : Expr()};
+    }
+
+    void tune_storage(const Stage& stage) {
+        if (stage.rank() > 0 && random_.percent(stage.is_output ? 10 : 45))
+            attempt(stage, any_size(stage));
+        if (stage.is_output) return;
+        // Only the heap has guard pages.
+        if (random_.percent(50)) {
+            attempt(stage, StoreIn{random_.percent(70)
+                                       ? MemoryType::Heap
+                                       : random_.pick({MemoryType::Stack, MemoryType::Register})});
         }
-        return names;
-    }
-
-    TailStrategy any_tail() {
-        return random_.pick({TailStrategy::Auto, TailStrategy::Auto, TailStrategy::GuardWithIf,
-                             TailStrategy::ShiftInwards, TailStrategy::RoundUp});
-    }
-
-    static Expr factor(int value) { return int_constant(Int(32), value); }
-
-    Expr any_factor() {
-        if (random_.percent(85)) return factor(random_.pick({1, 2, 2, 3, 4, 4, 5, 7, 8, 16, 33}));
-        const Array& input = program_.inputs.front();
-        if (input.rank() == 0 || random_.percent(70)) {
-            return variable(program_.parameters.front().name, Int(32));
+        if (stage.rank() > 1 && random_.percent(20)) {
+            std::vector<Symbol> order = stage.axes;
+            random_.shuffle(order);
+            attempt(stage, ReorderStorage{order});
         }
-        return make(Op::Div, Int(32), {input_shape(Op::InputExtent, input.name, 0), factor(3)});
     }
 
-    void split() {
-        const Symbol loop = random_.pick(loops());
-        const Split split{loop, Symbol(loop.str() + "o"), Symbol(loop.str() + "i"), any_factor(),
-                          any_tail()};
-        add(split);
-        if (const auto size = as_int(split.factor)) extents_[split.inner] = *size;
-    }
-
-    void fuse() {
-        std::vector<Symbol> order = loops();
-        if (order.size() < 2) return;
-        random_.shuffle(order);
-        add(Fuse{order[0], order[1], Symbol(order[0].str() + "_" + order[1].str())});
-        if (random_.percent(40)) split();
-    }
-
-    void reorder() {
-        std::vector<Symbol> order = loops();
-        if (random_.percent(60)) order.erase(order.begin());
-        random_.shuffle(order);
-        if (order.size() > 1) add(Reorder{order});
-    }
-
-    /// A loop of a constant extent up to `most` may be marked whole; any other is split first.
-    void mark(LoopKind kind, Symbol loop, int width, int most) {
-        const bool is_short = extents_.contains(loop) && extents_[loop] <= most;
-        if (is_short && random_.percent(70)) return add(Mark{kind, loop});
-        add(Mark{kind, loop, factor(width), any_tail()});
-    }
-
-    void shape_loops() {
-        extents_.clear();
-        if (loops().empty()) return;
-        for (int i = random_.pick({0, 0, 1, 1, 2, 3}); i > 0; --i) split();
-        if (random_.percent(35)) reorder();
-        for (int i = random_.pick({0, 0, 0, 0, 0, 1, 1, 2}); i > 0; --i) fuse();
-        if (random_.percent(12)) add(Mark{LoopKind::parallel, random_.pick(loops())});
-        if (random_.percent(8)) add(Mark{LoopKind::parallel, loops().back(), any_factor()});
-        // Unrolled loops multiply the code of all that is computed within them.
-        if (unrolls_ < 2 && random_.percent(25)) {
-            ++unrolls_;
-            const Symbol loop = random_.pick(loops());
-            mark(LoopKind::unrolled, loop, random_.between(2, 3), 4);
+    void tune_traffic(const Stage& stage) {
+        if (random_.percent(30)) attempt(stage, StreamStores{});
+        const int definition = any_definition(stage);
+        const std::vector<Symbol> read = sources(stage, definition);
+        const std::vector<Symbol> loops = draft_.loops(stage, definition).names;
+        if (read.empty() || loops.empty() || !random_.percent(18)) return;
+        const Symbol source = random_.pick(read);
+        const int at = random_.between(0, loops.size() - 1);
+        const int distance = random_.pick({1, 2, 50});
+        if (random_.percent(50)) {
+            attempt(stage, PrefetchAhead{source, loops[at], distance}, definition);
+        } else {
+            const Symbol from = loops[random_.between(at, loops.size() - 1)];
+            attempt(stage, PrefetchRegion{source, loops[at], from, size_of(distance)}, definition);
         }
-        if (random_.percent(70)) {
-            const Symbol loop = random_.percent(80) ? loops().front() : random_.pick(loops());
-            mark(LoopKind::vector, loop, random_.pick({2, 3, 4, 4, 5, 6, 8, 8, 8, 16, 16, 32, 64}),
-                 33);
-        }
-        if (random_.percent(15)) reorder();
     }
 
-    void tune_memory() {
-        if (random_.percent(40)) add(StreamStores{});
-        if (graph_[stage_].reads.empty() || loops().empty() || !random_.percent(15)) return;
-        const int source = graph_.id(random_.pick(graph_[stage_].reads)->name);
-        if (!graph_[source].is_input() && std::ranges::count(stored_, source) == 0) return;
-        add(PrefetchAhead{graph_[source].name(), random_.pick(loops()), random_.pick({1, 2, 50})});
-    }
-
-    const Program program_;
-    const StageGraph graph_;
+    Draft draft_;
     Random& random_;
-    Directives directives_;
     std::vector<Level> levels_;
-    std::vector<int> stored_;
-    int unrolls_ = 0;
-    /// The stage that is being scheduled, and its loops of constant extent.
-    int stage_ = 0;
-    std::map<Symbol, int64_t> extents_;
+    std::vector<const Stage*> stored_;
+    int added_ = 0;
 };
 
 }  // namespace

@@ -1,19 +1,21 @@
 #pragma once
 
 #include "fuzz/guarded_buffer.h"
-#include "machine/machine.h"
 #include "text/text.h"
+#include "tilewright/target.h"
 
 namespace tilewright::core::fuzz {
 
-/// One run of a compiled program.
+/// The sizes and data of one case.
 struct Call {
+    /// Of the last stage. It grows if an update needs more.
     Shape output;
-    /// Chooses the inputs, and the parameters that have no default.
+    /// Chooses the other buffers, and the parameters that have no default.
     uint64_t seed = 0;
 };
 
-struct Case {
+/// A program and a schedule that are compiled once, and the calls that are then compared.
+struct Trial {
     Source source;
     std::vector<Call> calls;
     Target target = {};
@@ -25,9 +27,11 @@ struct Case {
     bool compares_refusals = false;
 };
 
-Case random_case(uint64_t seed);
+Trial random_trial(uint64_t seed);
 
-/// A `.tw` file, with the rest of the case in comments.
-std::string to_string(const Case& c);
+/// A `.tw` file, with the rest of the trial in comments.
+std::string to_string(const Trial& trial);
+/// Reads such a file back.
+Trial read_trial(const std::string& path);
 
 }  // namespace tilewright::core::fuzz

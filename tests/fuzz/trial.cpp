@@ -1,0 +1,113 @@
+#include "fuzz/trial.h"
+
+#include <fmt/format.h>
+
+#include <fstream>
+#include <sstream>
+
+#include "fuzz/pipelines.h"
+#include "fuzz/schedules.h"
+#include "support/error.h"
+
+namespace tilewright::core::fuzz {
+namespace {
+
+constexpr int calls_per_trial = 16;
+
+int random_extent(Random& random, int most) {
+    if (random.percent(2)) return 0;
+    if (random.percent(25)) return random.between(1, std::min(most, 5));
+    const int near_vectors = random.pick({4, 8, 16, 32, 64, 128, 192, 256}) + random.pick({0, 1});
+    if (near_vectors <= most && random.percent(50)) return near_vectors - random.pick({0, 1});
+    return random.between(1, most);
+}
+
+int random_min(Random& random, int extent, bool may_be_extreme) {
+    if (random.percent(45)) return 0;
+    if (!may_be_extreme || random.percent(75)) return random.between(-20, 20);
+    return random.pick({-1000, 250, 32760, INT32_MIN, INT32_MAX - extent});
+}
+
+/// Of at most `points` points. One dimension, usually the first, has the first pick of them.
+Shape random_shape(Random& random, int rank, int points, bool may_be_extreme) {
+    Shape shape(rank);
+    const int first = random.percent(75) ? 0 : random.between(0, 2);
+    for (int i = 0; i < rank; ++i) {
+        const int extent = random_extent(random, std::min(points, i == 0 ? 600 : 40));
+        shape[(first + i) % rank] = {random_min(random, extent, may_be_extreme), extent};
+        points /= std::max(extent, 1);
+    }
+    return shape;
+}
+
+Target random_target(Random& random) {
+    const Target host = get_host_target();
+    Target target = random.pick({Target("x86-64-linux"), Target("x86-64-linux-avx2"), host});
+    if (!host.has_feature(Target::AVX2)) target = host;
+    return random.percent(30) ? target.with_feature(Target::StrictFloat) : target;
+}
+
+}  // namespace
+
+Trial random_trial(uint64_t seed) {
+    Random random(seed);
+    Trial trial{parse_text(random_pipeline(random), "fuzz.tw"), {}, random_target(random)};
+    const Program& program = trial.source.program;
+    if (random.percent(82)) trial.source.directives = random_schedule(program, random);
+    if (random.percent(50)) trial.layout_seed = random.bits();
+    if (random.percent(60)) trial.cache_bytes = random.pick({16, 16, 256, 4096});
+    trial.compares_refusals = random.percent(10);
+    // Coordinates that wrap are compiled again, so only some trials have them.
+    const bool may_be_extreme = random.percent(8);
+    const bool reduces =
+        std::ranges::any_of(program.stages, [](const Stage& s) { return !s.updates.empty(); });
+    // Small calls come first, since some schedules recompute too much to finish a large one.
+    for (int i = 1; i <= calls_per_trial; ++i) {
+        const int points = reduces ? 2 * i * i : i * i * i;
+        trial.calls.push_back(
+            {random_shape(random, program.stages.back().rank(), points, may_be_extreme),
+             random.bits()});
+    }
+    return trial;
+}
+
+std::string to_string(const Trial& trial) {
+    std::string text =
+        fmt::format("#! target {}\n#! layout {}\n", trial.target.to_string(), trial.layout_seed);
+    if (trial.cache_bytes) text += fmt::format("#! caches {}\n", *trial.cache_bytes);
+    if (trial.compares_refusals) text += "#! naive\n";
+    for (const Call& call : trial.calls) {
+        text += fmt::format("#! call {}", call.seed);
+        for (const auto& [min, extent] : call.output) text += fmt::format("  {} {}", min, extent);
+        text += '\n';
+    }
+    return text + print_text(trial.source.program, trial.source.directives);
+}
+
+Trial read_trial(const std::string& path) {
+    Trial trial{parse_file(path), {}};
+    std::ifstream file(path);
+    for (std::string line; std::getline(file, line);) {
+        if (!line.starts_with("#! ")) continue;
+        std::istringstream words(line.substr(3));
+        std::string word;
+        words >> word;
+        if (word == "layout") words >> trial.layout_seed;
+        if (word == "caches") words >> trial.cache_bytes.emplace();
+        if (word == "naive") trial.compares_refusals = true;
+        if (word == "call") {
+            Call& call = trial.calls.emplace_back();
+            words >> call.seed;
+            for (Estimate side; words >> side.min >> side.extent;) call.output.push_back(side);
+        }
+        if (word == "target" && words >> word) trial.target = Target(word);
+    }
+    if (trial.calls.empty()) {
+        fail_run({path},
+                 "there is no call\n  add `#! call SEED MIN EXTENT ...`, with a min and an extent "
+                 "for each dimension");
+    }
+    return trial;
+}
+
+}  // namespace tilewright::core::fuzz
