@@ -20,8 +20,12 @@ template <typename T>
 constexpr bool is_size = std::is_convertible_v<const T&, int> && !std::is_floating_point_v<T>;
 
 /// A `Halide::Runtime::Buffer`, whose header these need not include.
-template <typename Other, typename = decltype(std::declval<Other&>().raw_buffer()->host)>
-using IfRuntimeBuffer = If<!std::is_base_of_v<AnyBuffer, Other>>;
+template <typename Other, typename = void>
+constexpr bool is_runtime_buffer = false;
+template <typename Other>
+constexpr bool is_runtime_buffer<Other,
+                                 std::void_t<decltype(std::declval<Other&>().raw_buffer())>> =
+    std::is_convertible_v<decltype(std::declval<Other&>().raw_buffer()), const halide_buffer_t*>;
 
 }  // namespace detail
 
@@ -121,11 +125,11 @@ public:
         : Buffer(reinterpret_cast<const tw_buffer&>(raw), name) {}
 
     // A `Halide::Runtime::Buffer` converts either way, and shares the elements but not the shape.
-    template <typename Other, detail::IfRuntimeBuffer<Other> = 0>
+    template <typename Other, detail::If<detail::is_runtime_buffer<Other>> = 0>
     Buffer(const Other& other, const std::string& name = "")
         : Buffer(reinterpret_cast<const tw_buffer&>(*other.raw_buffer()), name,
                  std::make_shared<Other>(other), std::is_const_v<typename Other::ElemType>) {}
-    template <typename Other, detail::IfRuntimeBuffer<Other> = 0>
+    template <typename Other, detail::If<detail::is_runtime_buffer<Other>> = 0>
     operator Other() const {
         return Other(*static_cast<halide_buffer_t*>(*this), owner());
     }

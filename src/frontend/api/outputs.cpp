@@ -119,9 +119,3 @@ std::vector<Buffer<>> allocate_outputs(const CompiledPipeline& code, core::Argum
 }
 
 }  // namespace tilewright::detail
-
-// Stands in until the driver defines the bounds query.
-[[gnu::weak]] std::vector<std::vector<tw_dimension>> tilewright::core::Executable::required(
-    const Arguments&) const {
-    return {};
-}
