@@ -294,7 +294,7 @@ TEST(Verifier, CatchesMalformedLoops) {
     };
     const auto verifying = [&](const Stmt& stmt, Form form) {
         const Block body{{Allocate{name, Int(32), index_constant(8)}, stmt}};
-        return [=] { verify({{}, {}, {}, body}, form, "some-pass"); };
+        return [=] { verify({{}, {}, {}, 1, body}, form, "some-pass"); };
     };
 
     struct Case {
@@ -314,7 +314,7 @@ TEST(Verifier, CatchesMalformedLoops) {
         {For{i, zero, one, store}, Form::open_windows, "bad bounds"},
         {Produce{name, {}, Produce::Window{0, i}, store}, Form::arrays, "an open window"},
         {loop(Store{at(Op::Call, i), one}), Form::flat, "unflattened read"},
-        {Realize{name, Int(32), {}}, Form::flat, "storage without a layout"},
+        {Realize{name, {Int(32)}, {}, {}}, Form::flat, "storage without a layout"},
         {loop(store, LoopKind::unrolled, 8), Form::unrolled, "not unrolled"},
         {loop(store, LoopKind::vector, 4), Form::whole_vectors, "not one vector"},
         {loop(store, LoopKind::vector, 8), Form::vectorized, "not vectorised"},

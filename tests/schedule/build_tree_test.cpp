@@ -93,10 +93,10 @@ compute blur:
 )");
 }
 
-TEST(Tree, MovesAStageOutOfAVectorLoop) {
+TEST(Tree, MovesAStageOutOfAVectorLoopAndGivesItTheLanes) {
     const std::string loops = blur + "blur.split(x, xo, xi, 8).vectorize(xi)\n";
     EXPECT_EQ(tree_of(loops + "across.compute_at(blur, xi)"),
-              tree_of(loops + "across.compute_at(blur, xo)"));
+              tree_of(loops + "across.compute_at(blur, xo).vectorize(x, 8)"));
 }
 
 /// Whether the last tile of x overlaps the one before it.
@@ -202,19 +202,18 @@ TEST(Refusal, OfPlacesThatDoNotServeEveryReader) {
     EXPECT_THAT(tree_of(rows + "shared.compute_at(both, y)"), testing::HasSubstr("compute shared"));
 }
 
-TEST(Refusal, OfStorageThatIsTooDeepOrSharedBetweenThreads) {
-    const std::string strips = blur + "blur.split(y, yo, yi, 8).parallel(yo)\n";
-    const std::string nested = strips + "across.compute_at(blur, yi)\nedge.compute_at(across, y)";
-    expect_refused({
-        {blur + "across.compute_at(blur, y)\nacross.store_at(blur, x)",
-         7,
-         {"must enclose", "compute_at(blur, y)", "at that loop or at one outside it"}},
-        {strips + "across.compute_at(blur, yo).store_root()",
-         7,
-         {"outside the parallel loop `yo` of `blur`", "try across.store_at(blur, yo)"}},
-        {nested + ".store_root()", 8, {"try edge.store_at(blur, yo)"}},
-    });
-    EXPECT_THAT(tree_of(nested + ".store_at(blur, yo)"), testing::HasSubstr("store edge"));
+TEST(Refusal, OfStorageThatIsTooDeep) {
+    expect_refused(
+        {{blur + "across.compute_at(blur, y)\nacross.store_at(blur, x)",
+          7,
+          {"must enclose", "compute_at(blur, y)", "at that loop or at one outside it"}}});
+}
+
+TEST(Tree, NeverLetsTasksShareStorage) {
+    const std::string nested = blur +
+                               "blur.split(y, yo, yi, 8).parallel(yo)\n"
+                               "across.compute_at(blur, yi)\nedge.compute_at(across, y)";
+    EXPECT_EQ(tree_of(nested + ".store_root()"), tree_of(nested + ".store_at(blur, yo)"));
 }
 
 TEST(Refusal, OfStorageWithoutBounds) {
