@@ -126,10 +126,12 @@ private:
         return {base.expr(), varying, known->second};
     }
 
-    std::vector<int> evaluate(const Expr& varying) const {
+    std::vector<int> evaluate(const Expr& varying) {
         std::vector<int> offsets;
         for (int lane = 0; lane < width_; ++lane) {
-            const auto value = as_int(substitution({{lane_, index_constant(lane)}})(varying));
+            if (std::ssize(at_lane_) == lane)
+                at_lane_.push_back(substitution({{lane_, index_constant(lane)}}));
+            const auto value = as_int(at_lane_[lane](varying));
             if (!value || *value > largest_offset || *value < -largest_offset) return {};
             offsets.push_back(static_cast<int>(*value));
         }
@@ -239,6 +241,8 @@ private:
     std::set<Symbol> own_;
     Stmt body_;
     ExprMap widened_;
+    /// Kept, since nested indices share most of their parts.
+    std::vector<Rewriter> at_lane_;
     std::unordered_map<Expr, std::vector<int>> offsets_;
     /// By `row_of`: the constant offsets between which the statement reads.
     std::unordered_map<Expr, Range> readable_;
