@@ -18,11 +18,26 @@ set_target_properties(tilewright PROPERTIES
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
   INSTALL_RPATH_USE_LINK_PATH ON)
 
-# The same library for programs that include <Halide.h>.
-add_library(tilewright_halide INTERFACE)
-add_library(tilewright::halide ALIAS tilewright_halide)
-target_link_libraries(tilewright_halide INTERFACE tilewright)
-target_include_directories(tilewright_halide INTERFACE
-  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/halide>
-  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/halide>)
-set_target_properties(tilewright_halide PROPERTIES EXPORT_NAME halide)
+# A main() that runs the registered generators. As a dependency of the targets below it comes after
+# the libraries that a program names itself, so that a main() in one of those is found first.
+add_library(tilewright_main STATIC src/frontend/generator_main/main.cpp)
+target_link_libraries(tilewright_main PUBLIC tilewright)
+set_target_properties(tilewright_main PROPERTIES EXPORT_NAME main)
+
+# Adds tilewright::NAME, which puts Halide's header names on the include path.
+function(tilewright_interface name)
+  add_library(tilewright_${name} INTERFACE)
+  add_library(tilewright::${name} ALIAS tilewright_${name})
+  target_link_libraries(tilewright_${name} INTERFACE ${ARGN})
+  target_include_directories(tilewright_${name} INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/halide>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/halide>)
+  set_target_properties(tilewright_${name} PROPERTIES EXPORT_NAME ${name})
+endfunction()
+
+tilewright_interface(halide tilewright_main)
+tilewright_interface(generator tilewright_main)
+# For the callers of compiled pipelines.
+tilewright_interface(runtime -pthread)
+
+include(cmake/tilewright-add-library.cmake)

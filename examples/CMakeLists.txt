@@ -1,3 +1,17 @@
 add_executable(tilewright_demo sharpen.cpp test_card.cpp)
 target_link_libraries(tilewright_demo PRIVATE tw_frontend_api tw_files)
 set_target_properties(tilewright_demo PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+
+add_executable(stencil3d_generator stencil3d_generator.cpp)
+target_link_libraries(stencil3d_generator PRIVATE tilewright::halide)
+tilewright_add_library(stencil3d_manual FROM stencil3d_generator)
+tilewright_add_library(stencil3d_automatic FROM stencil3d_generator AUTOSCHEDULER Adams2019)
+add_executable(stencil3d stencil3d.cpp)
+target_link_libraries(stencil3d PRIVATE stencil3d_manual stencil3d_automatic)
+
+if(TILEWRIGHT_TESTS)
+  foreach(size 2x2x2 7x33x3 67x35x19 131x5x66)
+    string(REPLACE x ";" extents ${size})
+    add_test(NAME Examples.Stencil3dMatchesPlainLoops/${size} COMMAND stencil3d ${extents})
+  endforeach()
+endif()

@@ -8,6 +8,7 @@
 #include "tilewright/error.h"
 #include "tilewright/expr.h"
 #include "tilewright/func.h"
+#include "tilewright/generator.h"
 #include "tilewright/image_param.h"
 #include "tilewright/lambda.h"
 #include "tilewright/messages.h"

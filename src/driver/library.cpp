@@ -104,6 +104,10 @@ Library::Library(const std::string& name, const std::vector<Symbol>& arguments,
 
 Library::~Library() = default;
 
+std::string Library::symbol() const {
+    return state_->signature.symbol();
+}
+
 std::string Library::object() const {
     return state_->link(Artifact::object);
 }

@@ -40,6 +40,8 @@ public:
     Library(const Library&) = delete;
     Library& operator=(const Library&) = delete;
 
+    /// The function's name in C, which has no namespaces.
+    std::string symbol() const;
     /// These two hold the runtime, of which a linked program keeps one copy.
     std::string object() const;
     std::string static_library() const;

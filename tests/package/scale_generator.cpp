@@ -1,0 +1,14 @@
+#include <tilewright/tilewright.h>
+
+struct Scale : tilewright::Generator<Scale> {
+    GeneratorParam<int> factor{"factor", 1};
+    Input<Buffer<int, 1>> input{"input"};
+    Output<Buffer<int, 1>> output{"output"};
+
+    void generate() {
+        const Var x("x");
+        output(x) = input(x) * factor + 100;
+    }
+};
+
+TILEWRIGHT_REGISTER_GENERATOR(Scale, scale)
