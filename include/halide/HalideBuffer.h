@@ -350,7 +350,7 @@ private:
     static void visit_values(Visit& visit, std::index_sequence<i...> /*positions*/,
                              const Buffers&... buffers) {
         for_each_row<sizeof...(i)>({&buffers...}, [&](auto rows, auto steps, ptrdiff_t length) {
-            if (((steps[i] == 1) && ...)) {
+            if (steps == decltype(steps){(void(i), 1)...}) {
                 for (ptrdiff_t x = 0; x < length; ++x)
                     visit(reinterpret_cast<typename Buffers::Element*>(rows[i])[x]...);
                 return;
