@@ -53,6 +53,11 @@ void fill_randomly(Buffer<>& array, uint64_t seed) {
         fill<float>(array, [&] { return static_cast<float>(random() >> 40) * 0x1p-24F; });
     } else if (array.type() == Float(64)) {
         fill<double>(array, [&] { return static_cast<double>(random() >> 11) * 0x1p-53; });
+    } else if (const Type type = array.type(); type.is_float()) {
+        const int steps = 2 << fraction_bits(type);
+        fill<uint16_t>(array, [&] {
+            return Scalar::of_float(type, static_cast<double>(random() % steps) / steps).bits;
+        });
     } else if (array.type().is_bool()) {
         fill<bool>(array, [&] { return random() % 2 == 1; });
     } else {

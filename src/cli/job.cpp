@@ -6,153 +6,195 @@
 #include "cli/files/shape.h"
 #include "cli/inputs.h"
 #include "cli/options.h"
+#include "driver/lowering.h"
 #include "reference/interpreter.h"
+#include "runtime/buffers.h"
 #include "support/error.h"
 
 namespace tilewright::core {
 namespace {
 
-struct Box {
-    std::vector<int> mins;
-    std::vector<int> sizes;
+using Shape = std::vector<tw_dimension>;
 
-    void add_axis(Estimate axis) {
-        mins.push_back(axis.min);
-        sizes.push_back(axis.extent);
-    }
-};
-
-/// One for each input, where it is known.
-using InputBoxes = std::vector<std::optional<Box>>;
-
-struct OutputBox {
-    Box box;
-    std::string origin;
-};
-
-Box from_zero(const std::vector<int>& sizes) {
-    return {std::vector<int>(sizes.size()), sizes};
+Region region_of(const Shape& shape) {
+    Region region;
+    for (const tw_dimension& dim : shape) region.add_axis({dim.min, dim.extent});
+    return region;
 }
 
-Buffer<> allocate_box(const SourceLocation& where, Type type, const Box& box) {
-    Buffer<> array = allocate_array(where, type, box.sizes);
-    array.set_min(box.mins);
+Shape shape_of(const Buffer<>& array) {
+    return {array.raw_buffer()->dim, array.raw_buffer()->dim + array.dimensions()};
+}
+
+Buffer<> allocate_region(const SourceLocation& where, Type type, const Region& region) {
+    Buffer<> array = allocate_array(where, type, region.sizes);
+    array.set_min(region.mins);
     return array;
 }
 
-/// An axis without an estimate is taken from `fallback`, if that has it.
-std::optional<Box> estimated_box(const Array& array, const Box& fallback = {}) {
-    Box box;
-    for (size_t d = 0; d < array.axes.size(); ++d) {
-        if (array.estimates[d]) {
-            box.add_axis(*array.estimates[d]);
-        } else if (d < fallback.sizes.size()) {
-            box.add_axis({fallback.mins[d], fallback.sizes[d]});
-        } else {
-            return std::nullopt;
-        }
-    }
-    return box;
+Buffer<> allocate_shape(const SourceLocation& where, Type type, const Shape& shape) {
+    constexpr int64_t row = 1 << 16;
+    Wide below = 0;
+    Wide above = 0;
+    for (const tw_dimension& dim : shape)
+        (dim.stride < 0 ? below : above) += Wide{dim.stride} * std::max(dim.extent - 1, 0);
+    const Wide rows = std::min<Wide>(((above - below) / row) + 1, INT32_MAX);
+    const auto memory = std::make_shared<Buffer<>>(allocate_array(where, type, {row, int(rows)}));
+    tw_buffer raw = *memory->raw_buffer();
+    raw.host -= static_cast<int64_t>(below) * type.bytes();
+    raw.dimensions = static_cast<int>(shape.size());
+    raw.dim = const_cast<tw_dimension*>(shape.data());
+    return Buffer<>(raw, "", memory);
 }
 
-std::optional<OutputBox> box_from_inputs(const Program& program, const InputBoxes& boxes) {
-    const int rank = program.outputs()[0]->rank();
-    for (const int highest : {rank, max_rank}) {
-        for (size_t i = 0; i < boxes.size(); ++i) {
-            const Array& input = program.inputs[i];
-            if (!boxes[i] || input.rank() < rank || input.rank() > highest) continue;
-            Box box = *boxes[i];
-            box.mins.resize(rank);
-            box.sizes.resize(rank);
-            return OutputBox{box, fmt::format("input `{}`", input.name)};
-        }
-    }
-    return std::nullopt;
+bool constrains_stride(const Array& array, std::optional<int> d = {}) {
+    return std::ranges::any_of(array.constraints, [&](const ShapeConstraint& constraint) {
+        return constraint.field == Op::InputStride && constraint.value &&
+               constraint.dimension == d.value_or(constraint.dimension);
+    });
 }
 
-OutputBox output_box(const Program& program, const Request& request, InputBoxes inputs) {
-    const Stage& output = *program.outputs()[0];
-    if (request.size) return {from_zero(parse_size(output, *request.size)), ""};
-    if (output.rank() == 0) return {};
-    if (const auto found = box_from_inputs(program, inputs)) return *found;
-    if (const auto box = estimated_box(output)) return {*box, "its estimates"};
-    // A benchmark makes up the inputs that it is not given.
-    for (size_t i = 0; i < inputs.size(); ++i) {
-        if (!inputs[i]) inputs[i] = estimated_box(program.inputs[i]);
+/// A copy of an input, with those of the `required` strides that the program insists on.
+Buffer<> with_strides(const Array& input, const Buffer<>& array, const Shape& required) {
+    std::vector<int64_t> wanted;
+    for (int d = 0; d < input.rank(); ++d) {
+        wanted.insert(wanted.end(), {array.dim(d).min(), array.dim(d).extent(),
+                                     constrains_stride(input, d) ? required[d].stride : 0});
     }
-    if (const auto found = box_from_inputs(program, inputs)) return *found;
-    fail_run(output.where,
-             "neither an input nor an estimate gives a size to output `{}`, which is {}\n"
-             "  pass one with --size, as in --size {}",
-             output.name, describe_declaration(output),
-             describe_sizes(std::vector<int>(output.rank(), 64)));
+    Shape shape(input.rank());
+    if (!runtime::lay_out(shape, wanted.data()))
+        fail_run(input.where, "`{}` is too large for its strides", input.name);
+    Buffer<> copy = allocate_shape(input.where, input.type, shape);
+    copy.copy_from(array);
+    return copy;
 }
 
-Buffer<> random_input(const Array& input, const Box& output, uint64_t seed) {
-    const std::optional<Box> box = estimated_box(input, output);
-    if (!box) {
+Buffer<> random_input(const Array& input, const Region& output, uint64_t seed) {
+    const std::optional<Region> region = estimated_region(input, output);
+    if (!region) {
         fail_run(input.where,
                  "input `{0}` has more axes than the output, so its size is unknown\n"
                  "  pass -i {0}=FILE, or give it estimates",
                  input.name);
     }
-    Buffer<> array = allocate_box(input.where, input.type, *box);
+    Buffer<> array = allocate_region(input.where, input.type, *region);
     fill_randomly(array, seed);
     return array;
+}
+
+InputRegions load_inputs(const Program& program, const Request& request, Job& job) {
+    const auto paths = input_paths(program, request);
+    job.inputs.resize(paths.size());
+    InputRegions regions(paths.size());
+    for (size_t i = 0; i < paths.size(); ++i) {
+        const Array& input = program.inputs[i];
+        if (paths[i]) {
+            job.inputs[i] = load_input(input, *paths[i]);
+            regions[i] = from_zero(sizes_of(job.inputs[i]));
+        } else if (request.command == Request::run) {
+            fail_run(input.where, "input `{0}` has no file\n  pass -i {0}=FILE", input.name);
+        }
+    }
+    return regions;
+}
+
+/// Whether the buffers may need another shape than the one that is asked for.
+bool needs_query(const Program& program) {
+    const std::vector<const Stage*> outputs = program.outputs();
+    return outputs.size() > 1 || !outputs[0]->updates.empty() ||
+           std::ranges::any_of(buffer_arrays(program),
+                               [](const Array* array) { return constrains_stride(*array); });
+}
+
+/// The shape needed of each buffer, to compute the `kept` regions.
+std::vector<Shape> query(const Job& job, const Executable& executable) {
+    std::vector<Shape> shapes(job.outputs.size());
+    std::vector<tw_buffer> asked(job.outputs.size());
+    Arguments arguments{.inputs = {}, .parameters = job.parameters};
+    for (const Buffer<>& input : job.inputs) arguments.inputs.push_back(input.raw_buffer());
+    for (size_t i = 0; i < asked.size(); ++i) {
+        const Region& region = job.outputs[i].kept;
+        for (size_t d = 0; d < region.sizes.size(); ++d)
+            shapes[i].push_back({region.mins[d], region.sizes[d], 0, 0});
+        asked[i].dimensions = static_cast<int>(shapes[i].size());
+        asked[i].dim = shapes[i].data();
+        arguments.outputs.push_back(&asked[i]);
+    }
+    return executable.required(arguments);
 }
 
 }  // namespace
 
 Arguments Job::arguments() const {
-    Arguments result{.inputs = {}, .parameters = parameters, .outputs = {output.raw_buffer()}};
+    Arguments result{.inputs = {}, .parameters = parameters};
     for (const Buffer<>& input : inputs) result.inputs.push_back(input.raw_buffer());
+    for (const JobOutput& output : outputs) result.outputs.push_back(output.array.raw_buffer());
     return result;
 }
 
-Job prepare_job(const Program& program, const Request& request) {
-    const Stage& output = *program.outputs()[0];
-    const auto paths = input_paths(program, request);
+Job prepare_job(const Program& program, const Executable& executable, const Request& request) {
     Job job;
     job.parameters = parameter_values(program, request);
-    if (request.output) job.output_path = output_path(output, *request.output);
-
-    job.inputs.resize(paths.size());
-    InputBoxes boxes(paths.size());
-    for (size_t i = 0; i < paths.size(); ++i) {
-        const Array& input = program.inputs[i];
-        if (paths[i]) {
-            job.inputs[i] = load_input(input, *paths[i]);
-            boxes[i] = from_zero(sizes_of(job.inputs[i]));
-        } else if (request.command == Request::run) {
-            fail_run(input.where, "input `{0}` has no file\n  pass -i {0}=FILE", input.name);
-        }
+    const std::vector<OutputRequest> requests = output_requests(program, request);
+    const InputRegions regions = load_inputs(program, request, job);
+    for (const OutputRequest& one : requests) {
+        const GuessedRegion guess = one.sizes ? GuessedRegion{from_zero(*one.sizes), ""}
+                                              : guess_region(program, *one.stage, regions);
+        if (job.size_origin.empty()) job.size_origin = guess.origin;
+        job.outputs.push_back({one.name, one.stage->where, {}, guess.region, one.path});
+    }
+    for (size_t i = 0; i < regions.size(); ++i) {
+        if (!regions[i]) job.inputs[i] = random_input(program.inputs[i], job.outputs[0].kept, i);
     }
 
-    const auto [box, origin] = output_box(program, request, boxes);
-    job.size_origin = origin;
-    if (job.output_path) check_array_file(*job.output_path, output.type, box.sizes);
-    job.output = allocate_box(output.where, output.type, box);
-    for (size_t i = 0; i < paths.size(); ++i) {
-        if (!paths[i]) job.inputs[i] = random_input(program.inputs[i], box, i);
+    const std::vector<Shape> needed =
+        needs_query(program) ? query(job, executable) : std::vector<Shape>();
+    for (size_t i = 0; i < regions.size(); ++i) {
+        if (constrains_stride(program.inputs[i]))
+            job.inputs[i] = with_strides(program.inputs[i], job.inputs[i], needed[i]);
+    }
+    for (size_t i = 0; i < requests.size(); ++i) {
+        JobOutput& output = job.outputs[i];
+        const Type type = requests[i].type;
+        const Region whole = needed.empty() ? output.kept : region_of(needed[regions.size() + i]);
+        if (!requests[i].sizes) output.kept = whole;
+        if (output.path) check_array_file(*output.path, type, output.kept.sizes);
+        output.array = constrains_stride(*requests[i].stage)
+                           ? allocate_shape(output.where, type, needed[regions.size() + i])
+                           : allocate_region(output.where, type, whole);
     }
     return job;
 }
 
-void verify_output(const Job& job, const Executable& executable, const Stage& output) {
-    Box box;
-    for (int d = 0; d < job.output.dimensions(); ++d) {
-        box.add_axis({job.output.dim(d).min(), job.output.dim(d).extent()});
-    }
-    const Buffer<> expected = allocate_box(output.where, output.type, box);
-    Arguments arguments = job.arguments();
-    arguments.outputs = {expected.raw_buffer()};
-    executable.interpret(arguments);
-    if (const auto difference = first_difference(*job.output.raw_buffer(), *arguments.outputs[0])) {
+void verify_outputs(const Job& job, const Executable& executable) {
+    Job expected = job;
+    for (JobOutput& output : expected.outputs)
+        output.array = allocate_shape(output.where, output.array.type(), shape_of(output.array));
+    executable.interpret(expected.arguments());
+    for (size_t i = 0; i < job.outputs.size(); ++i) {
+        const JobOutput& output = job.outputs[i];
+        const auto difference =
+            first_difference(*output.array.raw_buffer(), *expected.outputs[i].array.raw_buffer());
+        if (!difference) continue;
         throw InternalError(
             output.where, fmt::format("`{}` differs from the reference interpreter's result at {}\n"
                                       "  this is a bug in Tilewright, please report it",
                                       output.name, *difference));
     }
+}
+
+void write_outputs(const Job& job) {
+    std::vector<std::pair<std::string, Buffer<>>> files;
+    for (const JobOutput& output : job.outputs) {
+        if (!output.path) continue;
+        Buffer<> array = output.array;
+        if (!is_dense(array) || sizes_of(array) != output.kept.sizes) {
+            array = allocate_region(output.where, array.type(), output.kept);
+            array.copy_from(output.array);
+        }
+        files.emplace_back(*output.path, array);
+    }
+    write_array_files(files);
 }
 
 }  // namespace tilewright::core

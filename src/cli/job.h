@@ -5,30 +5,43 @@
 #include <vector>
 
 #include "cli/request.h"
+#include "cli/sizes.h"
 #include "driver/executable.h"
 #include "program/program.h"
 #include "tilewright/buffer.h"
 
 namespace tilewright::core {
 
+/// An output, or one component of it.
+struct JobOutput {
+    /// "f", or "f.0".
+    std::string name;
+    SourceLocation where;
+    Buffer<> array;
+    /// The part of `array` that goes into the file.
+    Region kept;
+    /// Known to be writable, in a format that holds the output.
+    std::optional<std::string> path;
+};
+
 /// All that one call of a program needs.
 struct Job {
     std::vector<Buffer<>> inputs;
     std::vector<Scalar> parameters;
-    Buffer<> output;
-    /// Where the output's size came from, as "input `photo`". Empty if the user gave it.
+    std::vector<JobOutput> outputs;
+    /// Where an output's size came from, as "input `photo`". Empty if the user gave them all.
     std::string size_origin;
-    /// Known to be writable, in a format that holds the output.
-    std::optional<std::string> output_path;
 
     /// Points into this job.
     Arguments arguments() const;
 };
 
-/// Reads the inputs and allocates the output.
-Job prepare_job(const Program& program, const Request& request);
+/// Reads the inputs and allocates the outputs.
+Job prepare_job(const Program& program, const Executable& executable, const Request& request);
 
-/// Fails unless the job's output is what the reference interpreter gives.
-void verify_output(const Job& job, const Executable& executable, const Stage& output);
+/// Fails unless the job's outputs are what the reference interpreter gives.
+void verify_outputs(const Job& job, const Executable& executable);
+
+void write_outputs(const Job& job);
 
 }  // namespace tilewright::core

@@ -1,9 +1,11 @@
 #include <CLI/CLI.hpp>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <new>
 
+#include "cli/compile.h"
 #include "cli/options.h"
 #include "cli/request.h"
 
@@ -27,6 +29,13 @@ Examples:
   tilewright bench blur.tw --size 3840x2160
   tilewright bench sharpen.tw -i photo.jpg --print schedule)";
 
+constexpr const char* compile_footer =
+    R"(The function takes the inputs and parameters in the order of the file, then the outputs.
+
+Examples:
+  tilewright compile blur.tw
+  tilewright compile blur.tw -o lib -e object,c_header --target x86-64-linux-avx2,x86-64-linux)";
+
 /// An option that takes one value each time. Left greedy, it would swallow PROGRAM.
 CLI::Option* add_repeated(CLI::App& command, const char* names, const char* value,
                           std::vector<std::string>& values, const char* help) {
@@ -43,11 +52,11 @@ void add_options(CLI::App& command, Request& request) {
     command.add_option("PROGRAM", request.program, "A .tw file")->type_name("")->required();
     add_repeated(command, "-i,--input", "[NAME=]FILE", request.inputs,
                  "An input's file; the only input needs no NAME");
-    add_single(command, "-o,--output", "[NAME=]FILE", request.output,
-               "The file to write: .png, .jpg or .npy");
+    add_repeated(command, "-o,--output", "[NAME=]FILE", request.outputs,
+                 "An output's file: .png, .jpg or .npy");
     add_repeated(command, "-p,--param", "NAME=VALUE", request.parameters, "A parameter's value");
-    add_single(command, "--size", "WxH[x...]", request.size,
-               "The output's size (default: an input's, else its estimates)");
+    add_repeated(command, "--size", "[NAME=]WxH", request.sizes,
+                 "An output's size (default: an input's, else its estimates)");
     add_single(command, "--target", "TARGET", request.target,
                "Such as x86-64-linux-avx2 (default: TILEWRIGHT_TARGET, else host)");
     command.add_flag("--verify", request.verify, "Fail unless the reference interpreter agrees");
@@ -55,10 +64,33 @@ void add_options(CLI::App& command, Request& request) {
         ->check(CLI::IsMember({"schedule", "tree", "loops", "assembly"}));
 }
 
+void add_options(CLI::App& command, CompileRequest& request) {
+    command.add_option("PROGRAM", request.program, "A .tw file")->type_name("")->required();
+    command.add_option("-o,--output", request.folder, "Where the files go (default: here)")
+        ->type_name("FOLDER");
+    add_single(command, "-f,--function", "NAME", request.function,
+               "The function's name (default: the program's)");
+    add_single(command, "-n,--name", "NAME", request.file_base,
+               "The files' name (default: the function's)");
+    add_repeated(command, "-e,--emit", "KIND,...", request.emit,
+                 "The files to write (default: static_library,c_header)")
+        ->delimiter(',')
+        ->check(CLI::IsMember(emittable()));
+    add_single(command, "--target", "TARGET,...", request.targets,
+               "A call runs the first that its processor suits (default: host)");
+}
+
+void check_one_unnamed(const char* option, const std::vector<std::string>& values) {
+    const auto is_unnamed = [](const std::string& value) { return value.find('=') == value.npos; };
+    if (std::ranges::count_if(values, is_unnamed) > 1)
+        throw CLI::ValidationError(option, "to give it more than once, put NAME= before each");
+}
+
 /// The arguments, last first as CLI11 takes them, with `-i a=A b=B` spelt out as `-i a=A -i b=B`.
 std::vector<std::string> arguments_of(int argc, char** argv) {
     const auto takes_lists = [](std::string_view word) {
-        return word == "-i" || word == "--input" || word == "-p" || word == "--param";
+        return word == "-i" || word == "--input" || word == "-o" || word == "--output" ||
+               word == "-p" || word == "--param";
     };
     std::vector<std::string> words;
     for (int i = 1; i < argc; ++i) {
@@ -88,9 +120,14 @@ int run_command_line(int argc, char** argv) {
     run.get_option("--output")->required();
     CLI::App& bench = *app.add_subcommand("bench", "Time a program")->footer(bench_footer);
     add_options(bench, request);
+    CompileRequest library;
+    CLI::App& compile = *app.add_subcommand("compile", "Make a C library")->footer(compile_footer);
+    add_options(compile, library);
 
     try {
         app.parse(arguments_of(argc, argv));
+        check_one_unnamed("--output", request.outputs);
+        check_one_unnamed("--size", request.sizes);
     } catch (const CLI::ParseError& error) {
         return app.exit(error) == 0 ? EXIT_SUCCESS : usage_status;
     }
@@ -99,7 +136,7 @@ int run_command_line(int argc, char** argv) {
         return usage_status;
     }
     request.command = bench.parsed() ? Request::bench : Request::run;
-    execute(request);
+    compile.parsed() ? execute(library) : execute(request);
     return EXIT_SUCCESS;
 }
 

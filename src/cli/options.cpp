@@ -100,12 +100,93 @@ std::vector<std::optional<Scalar>> given_values(const Program& program, const Re
     return values;
 }
 
+bool is_same_file(const std::string& a, const std::string& b) {
+    std::error_code ignored;
+    const auto resolved = [&](const std::string& path) {
+        return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
+    };
+    return resolved(a) == resolved(b);
+}
+
+std::string list_names(const std::vector<OutputRequest>& outputs) {
+    std::vector<std::string> names;
+    names.reserve(outputs.size());
+    for (const OutputRequest& output : outputs) names.push_back(output.name);
+    return fmt::format("the program's {} `{}`", names.size() == 1 ? "output is" : "outputs are",
+                       fmt::join(names, "`, `"));
+}
+
+void take_path(std::vector<OutputRequest>& outputs, const std::string& option) {
+    const SourceLocation where = {"-o " + option};
+    const auto named = std::ranges::find_if(
+        outputs, [&](const OutputRequest& one) { return option.starts_with(one.name + "="); });
+    const bool is_named = named != outputs.end();
+    if (!is_named && starts_with_name(option)) {
+        fail_run(where, "{}, not `{}`\n  if the `=` is part of the file's name, write -o ./{}",
+                 list_names(outputs), option.substr(0, option.find('=')), option);
+    }
+    if (!is_named && outputs.size() > 1) {
+        fail_run(where, "{}\n  say which this is, as in -o {}={}", list_names(outputs),
+                 outputs[0].name, option);
+    }
+    OutputRequest& output = is_named ? *named : outputs[0];
+    if (output.path) fail_run(where, "output `{}` is given twice", output.name);
+    const std::string path = option.substr(is_named ? output.name.size() + 1 : 0);
+    if (path.empty()) fail_run(where, "the file's name is missing");
+    for (const OutputRequest& other : outputs) {
+        if (other.path && is_same_file(*other.path, path))
+            fail_run(where, "output `{}` goes to that file too\n  choose another", other.name);
+    }
+    output.path = path;
+}
+
+/// Reads "640x480x3".
+std::vector<int> parse_size(std::string_view text, const SourceLocation& where) {
+    std::vector<int> sizes;
+    for (size_t start = 0; start <= text.size();) {
+        const size_t end = std::min(text.find_first_of("xX", start), text.size());
+        const std::optional<int> size = parse_number<int>(text.substr(start, end - start));
+        if (!size || *size < 0) {
+            fail_run(where, "a size is integers from 0 to {} joined by x, as in 640x480x3",
+                     INT32_MAX);
+        }
+        sizes.push_back(*size);
+        start = end + 1;
+    }
+    return sizes;
+}
+
+/// Without a name, the size is for each output of its rank that has none by name.
+void take_size(std::vector<OutputRequest>& outputs, const std::string& option) {
+    const SourceLocation where = {"--size " + option};
+    const size_t equals = option.rfind('=');
+    const bool is_named = equals != std::string::npos;
+    const std::vector<int> sizes = parse_size(option.substr(equals + 1), where);
+    const Stage* meant = nullptr;
+    for (OutputRequest& output : outputs) {
+        if (is_named && output.stage->name.str() != option.substr(0, equals)) continue;
+        const bool fits = output.stage->rank() == std::ssize(sizes);
+        if (fits || meant == nullptr) meant = output.stage;
+        if (fits && (is_named || !output.sizes)) output.sizes = sizes;
+    }
+    if (meant == nullptr) {
+        fail_run(where, "{}\n  name one of them, and a tuple as a whole", list_names(outputs));
+    }
+    if (meant->rank() != std::ssize(sizes)) {
+        fail_run(where, "output `{}` is {}, so its size has {} numbers, not {}", meant->name,
+                 describe_declaration(*meant), meant->rank(), sizes.size());
+    }
+}
+
 }  // namespace
 
 bool starts_with_name(std::string_view text) {
     const auto end = std::ranges::find_if_not(
         text, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
-    return end != text.begin() && end != text.end() && *end == '=';
+    std::string_view rest(end, text.end());
+    if (rest.starts_with('.'))
+        rest.remove_prefix(std::min(rest.find_first_not_of("0123456789", 1), rest.size()));
+    return end != text.begin() && rest.starts_with('=');
 }
 
 std::vector<std::optional<std::string>> input_paths(const Program& program,
@@ -123,18 +204,18 @@ std::vector<std::optional<std::string>> input_paths(const Program& program,
     return paths;
 }
 
-std::string output_path(const Stage& output, const std::string& option) {
-    const std::string label = output.name.str() + "=";
-    const bool is_named = option.starts_with(label);
-    if (!is_named && starts_with_name(option)) {
-        fail_run({"-o " + option},
-                 "the program's output is `{}`, not `{}`\n"
-                 "  if the `=` is part of the file's name, write -o ./{}",
-                 output.name, option.substr(0, option.find('=')), option);
+std::vector<OutputRequest> output_requests(const Program& program, const Request& request) {
+    std::vector<OutputRequest> outputs;
+    for (const Stage* stage : program.outputs()) {
+        const std::vector<Type> types = stage->types();
+        for (size_t i = 0; i < types.size(); ++i) {
+            const std::string suffix = types.size() > 1 ? fmt::format(".{}", i) : "";
+            outputs.push_back({stage->name.str() + suffix, stage, types[i]});
+        }
     }
-    std::string path = option.substr(is_named ? label.size() : 0);
-    if (path.empty()) fail_run({"-o " + option}, "the file's name is missing");
-    return path;
+    for (const std::string& option : request.outputs) take_path(outputs, option);
+    for (const std::string& option : request.sizes) take_size(outputs, option);
+    return outputs;
 }
 
 std::vector<Scalar> parameter_values(const Program& program, const Request& request) {
@@ -150,26 +231,6 @@ std::vector<Scalar> parameter_values(const Program& program, const Request& requ
         values.push_back(*value);
     }
     return values;
-}
-
-std::vector<int> parse_size(const Stage& output, std::string_view option) {
-    const SourceLocation where = {fmt::format("--size {}", option)};
-    std::vector<int> sizes;
-    for (size_t start = 0; start <= option.size();) {
-        const size_t end = std::min(option.find_first_of("xX", start), option.size());
-        const std::optional<int> size = parse_number<int>(option.substr(start, end - start));
-        if (!size || *size < 0) {
-            fail_run(where, "a size is integers from 0 to {} joined by x, as in 640x480x3",
-                     INT32_MAX);
-        }
-        sizes.push_back(*size);
-        start = end + 1;
-    }
-    if (std::ssize(sizes) != output.rank()) {
-        fail_run(where, "output `{}` is {}, so its size has {} numbers, not {}", output.name,
-                 describe_declaration(output), output.rank(), sizes.size());
-    }
-    return sizes;
 }
 
 std::string describe_declaration(const Array& array) {

@@ -11,20 +11,28 @@
 
 namespace tilewright::core {
 
-/// Whether `text` starts like NAME=.
+/// Whether `text` starts like NAME=, or like NAME.0= for a component.
 bool starts_with_name(std::string_view text);
 
 /// The file given for each of the program's inputs.
 std::vector<std::optional<std::string>> input_paths(const Program& program, const Request& request);
 
-std::string output_path(const Stage& output, const std::string& option);
+/// What the user wants of an output, or of one component of it.
+struct OutputRequest {
+    /// "f", or "f.0".
+    std::string name;
+    const Stage* stage = nullptr;
+    Type type;
+    std::optional<std::string> path = {};
+    std::optional<std::vector<int>> sizes = {};
+};
+
+/// One for each output buffer.
+std::vector<OutputRequest> output_requests(const Program& program, const Request& request);
 
 /// The value of each of the program's parameters: the one given, else its default, else, for a
 /// benchmark, its estimate.
 std::vector<Scalar> parameter_values(const Program& program, const Request& request);
-
-/// Reads "640x480x3".
-std::vector<int> parse_size(const Stage& output, std::string_view option);
 
 /// "u8[x, y]", as the program declares it.
 std::string describe_declaration(const Array& array);

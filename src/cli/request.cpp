@@ -2,7 +2,6 @@
 
 #include <cstdio>
 
-#include "cli/files/array_file.h"
 #include "cli/files/shape.h"
 #include "cli/job.h"
 #include "cli/timing.h"
@@ -43,7 +42,7 @@ void run_once(const Executable& executable, const Job& job) {
     }
 }
 
-void print_array(std::string_view role, Symbol name, const Buffer<>& array) {
+void print_array(std::string_view role, const std::string& name, const Buffer<>& array) {
     fmt::print("{:<11} {}: {}\n", role, name, describe_shape(array.type(), sizes_of(array)));
 }
 
@@ -52,20 +51,24 @@ void benchmark(const Executable& executable, const Job& job, const Program& prog
     const Arguments arguments = job.arguments();
     const Timing timing = measure([&] { executable.run(arguments); });
 
-    size_t bytes = job.output.size_in_bytes();
+    size_t bytes = 0;
+    size_t elements = 0;
     for (size_t i = 0; i < job.inputs.size(); ++i) {
-        print_array("input", program.inputs[i].name, job.inputs[i]);
+        print_array("input", program.inputs[i].name.str(), job.inputs[i]);
         bytes += job.inputs[i].size_in_bytes();
     }
-    print_array("output", program.outputs()[0]->name, job.output);
+    for (const JobOutput& output : job.outputs) {
+        print_array("output", output.name, output.array);
+        bytes += output.array.size_in_bytes();
+        elements += output.array.number_of_elements();
+    }
     fmt::print("target      {}\n", target.to_string());
     fmt::print("threads     {}\n", tw_thread_count());
     fmt::print("compile     {:.1f} ms\n", executable.compile(&arguments).seconds * 1e3);
     fmt::print("best        {:.4f} ms\n", timing.best_seconds * 1e3);
     fmt::print("median      {:.4f} ms of {} runs\n", timing.median_seconds * 1e3, timing.runs);
     fmt::print("throughput  {:.1f} million elements/s, {:.2f} GB/s\n",
-               job.output.number_of_elements() / timing.best_seconds / 1e6,
-               bytes / timing.best_seconds / 1e9);
+               elements / timing.best_seconds / 1e6, bytes / timing.best_seconds / 1e9);
 }
 
 }  // namespace
@@ -76,20 +79,20 @@ void execute(const Request& request) {
     const Source source = parse_file(request.program);
     const Program& program = source.program;
     const Executable executable(program, source.directives, target);
-    const Job job = prepare_job(program, request);
+    const Job job = prepare_job(program, executable, request);
 
     for (const std::string& what : request.prints) {
         fmt::print("{}", listing(executable, job.arguments(), what));
     }
     run_once(executable, job);
     if (request.verify) {
-        verify_output(job, executable, *program.outputs()[0]);
-        fmt::print("verified: `{}` equals the reference interpreter's result\n",
-                   program.outputs()[0]->name);
+        verify_outputs(job, executable);
+        for (const JobOutput& output : job.outputs)
+            fmt::print("verified: `{}` equals the reference interpreter's result\n", output.name);
     }
     if (request.command == Request::bench) benchmark(executable, job, program, target);
     if (std::fflush(stdout) != 0) fail_run({}, "cannot write to standard output");
-    if (job.output_path) write_array_file(*job.output_path, job.output);
+    write_outputs(job);
 }
 
 }  // namespace tilewright::core

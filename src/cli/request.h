@@ -13,12 +13,13 @@ struct Request {
 
     Command command = run;
     std::string program;
-    /// Each is [NAME=]FILE.
+    /// Each of these two is [NAME=]FILE.
     std::vector<std::string> inputs;
-    std::optional<std::string> output;
+    std::vector<std::string> outputs;
     /// Each is NAME=VALUE.
     std::vector<std::string> parameters;
-    std::optional<std::string> size;
+    /// Each is [NAME=]SIZE.
+    std::vector<std::string> sizes;
     std::optional<std::string> target;
     bool verify = false;
     std::vector<std::string> prints;

@@ -247,11 +247,11 @@ TEST_F(Command, VerificationNoticesOneWrongElement) {
     const Executable executable(program, {}, Target());
     Request request;
     request.inputs = {"a.png"};
-    const Job job = prepare_job(program, request);
+    const Job job = prepare_job(program, executable, request);
     executable.run(job.arguments());
-    verify_output(job, executable, *program.outputs()[0]);
-    job.output.raw_buffer()->host[5] = 7;
-    EXPECT_THAT([&] { verify_output(job, executable, *program.outputs()[0]); },
+    verify_outputs(job, executable);
+    job.outputs[0].array.raw_buffer()->host[5] = 7;
+    EXPECT_THAT([&] { verify_outputs(job, executable); },
                 testing::ThrowsMessage<InternalError>(HasSubstr("(2, 1): 7 instead of 6")));
 }
 
@@ -280,6 +280,62 @@ TEST_F(Command, BenchMakesUpInputs) {
     EXPECT_EQ(contents("1.npy"), contents("2.npy"));
     EXPECT_THAT(elements<uint8_t>(read_array_file("1.npy").array), Not(Each(0)));
     EXPECT_THAT(succeed({"bench", "p.tw"}), HasSubstr("f: u8[50, 40]"));
+}
+
+TEST_F(Command, OutputsAndComponentsGoByName) {
+    const std::string text = copy + "output pair(x) = {f(x, 1), f16(x) / f16(2)}\n";
+    save("p.tw", text);
+    EXPECT_THAT(succeed({"run", "p.tw", "-i", "a.png", "-o", "f=f.png", "pair.0=0.npy", "-o",
+                         "pair.1=1.npy", "--size", "pair=3", "--size", "2x1", "--verify"}),
+                HasSubstr("verified: `pair.1`"));
+    EXPECT_THAT(elements<uint8_t>(read_array_file("f.png").array), ElementsAre(1, 2));
+    EXPECT_THAT(elements<uint8_t>(read_array_file("0.npy").array), ElementsAre(4, 5, 6));
+    EXPECT_THAT(contents("1.npy"), testing::EndsWith(std::string("\0\0\0\x38\0\x3c", 6)));
+
+    expect_refusal(text, {"-i", "a.png"}, {"`f`, `pair.0`, `pair.1`", "-o f=out.npy"});
+    expect_refusal(text, {"-i", "a.png"}, {"`pair.1`, not `pair`"}, "pair=1.npy");
+    expect_refusal(text, {"-o", "pair.0=./1.npy"}, {"`f` goes to that file"}, "f=1.npy");
+    expect_refusal(text, {"-o", "f=2.npy"}, {"twice"}, "f=1.npy");
+    expect_refusal(text, {"--size", "g=1"}, {"--size g=1: ", "outputs are"}, "f=1.npy");
+}
+
+TEST_F(Command, UpdatesEnlargeAnOutput) {
+    const std::string histogram =
+        "input a: u8[x, y]\nrdom r(a)\noutput h(i) = 0\nh(i32(a(r.x, r.y)) / 2) += 1\n";
+    const std::vector<int> bins = elements<int>(result_of(histogram, {"-i", "a.png", "--verify"}));
+    ASSERT_EQ(bins.size(), 128);
+    EXPECT_THAT(std::vector(bins.begin(), bins.begin() + 5), ElementsAre(1, 2, 2, 1, 0));
+    EXPECT_THAT(elements<int>(result_of(histogram, {"-i", "a.png", "--size", "2"})),
+                ElementsAre(1, 2));
+}
+
+TEST_F(Command, ArraysGetTheStridesThatTheProgramDemands) {
+    const std::string text = copy + "constrain a.stride(1) = 1\nconstrain f.stride(0) = 3\n";
+    EXPECT_THAT(elements<uint8_t>(result_of(text, {"-i", "a.png", "--verify"})),
+                ElementsAre(1, 2, 3, 4, 5, 6));
+}
+
+TEST_F(Command, CompileWritesALibrary) {
+    save("my-copy.tw", "param gain: f32\n" + copy);
+    succeed({"compile", "my-copy.tw"});
+    EXPECT_THAT(contents("my_copy.h"), ContainsRegex("my_copy\\([^;]*gain[^;]*a_buf[^;]*f_buf"));
+    EXPECT_THAT(contents("my_copy.a"), testing::StartsWith("!<arch>"));
+    succeed({"compile", "-e", "object,schedule", "my-copy.tw", "-o", "out/lib", "-f", "ns::g", "-e",
+             "stmt", "--target", "x86-64-linux-avx2,x86-64-linux"});
+    EXPECT_THAT(contents("out/lib/g.o"), HasSubstr("ns__g_argv"));
+    EXPECT_THAT(contents("out/lib/g.stmt"), HasSubstr("for x86-64-linux-sse41"));
+    EXPECT_THAT(contents("out/lib/g.schedule"), testing::StartsWith("schedule\n"));
+    EXPECT_FALSE(std::filesystem::exists("out/lib/g.h"));
+
+    const std::set<std::string> before = files_here();
+    const auto error = [](const char* option, const char* value) {
+        return spawn(TILEWRIGHT_COMMAND, {"compile", "my-copy.tw", option, value}).err;
+    };
+    EXPECT_THAT(error("--target", "host-cuda"), HasSubstr("GPU"));
+    EXPECT_THAT(error("-f", "free"), HasSubstr("uses the name"));
+    EXPECT_THAT(error("-o", "a.png/x"), HasSubstr("cannot make the folder"));
+    EXPECT_THAT(error("-e", "money"), HasSubstr("--help"));
+    EXPECT_EQ(files_here(), before);
 }
 
 using Example = InScratchDirectory;

@@ -313,7 +313,7 @@ TEST_F(Npy, FloatsAndBoolsKeepTheirMeaning) {
 TEST_F(Npy, WhatIsWrittenReadsBack) {
     const std::vector<int> shapes[] = {{}, {0}, {5}, {3, 0, 2}, {4, 3, 2}, std::vector(16, 1)};
     for (const Type type : {Bool(), UInt(8), UInt(16), UInt(32), UInt(64), Int(8), Int(16), Int(32),
-                            Int(64), Float(32), Float(64)}) {
+                            Int(64), Float(16), Float(32), Float(64)}) {
         for (const auto& sizes : shapes) expect_round_trip("array.npy", noise(type, sizes));
     }
 }
@@ -327,7 +327,7 @@ TEST_F(Npy, TheHeaderIsAsNumPyWritesIt) {
 
 TEST_F(Npy, BadHeadersAreRefused) {
     const std::pair<std::string, const char*> cases[] = {
-        {header("<f2", "1,"), "astype()"},
+        {header("<f16", "1,"), "astype()"},
         {header("|O", "1,"), "dtype, \"O\","},
         {"{'descr': [('a', '<f4')], 'fortran_order': False, 'shape': (1,)}", "records"},
         {"{'descr': '<f4', 'shape': (1,)}", "no valid 'fortran_order'"},
@@ -373,6 +373,7 @@ TEST_F(Files, ImpossibleOutputsAreRefused) {
     };
     fs::create_directory("folder.png");
     fs::create_symlink("loop.png", "loop.png");
+    EXPECT_THAT(check("a.npy", BFloat(16), {2}), HasSubstr("no type for bf16"));
     EXPECT_THAT(check("a.png", Float(32), {2, 2}), HasSubstr("cannot write f32 as PNG"));
     EXPECT_THAT(check("a.png", UInt(8), {2}), HasSubstr("[x, y] or [x, y, c]"));
     EXPECT_THAT(check("a.png", UInt(8), {2, 2, 5}), HasSubstr("1 to 4 channels"));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <filesystem>
+#include <list>
 
 #include "cli/files/format.h"
 #include "cli/files/mapped_file.h"
@@ -43,12 +44,18 @@ void check_array_file(const std::string& path, Type type, const std::vector<int>
 }
 
 void write_array_file(const std::string& path, const Buffer<>& array) {
-    ensure(is_dense(array), "only dense arrays are written");
-    const Format& format = format_for_name(path);
-    format.check(path, array.type(), sizes_of(array));
-    ReplacementFile file(path);
-    format.write(file, array);
-    file.commit();
+    write_array_files({{path, array}});
+}
+
+void write_array_files(const std::vector<std::pair<std::string, Buffer<>>>& arrays) {
+    std::list<ReplacementFile> files;
+    for (const auto& [path, array] : arrays) {
+        ensure(is_dense(array), "only dense arrays are written");
+        const Format& format = format_for_name(path);
+        format.check(path, array.type(), sizes_of(array));
+        format.write(files.emplace_back(path), array);
+    }
+    for (ReplacementFile& file : files) file.commit();
 }
 
 }  // namespace tilewright::core

@@ -23,5 +23,7 @@ void check_array_file(const std::string& path, Type type, const std::vector<int>
 /// The extension gives the format. `array` is dense, with dimension 0 innermost. A failure leaves
 /// an existing file as it was.
 void write_array_file(const std::string& path, const Buffer<>& array);
+/// Replaces no file until all have been written.
+void write_array_files(const std::vector<std::pair<std::string, Buffer<>>>& arrays);
 
 }  // namespace tilewright::core

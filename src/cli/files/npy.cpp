@@ -21,8 +21,8 @@ constexpr std::string_view signature = "\x93NUMPY";
 constexpr size_t data_alignment = 64;
 constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';
 constexpr char foreign_order = native_order == '<' ? '>' : '<';
-constexpr Type element_types[] = {Bool(),  UInt(8), UInt(16), UInt(32),  UInt(64), Int(8),
-                                  Int(16), Int(32), Int(64),  Float(32), Float(64)};
+constexpr Type element_types[] = {Bool(),  UInt(8), UInt(16), UInt(32),  UInt(64),  Int(8),
+                                  Int(16), Int(32), Int(64),  Float(16), Float(32), Float(64)};
 
 struct Header {
     Type type;
@@ -77,7 +77,7 @@ void parse_type(const std::string& path, std::string_view text, Header& header) 
     const auto* type = std::ranges::find(element_types, code, type_code);
     if (type == std::end(element_types)) {
         fail_run({path},
-                 "the array's dtype, {:?}, is not bool, an integer, float32 or float64\n"
+                 "the array's dtype, {:?}, is not bool, an integer, or a float of up to 64 bits\n"
                  "  convert it in NumPy with astype()",
                  code.substr(0, 16));
     }
@@ -180,7 +180,10 @@ Buffer<> read_npy(const std::string& path, std::string_view bytes) {
     return array;
 }
 
-void check_npy(const std::string&, Type, const std::vector<int>&) {}
+void check_npy(const std::string& path, Type type, const std::vector<int>& /*sizes*/) {
+    if (std::ranges::count(element_types, type) != 0) return;
+    fail_run({path}, "NumPy has no type for {}\n  cast the output to f32", type.to_string());
+}
 
 void write_npy(ReplacementFile& file, const Buffer<>& array) {
     const std::vector<int> sizes = sizes_of(array);
