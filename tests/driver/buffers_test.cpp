@@ -1,5 +1,7 @@
 // What callers pass: odd views, extreme coordinates and sizes, and buffers that must be refused.
 
+#include <sys/wait.h>
+
 #include <thread>
 
 #include "driver/harness.h"
@@ -72,6 +74,23 @@ TEST(Views, MaySpanMoreThan4GiB) {
             EXPECT_TRUE(program.agrees({input}, output)) << x_stride << " " << y_stride << schedule;
         }
     }
+}
+
+TEST(Views, MayHaveMoreThan2To31Elements) {
+    constexpr int width = 1 << 16;
+    constexpr int height = 33'000;
+    const FencedMemory memory(size_t{width} * height);
+    Buffer<uint8_t> input = view(memory.begin(), width, height, 1, width);
+    input(5, 0) = 1;
+    input(width - 1, height - 1) = 2;
+    const Compiled program(R"(input a: u8[x, y]
+rdom r(0, a.height())
+output o(x) = u8(0)
+o(x) += a(x, r)
+schedule
+  o.update(0).reorder(x, r.x).vectorize(x, 32))");
+    EXPECT_TRUE(follows(program.run({input}, Buffer<uint8_t>(width)),
+                        [](int x) { return (x == 5 ? 1 : 0) + (x == width - 1 ? 2 : 0); }));
 }
 
 TEST(Output, ThatIsEmptyNeedsNothingAndTouchesNothing) {
@@ -217,6 +236,59 @@ TEST(Threads, ShareOneExecutableWhileItCompiles) {
             });
         }
     }
+}
+
+TEST(Fork, LeavesAChildThatRunsAndCompilesWhateverOtherThreadsWereDoing) {
+    const Compiled shared(blur + blur_schedules[2]);
+    const auto input = with_noise(Buffer<uint8_t>(90, 40));
+    const auto expected = shared.run({input}, Buffer<uint8_t>(90, 40));
+    const auto is_right = [&](const Compiled& program) -> bool {
+        return same(program.run({input}, Buffer<uint8_t>(90, 40)), expected);
+    };
+    const auto compiles = [&] { return is_right(Compiled(blur + "schedule\no.parallel(y)")); };
+    ASSERT_TRUE(compiles());
+    const std::jthread running([&](const std::stop_token& stop) {
+        while (!stop.stop_requested()) EXPECT_TRUE(is_right(shared));
+    });
+    const std::jthread compiling([&](const std::stop_token& stop) {
+        while (!stop.stop_requested()) EXPECT_TRUE(compiles());
+    });
+    for (int i = 0; i < 8; ++i) {
+        const pid_t child = fork();
+        if (child == 0) {
+            alarm(300);
+            _exit(is_right(shared) && compiles() ? 0 : 1);
+        }
+        int status = -1;
+        waitpid(child, &status, 0);
+        ASSERT_EQ(status, 0);
+    }
+}
+
+TEST(BoundsQuery, GivesTheShapeOfEveryBuffer) {
+    const Source source = parse_text(R"(input a: u8[x, y]
+param n: i32
+constrain a.stride(1) = 1
+rdom r(0, n)
+output o(x) = {a(2 * x - 1, x % 3), 0}
+o(r) = {u8(1), r}
+)",
+                                     "test.tw");
+    const Executable executable(source.program, {}, Target());
+    tw_dimension row{4, 3, 0, 0};
+    tw_buffer asked{};
+    asked.dimensions = 1;
+    asked.dim = &row;
+    const Arguments arguments{{nullptr}, {Scalar::of_int(Int(32), 2)}, {&asked, &asked}};
+    std::vector<int> fields;
+    for (const auto& shape : executable.required(arguments)) {
+        for (const tw_dimension& d : shape)
+            fields.insert(fields.end(), {d.min, d.extent, d.stride});
+    }
+    EXPECT_THAT(fields, testing::ElementsAre(-1, 13, 3, 0, 3, 1, 0, 7, 1, 0, 7, 1));
+    asked.dimensions = 0;
+    EXPECT_THAT([&] { return executable.required(arguments); },
+                is_refused_at<RuntimeError>(5, {"has 1 dimension"}));
 }
 
 }  // namespace
