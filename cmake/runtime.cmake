@@ -11,8 +11,9 @@ function(tilewright_embed_runtime)
   file(GLOB_RECURSE headers CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/runtime/*.h")
   list(TRANSFORM sources PREPEND "--include=" OUTPUT_VARIABLE as_one_file)
   add_custom_command(OUTPUT "${bitcode}"
-    COMMAND "${TILEWRIGHT_CLANG}" -std=c++20 -O2 -DNDEBUG -fPIC -fno-exceptions -fno-rtti
-      -Wall -Wextra -I "${PROJECT_SOURCE_DIR}/src" -I "${PROJECT_SOURCE_DIR}/include"
+    COMMAND "${TILEWRIGHT_CLANG}" --target=x86_64-unknown-linux-gnu -std=c++20 -O2 -DNDEBUG -fPIC
+      -fno-exceptions -fno-rtti -Wall -Wextra
+      -I "${PROJECT_SOURCE_DIR}/src" -I "${PROJECT_SOURCE_DIR}/include"
       ${as_one_file} -emit-llvm -c -x c++ /dev/null -o "${bitcode}"
     DEPENDS ${sources} ${headers} "${header}" "${PROJECT_SOURCE_DIR}/include/tilewright/runtime.h"
     COMMENT "Building the runtime's bitcode"

@@ -106,8 +106,8 @@ void append_version(Words& words, const LoopProgram& loops, const Target& target
         append<runtime::FailureText>(failures, number(error_code(failure)),
                                      Word{placed_message(failure)});
     }
-    append<runtime::Version>(words, Word{Routine{&loops, target}}, pointer_to(std::move(failures)),
-                             number(loops.report_size));
+    append<runtime::Version>(words, Word{EntryPoint{&loops, target}},
+                             pointer_to(std::move(failures)), number(loops.report_size));
 }
 
 void append_target(Words& words, const Signature& signature, const TargetVersions& versions) {

@@ -114,7 +114,7 @@ private:
     Constant* constant(const Word& word) {
         return std::visit(
             Overloaded{[&](uint64_t number) -> Constant* { return b_.getInt64(number); },
-                       [&](const Routine& routine) -> Constant* { return code(routine); },
+                       [&](const EntryPoint& point) -> Constant* { return code(point); },
                        [&](const std::string& bytes) -> Constant* {
                            return data(llvm::ConstantDataArray::getString(context_, bytes));
                        },
@@ -122,15 +122,15 @@ private:
             word.value);
     }
 
-    llvm::Function* code(const Routine& routine) {
-        auto part = build_module(*routine.loops, routine.target, context_);
+    llvm::Function* code(const EntryPoint& point) {
+        auto part = build_module(*point.loops, point.target, context_);
         for (llvm::Function& function : *part) {
             llvm::StringRef name = function.getName();
             if (!function.isDeclaration() || !name.consume_front("tw_")) continue;
             const std::string replacement = "tw_library_" + name.str();
             if (module_.getFunction(replacement) != nullptr) function.setName(replacement);
         }
-        ensure(!llvm::Linker::linkModules(module_, std::move(part)), "the routines link");
+        ensure(!llvm::Linker::linkModules(module_, std::move(part)), "the modules link");
         llvm::Function* entry = module_.getFunction(entry_name);
         entry->setLinkage(GlobalValue::InternalLinkage);
         entry->setName("tw.entry");

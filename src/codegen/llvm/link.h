@@ -9,17 +9,17 @@
 
 namespace tilewright::core {
 
-struct Routine {
+struct EntryPoint {
     const LoopProgram* loops = nullptr;
     Target target;
 };
 
-/// 64 bits of constant data: a number, or the address of a routine, of bytes or of more words.
+/// 64 bits of constant data: a number, or the address of an entry point, of bytes or of more words.
 struct Word {
     using Words = std::vector<Word>;
 
     /// Bytes are followed by a zero.
-    std::variant<uint64_t, Routine, std::string, Words> value;
+    std::variant<uint64_t, EntryPoint, std::string, Words> value;
 };
 
 /// `symbol`, `symbol_argv` and `symbol_metadata`.

@@ -17,6 +17,7 @@ const llvm::Target& x86_backend(const llvm::Triple& triple) {
         LLVMInitializeX86Target();
         LLVMInitializeX86TargetMC();
         LLVMInitializeX86AsmPrinter();
+        LLVMInitializeX86AsmParser();
         std::string complaint;
         const llvm::Target* found = llvm::TargetRegistry::lookupTarget(triple, complaint);
         if (found == nullptr) bug(complaint);
