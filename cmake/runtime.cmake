@@ -10,18 +10,20 @@ function(tilewright_embed_runtime)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/runtime/*.cpp")
   file(GLOB_RECURSE headers CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/runtime/*.h")
   list(TRANSFORM sources PREPEND "--include=" OUTPUT_VARIABLE as_one_file)
-  add_custom_command(OUTPUT "${bitcode}"
+  set(embedded "${PROJECT_BINARY_DIR}/embedded.cpp")
+  set(embed "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embed.cmake")
+  add_custom_command(OUTPUT "${embedded}" BYPRODUCTS "${bitcode}"
     COMMAND "${TILEWRIGHT_CLANG}" --target=x86_64-unknown-linux-gnu -std=c++20 -O2 -DNDEBUG -fPIC
       -fno-exceptions -fno-rtti -Wall -Wextra
       -I "${PROJECT_SOURCE_DIR}/src" -I "${PROJECT_SOURCE_DIR}/include"
       ${as_one_file} -emit-llvm -c -x c++ /dev/null -o "${bitcode}"
+    COMMAND "${CMAKE_COMMAND}" "-DOUTPUT=${embedded}" "-Druntime_bitcode=${bitcode}"
+      "-Druntime_header=${header}" -P "${embed}"
     DEPENDS ${sources} ${headers} "${header}" "${PROJECT_SOURCE_DIR}/include/tilewright/runtime.h"
+      "${embed}"
     COMMENT "Building the runtime's bitcode"
     VERBATIM)
-  set_source_files_properties("${PROJECT_SOURCE_DIR}/src/codegen/llvm/embedded.cpp" PROPERTIES
-    OBJECT_DEPENDS "${bitcode};${header}"
-    SKIP_PRECOMPILE_HEADERS ON
-    COMPILE_DEFINITIONS "TILEWRIGHT_RUNTIME_BITCODE=\"${bitcode}\";TILEWRIGHT_RUNTIME_HEADER=\"${header}\"")
+  target_sources(tw_codegen_llvm PRIVATE "${embedded}")
 endfunction()
 
 tilewright_embed_runtime()
