@@ -53,6 +53,21 @@ std::optional<int> expected_stride(const StageGraph& graph, const Array& array) 
     return 1;
 }
 
+/// Serial and scalar. What `scheduled` inlines stays inlined, since a stage that is read at
+/// coordinates that wrap would otherwise be computed over all of i32.
+Directives plain_schedule(const StageGraph& graph, const Directives& scheduled) {
+    std::set<Symbol> stored;
+    for (const Directive& directive : scheduled) {
+        const Action& action = directive.action;
+        if (std::holds_alternative<ComputeAt>(action) || std::holds_alternative<Wrap>(action))
+            stored.insert(directive.stage);
+        if (std::holds_alternative<ComputeInline>(action)) stored.erase(directive.stage);
+    }
+    Directives plain = root_schedule(graph);
+    std::erase_if(plain, [&](const Directive& root) { return !stored.contains(root.stage); });
+    return plain;
+}
+
 TargetVersions lower_versions(const LibraryTarget& source) {
     const Program program = rewrite_for(source.program, source.target);
     const StageGraph graph(program);
@@ -77,8 +92,8 @@ TargetVersions lower_versions(const LibraryTarget& source) {
 
     std::set<Symbol> all;
     for (const Stage& stage : program.stages) all.insert(stage.name);
-    versions.fallback =
-        lower_scheduled(program, root_schedule(StageGraph(program, all)), all, options);
+    versions.fallback = lower_scheduled(
+        program, plain_schedule(StageGraph(program, all), versions.directives), all, options);
     if (!source.target.has_feature(Target::NoBoundsQuery))
         versions.bounds_query = lower_bounds_query(StageGraph(*versions.scheduled.program));
     return versions;

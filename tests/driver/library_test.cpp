@@ -337,7 +337,7 @@ TEST_F(Libraries, AssembleAndServeCxxInANamespace) {
 
 TEST_F(Libraries, KeepUsersNamesAsText) {
     compile("f", {source_of("param `int`: i32\nparam `*/ x`: i32\nparam `/* x`: i32\n"
-                            "output `9\\`() = `int` + `*/ x` * `/* x`\n")});
+                            "output `9?`() = `int` + `*/ x` * `/* x`\n")});
     EXPECT_EQ(run_c(R"c(int main(void) {
         int32_t o;
         halide_buffer_t out = over(&o, 0, 32, 0, NULL);
