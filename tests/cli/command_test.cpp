@@ -207,7 +207,7 @@ TEST_F(Command, BadProgramsAreRefused) {
     expect_refusal(input + "output f(x, y) = a(x, y) + * 2", options, {"p.tw:2:28"});
     expect_refusal(input + "output f(x, y) = a(x * 0.5, y)", options, {"p.tw:2", "f32"});
     expect_refusal(input + "output f(x, y) = g(x, y)", options, {"p.tw:2", "`g`"});
-    expect_refusal(input + "g(x) = f(x, 0)\noutput f(x, y) = g(x)", options, {"p.tw:", "itself"});
+    expect_refusal(input + "g(x) = f(x, 0)\noutput f(x, y) = g(x)", options, {"p.tw:", "g -> f -> g"});
     expect_refusal(input + "output f(x, y) = a(i32(exp(a(x, y))), y)", options,
                    {"p.tw:2", "unbounded"});
     EXPECT_THAT(spawn(TILEWRIGHT_COMMAND, {"bench", "absent.tw"}).err, HasSubstr("absent.tw: "));
