@@ -4,6 +4,7 @@
 #   make test                   all the tests
 #   make demo [IMAGE=FILE]      sharpens a picture, and shows its schedule and speed-up
 #   make bench [ONLY="A B"]     times the benchmark pipelines against Halide
+#   make compare-generators     builds one generator against Halide too, and compares the results
 #   make lint, make format      check, or reformat, the source
 #   make install [PREFIX=DIR]   the headers, the library, the command and the CMake package
 #   make clean
@@ -55,6 +56,13 @@ bench-peers: configured
 	    rm -rf build/bench/peers; \
 	fi
 
+.PHONY: compare-generators
+compare-generators: configured
+	@$(need) g++ python3-venv
+	@scripts/pip-install $(HALIDE)
+	cmake --build build --target stencil3d_generator
+	scripts/compare-generators build/venv/lib/*/site-packages/halide build
+
 lint: configured
 	@$(need) $(TEST_PACKAGES) clang-format-22 clang-tidy-22
 	$(configure) -DTILEWRIGHT_TESTS=ON
@@ -65,7 +73,7 @@ format:
 	scripts/lint --format
 
 install: configured
-	cmake --build build --target libtilewright.so tilewright_cli
+	cmake --build build --target libtilewright.so tilewright_main tilewright_cli
 	cmake --install build --prefix "$$PREFIX"
 
 clean:
