@@ -57,10 +57,8 @@ Expr in_f32(const Expr& original, std::vector<Expr> args) {
     std::ranges::transform(args, args.begin(), widened);
     if (op == Op::Cast) return convert(original->type, args.front(), {});
     const Type type = is_small_float(original->type) ? Float(32) : original->type;
-    return convert(original->type,
-                   op == Op::Math ? named(op, type, original->name, std::move(args))
-                                  : make(op, type, std::move(args)),
-                   {});
+    const Expr result = named(op, type, original->name, std::move(args));
+    return convert(original->type, result, {});
 }
 
 /// Turns `Math` nodes into polynomials, and drops `strict_float`.

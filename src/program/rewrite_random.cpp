@@ -46,6 +46,7 @@ void expand_random(Stage& stage) {
     for (size_t i = 0; i < stage.updates.size(); ++i) {
         Update& update = stage.updates[i];
         std::vector<Symbol> axes;
+        axes.reserve(update.domain.size() + stage.axes.size());
         for (const ReductionAxis& axis : update.domain) axes.push_back(axis.name);
         for (int d = 0; d < stage.rank(); ++d) {
             if (stage.is_pure(update, d)) axes.push_back(stage.axes[d]);

@@ -68,6 +68,7 @@ void search(std::string_view name, const Expr& value, Stage& stage, Update& upda
     std::vector<Expr> start(update.domain.size(), int_constant(Int(32), 0));
     start.push_back(start_of(name, value->type));
     std::vector<Expr> found;
+    found.reserve(start.size());
     for (const ReductionAxis& axis : update.domain) found.push_back(variable(axis.name, Int(32)));
     found.push_back(value);
     const auto so_far = [&](size_t i) {

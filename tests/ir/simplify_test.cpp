@@ -1,6 +1,10 @@
 // Indices: the simplifier, affine forms, intervals and the prover.
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <set>
+#include <thread>
 
 #include "ir/evaluate.h"
 #include "ir/interval.h"
@@ -94,6 +98,24 @@ std::vector<Example> examples() {
         {"known-comparison", raw(Op::Le, max(x, y) + 1, y), truth(false)},
         {"known-comparison", raw(Op::Eq, x + lane + 1, x), truth(false)},
     };
+}
+
+TEST(Expressions, CanBeBuiltAfterAForkWhileAnotherThreadBuildsThem) {
+    const auto work = [](int i) { return index_variable(std::to_string(i % 100)) + i; };
+    const std::jthread other([&](const std::stop_token& stop) {
+        for (int i = 0; !stop.stop_requested(); i = (i + 1) % 1000) work(i);
+    });
+    for (int i = 0; i < 50; ++i) {
+        const pid_t child = fork();
+        if (child == 0) {
+            // Turns a deadlock into a failure.
+            alarm(60);
+            _exit(work(i) == work(i) ? 0 : 1);
+        }
+        int status = -1;
+        waitpid(child, &status, 0);
+        ASSERT_EQ(status, 0);
+    }
 }
 
 TEST(Rules, EachHasAnExample) {
