@@ -1,5 +1,7 @@
 #include "codegen/llvm/arithmetic_small_floats.h"
 
+#include <llvm/IR/Module.h>
+
 namespace tilewright::core {
 namespace {
 
@@ -9,6 +11,8 @@ using llvm::Value;
 constexpr int extra_bits = 13;
 /// The difference of their exponents' biases, in the place of an f32's exponent.
 constexpr uint32_t extra_bias = (127 - 15) << 23;
+
+constexpr const char* f16c_flag = "tilewright.f16c";
 
 class Converter {
 public:
@@ -69,8 +73,7 @@ public:
 
 private:
     bool has_f16c() const {
-        const llvm::Function& function = *b_.GetInsertBlock()->getParent();
-        return function.getFnAttribute("target-features").getValueAsString().contains("+f16c");
+        return b_.GetInsertBlock()->getModule()->getModuleFlag(f16c_flag) != nullptr;
     }
 
     Value* word(uint32_t value) const { return llvm::ConstantInt::get(i32_, value); }
@@ -95,6 +98,10 @@ private:
 };
 
 }  // namespace
+
+void allow_f16c(llvm::Module& module) {
+    module.addModuleFlag(llvm::Module::Max, f16c_flag, 1);
+}
 
 Value* widen_small_float(llvm::IRBuilder<>& builder, Type type, Value* bits) {
     Converter convert(builder, bits);

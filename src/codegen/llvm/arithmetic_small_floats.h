@@ -8,6 +8,9 @@
 
 namespace tilewright::core {
 
+/// Says, before any code is emitted, that the target has instructions that convert f16.
+void allow_f16c(llvm::Module& module);
+
 /// The f32 with the same value.
 llvm::Value* widen_small_float(llvm::IRBuilder<>& builder, Type type, llvm::Value* bits);
 
