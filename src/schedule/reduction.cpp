@@ -1,6 +1,7 @@
 #include "schedule/reduction.h"
 
 #include <cmath>
+#include <map>
 
 #include "ir/simplify.h"
 #include "program/fixed_point.h"
@@ -89,7 +90,7 @@ public:
         } else if (const auto distance = match_matrix_product(recurrence_)) {
             multiply_matrices(*distance);
         } else {
-            for (size_t i = 0; i < held_.size(); ++i) add_component(i);
+            add_components();
         }
         return std::move(result_);
     }
@@ -115,9 +116,12 @@ private:
 
     /// Adds a component to the partial result that says whether `condition` has ever held.
     Expr ever(const Expr& condition) {
-        const size_t flag = result_.identity.size();
-        result_.identity.push_back(truth(false));
-        result_.step.push_back(make(Op::Or, Bool(), {held_part(flag, Bool()), condition}));
+        const auto [entry, is_new] = flags_.try_emplace(condition, result_.identity.size());
+        const size_t flag = entry->second;
+        if (is_new) {
+            result_.identity.push_back(truth(false));
+            result_.step.push_back(make(Op::Or, Bool(), {held_part(flag, Bool()), condition}));
+        }
         return partial_part(flag, Bool());
     }
 
@@ -125,11 +129,20 @@ private:
         result_.merged[i] = make(Op::Select, held_[i]->type, {condition, partial_[i], held_[i]});
     }
 
-    void add_component(size_t i) {
-        if (const auto fold = match_fold(recurrence_, i)) return add_fold(i, *fold);
-        if (const auto contest = match_contest(recurrence_, i)) return add_contest(i, *contest);
-        if (const auto last = match_overwrite(recurrence_, i)) return add_overwrite(i, *last);
-        keep_grouping("is not known to be associative");
+    void add_components() {
+        std::map<size_t, Contest> contests;
+        for (size_t i = 0; i < held_.size(); ++i) {
+            if (const auto fold = match_fold(recurrence_, i)) {
+                add_fold(i, *fold);
+            } else if (const auto contest = match_contest(recurrence_, i)) {
+                contests.emplace(i, *contest);
+            } else if (const auto last = match_overwrite(recurrence_, i)) {
+                add_overwrite(i, *last);
+            } else {
+                keep_grouping("is not known to be associative");
+            }
+        }
+        for (const auto& [i, contest] : contests) add_contest(i, contest);
     }
 
     void add_fold(size_t i, const Fold& fold) {
@@ -141,18 +154,24 @@ private:
                                            : operate(*fold.op, partial_[i], held_[i]);
         result_.is_upset_by_nan |= fold.is_upset_by_nan;
         const bool compares = fold.op == Op::Min || fold.op == Op::Max;
-        note_arithmetic(type,
-                        compares && !fold.is_upset_by_nan && recurrence_.values[i]->op == fold.op);
+        note_arithmetic(type, compares && !fold.is_upset_by_nan && !fold.takes_ties);
     }
 
     void add_contest(size_t i, const Contest& contest) {
         keep_order("chooses among equal extremes by their order");
         std::vector<Expr> rivals{partial_[contest.key], held_[contest.key]};
         if (contest.seeks == Op::Max) std::swap(rivals[0], rivals[1]);
-        Expr wins = make(contest.takes_ties ? Op::Le : Op::Lt, Bool(), std::move(rivals));
-        // The identity could tie.
-        if (contest.takes_ties) wins = make(Op::And, Bool(), {ever(contest.condition), wins});
-        take_partial_if(i, wins);
+        const Expr beats = make(Op::Lt, Bool(), rivals);
+        take_partial_if(i, beats);
+        if (contest.takes_ties) {
+            // A part without iterations must not win by tying. The flag tests against the identity
+            // and gates the key too, so that both stages can be factored again.
+            std::vector<Expr> start = held_;
+            start[contest.key] = result_.identity[contest.key];
+            const Expr has_run = ever(fill({contest.condition}, start, {}));
+            take_partial_if(i, make(Op::And, Bool(), {has_run, make(Op::Le, Bool(), rivals)}));
+            take_partial_if(contest.key, make(Op::And, Bool(), {has_run, beats}));
+        }
         result_.is_upset_by_nan |= contest.is_upset_by_nan;
         note_arithmetic(held_[contest.key]->type, !contest.is_upset_by_nan);
     }
@@ -196,6 +215,7 @@ private:
     const Recurrence& recurrence_;
     const std::vector<Expr>& held_;
     std::vector<Expr> partial_;
+    std::unordered_map<Expr, size_t> flags_;
     Reduction result_;
 };
 

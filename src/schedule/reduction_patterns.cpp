@@ -89,7 +89,8 @@ private:
         if (!a || !b) return std::nullopt;
         if (!a->op || !b->op) return a->op ? a : b;
         if (a->op != b->op || a->saturates != b->saturates) return std::nullopt;
-        return Fold{a->op, a->saturates, a->is_upset_by_nan || b->is_upset_by_nan};
+        return Fold{a->op, a->saturates, a->is_upset_by_nan || b->is_upset_by_nan,
+                    a->takes_ties || b->takes_ties};
     }
 
     std::optional<Fold> of(const Expr& e) {
@@ -113,7 +114,8 @@ private:
         case Op::Select:
             if (is_fresh(0)) return both(of(e[1]), of(e[2]));
             if (const auto extreme = match_extreme(recurrence_, component_, e)) {
-                return Fold{extreme->contest.seeks, false, extreme->contest.is_upset_by_nan};
+                return Fold{extreme->contest.seeks, false, extreme->contest.is_upset_by_nan,
+                            extreme->contest.takes_ties};
             }
             return std::nullopt;
         case Op::Fma:

@@ -27,6 +27,8 @@ struct Fold {
     std::optional<Op> op = {};
     bool saturates = false;
     bool is_upset_by_nan = false;
+    /// Of a minimum or maximum: whether a fresh value may replace an equal one, as 0 may -0.
+    bool takes_ties = false;
 };
 
 std::optional<Fold> match_fold(const Recurrence& recurrence, size_t component);

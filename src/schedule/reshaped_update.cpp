@@ -23,13 +23,6 @@ Expr at_least(const Expr& e, int64_t least) {
     return e->range.lo >= least ? e : operate(Op::Max, e, i32(least));
 }
 
-/// Bounds inference must see that an old axis stays within its range, or it would ask for more of
-/// an input than the algorithm reads.
-Expr clamped(const Expr& offset, const Expr& extent, bool may_seem_negative) {
-    const Expr capped = operate(Op::Min, offset, operate(Op::Sub, extent, i32(1)));
-    return may_seem_negative ? operate(Op::Max, capped, i32(0)) : capped;
-}
-
 Rewriter replacing(const std::vector<std::pair<Symbol, Expr>>& values) {
     ExprMap map;
     for (const auto& [name, value] : values) map[variable(name, Int(32))] = value;
@@ -37,6 +30,34 @@ Rewriter replacing(const std::vector<std::pair<Symbol, Expr>>& values) {
         const auto found = map.find(e);
         return found == map.end() ? with_args(e, std::move(args)) : found->second;
     });
+}
+
+bool is_guard(const Expr& condition) {
+    return !condition->reads_memory && !condition->has_effects;
+}
+
+/// Drops the ends of an axis that a comparison with a fixed value rules out. Bounds inference does
+/// the same, but cannot once the axis has been split or fused.
+void trim(ReductionAxis& axis, const Expr& condition, const std::vector<Loop>& loops) {
+    if (condition->op == Op::And) {
+        for (const Expr& part : condition->args) trim(axis, part, loops);
+    }
+    if ((condition->op != Op::Lt && condition->op != Op::Le) || !is_guard(condition)) return;
+    const Expr own = variable(axis.name, Int(32));
+    const bool is_upper = condition[0] == own;
+    const Expr& limit = condition[is_upper ? 1 : 0];
+    const auto moves = [&](const Loop& loop) { return uses(limit, loop.name); };
+    if ((!is_upper && condition[1] != own) || std::ranges::any_of(loops, moves)) return;
+
+    const auto wide = [](const Expr& e) { return cast(Int(64), e); };
+    const bool is_past = is_upper == (condition->op == Op::Le);
+    const Expr edge = operate(Op::Add, wide(limit), wide(i32(is_past ? 1 : 0)));
+    Expr first = wide(axis.min);
+    Expr end = operate(Op::Add, first, wide(axis.extent));
+    if (is_upper) end = operate(Op::Min, end, edge);
+    if (!is_upper) first = operate(Op::Max, first, edge);
+    axis.min = cast(Int(32), first);
+    axis.extent = cast(Int(32), operate(Op::Max, operate(Op::Sub, end, first), wide(i32(0))));
 }
 
 class Reshaper {
@@ -47,6 +68,11 @@ public:
         for (const ReductionAxis& axis : domain()) result_.loops.push_back({axis.name, true});
         for (int d = 0; d < stage.rank(); ++d) {
             if (stage.is_pure(result_.update, d)) result_.loops.push_back({stage.axes[d]});
+        }
+        for (ReductionAxis& axis : domain()) {
+            for (const Expr& condition : result_.update.conditions) {
+                trim(axis, condition, result_.loops);
+            }
         }
     }
 
@@ -89,6 +115,19 @@ private:
         return directive;
     }
 
+    /// Bounds inference must see that an old axis stays within its range, or it would ask for more
+    /// of an input than the algorithm reads.
+    Expr clamped(const Expr& offset, const Expr& extent, bool may_seem_negative) {
+        const Expr capped = operate(Op::Min, offset, operate(Op::Sub, extent, i32(1)));
+        if (!may_seem_negative) return capped;
+        Expr inside = operate(Op::Max, capped, i32(0));
+        // The clamp alone would seem to give 0 even where the range is empty.
+        if (extent->range.lo < 1) {
+            result_.update.conditions.push_back(make(Op::Lt, Bool(), {inside, extent}));
+        }
+        return inside;
+    }
+
     template <typename Other>
     void apply(const Other& action) {
         result_.rest.push_back(with_action(action));
@@ -129,13 +168,14 @@ private:
         const bool is_opaque = !is_const(factor) || factor->range.hi > (1 << 16);
         const Expr inside = has_tail || is_opaque ? clamped(offset, extent, is_opaque) : offset;
 
-        // A condition that reads nothing needs no clamp, and without one can bound a loop.
+        // A clamped condition limits the reads as it did before, and a plain one can bound a loop.
         const std::vector<Expr> conditions = result_.update.conditions;
         result_.substitute({{split.loop, operate(Op::Add, inside, first)}});
         Rewriter unclamped = replacing({{split.loop, operate(Op::Add, offset, first)}});
-        for (size_t i = 0; i < conditions.size(); ++i) {
-            if (conditions[i]->reads_memory || conditions[i]->has_effects) continue;
-            result_.update.conditions[i] = unclamped(conditions[i]);
+        for (const Expr& condition : conditions) {
+            if (inside != offset && is_guard(condition) && uses(condition, split.loop)) {
+                result_.update.conditions.push_back(unclamped(condition));
+            }
         }
         if (has_tail) result_.update.conditions.push_back(make(Op::Lt, Bool(), {offset, extent}));
     }

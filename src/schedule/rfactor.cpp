@@ -36,9 +36,9 @@ Directives take_directives(Directives& all, const Directive& factor) {
     return taken;
 }
 
-class Factoring {
+class Factorization {
 public:
-    Factoring(ScheduledProgram& scheduled, Stage& stage, const Directive& directive)
+    Factorization(ScheduledProgram& scheduled, Stage& stage, const Directive& directive)
         : scheduled_(scheduled),
           stage_(stage),
           directive_(directive),
@@ -259,7 +259,7 @@ private:
 }  // namespace
 
 Stage factor_update(ScheduledProgram& scheduled, Stage& stage, const Directive& directive) {
-    return Factoring(scheduled, stage, directive).run();
+    return Factorization(scheduled, stage, directive).run();
 }
 
 }  // namespace tilewright::core
