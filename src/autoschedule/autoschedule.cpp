@@ -2,7 +2,10 @@
 
 #include <numeric>
 
+#include "autoschedule/factoring.h"
 #include "autoschedule/group_directives.h"
+#include "autoschedule/update_directives.h"
+#include "schedule/added_stages.h"
 
 namespace tilewright::core {
 namespace {
@@ -19,10 +22,15 @@ std::vector<Group> form_groups(const StageGraph& graph, const Workload& workload
     for (auto entry = workload.rbegin(); entry != workload.rend(); ++entry) {
         const auto& [stage, kernel] = *entry;
         if (graph[stage].is_input()) break;
+        if (kernel.stands_alone) continue;
         std::set<size_t> homes;
-        for (const auto& [reader, loads] : kernel.readers) homes.insert(group_of.at(reader));
+        bool can_join = !graph[stage].is_output();
+        for (const auto& [reader, loads] : kernel.readers) {
+            can_join &= group_of.contains(reader);
+            if (can_join) homes.insert(group_of.at(reader));
+        }
         Group alone = best_group(workload, {stage}, machine);
-        if (homes.size() == 1 && groups[*homes.begin()].stages.size() < largest_group) {
+        if (can_join && homes.size() == 1 && groups[*homes.begin()].stages.size() < largest_group) {
             Group& home = groups[*homes.begin()];
             std::vector<int> stages = home.stages;
             stages.push_back(stage);
@@ -44,19 +52,38 @@ double total_cycles(const std::vector<Group>& groups) {
                                  std::mem_fn(&Group::cycles));
 }
 
-}  // namespace
-
-Directives autoschedule(const StageGraph& graph, const Sizes& sizes, const Machine& machine) {
-    const Workload workload = plan_workload(graph, sizes, machine);
+/// `graph` has the stages that `factoring` adds.
+Directives schedule_stages(const StageGraph& graph, const Sizes& sizes, const Machine& machine,
+                           const Factoring& factoring) {
+    const Workload workload = plan_workload(graph, sizes, machine, factoring.partial_results);
+    Directives directives = factoring.directives;
+    for (const auto& [id, kernel] : workload) {
+        const Symbol name = graph[id].name();
+        if (kernel.name != name) directives.push_back({name, Wrap{kernel.name}});
+        if (!kernel.stands_alone) continue;
+        const auto partial = factoring.partial_results.find(name);
+        add_update_directives(
+            graph, id, kernel,
+            partial == factoring.partial_results.end() ? VectorAxis() : partial->second, sizes,
+            machine, directives);
+    }
     // Leaving one stage at the root forces there all that it shares with its readers, which a
     // greedy step cannot foresee. So fusing everything is tried too.
     const std::vector<Group> greedy = form_groups(graph, workload, machine, false);
     const std::vector<Group> fused = form_groups(graph, workload, machine, true);
-    Directives directives;
     for (const Group& group : total_cycles(fused) < total_cycles(greedy) ? fused : greedy) {
         add_directives(graph, workload, group, machine, directives);
     }
     return directives;
+}
+
+}  // namespace
+
+Directives autoschedule(const StageGraph& graph, const Sizes& sizes, const Machine& machine) {
+    const Factoring factoring = factor_reductions(graph, sizes, machine);
+    if (factoring.directives.empty()) return schedule_stages(graph, sizes, machine, factoring);
+    const ScheduledProgram factored = add_stages(graph.program(), factoring.directives);
+    return schedule_stages(StageGraph(factored.program), sizes, machine, factoring);
 }
 
 }  // namespace tilewright::core

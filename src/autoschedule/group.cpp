@@ -205,7 +205,8 @@ std::optional<int> nested_host(const Workload& workload, const Group& group, con
 }
 
 bool should_stream(const Kernel& kernel, const Machine& machine) {
-    return kernel.lanes > 1 && kernel.bytes() >= static_cast<double>(machine.streaming_bytes());
+    return kernel.can_stream && kernel.lanes > 1 &&
+           kernel.bytes() >= static_cast<double>(machine.streaming_bytes());
 }
 
 Group best_group(const Workload& workload, std::vector<int> stages, const Machine& machine) {

@@ -19,14 +19,14 @@ constexpr double heaviest_jammed = 100;
 /// The directives of one stage, and the loops that they leave.
 class StageWriter {
 public:
-    StageWriter(const Array& stage, Directives& directives)
-        : stage_(stage), directives_(directives), loops_(stage.axes) {
+    StageWriter(const Array& stage, Symbol name, Directives& directives)
+        : stage_(stage), name_(name), directives_(directives), loops_(stage.axes) {
         for (const Symbol axis : stage.axes) names_.reserve(axis);
     }
 
     template <typename Action>
     void add(Action action) {
-        directives_.push_back({stage_.name, std::move(action)});
+        directives_.push_back({name_, std::move(action)});
     }
 
     /// Gives the outer loop. The inner one takes the axis's place.
@@ -77,6 +77,7 @@ public:
 
 private:
     const Array& stage_;
+    Symbol name_;
     Directives& directives_;
     NameSupply names_;
     std::vector<Symbol> loops_;
@@ -89,7 +90,7 @@ private:
 bool should_jam(const Workload& workload, const Group& group) {
     const Kernel& root = workload.at(group.root());
     if (group.stages.size() > 1 || group.strip < 2 * jammed_rows || root.lanes == 1 ||
-        root.cycles * root.lanes > heaviest_jammed)
+        root.accumulates || root.cycles * root.lanes > heaviest_jammed)
         return false;
     return std::ranges::any_of(root.reads, [&](const auto& read) {
         const auto d = swept_dimension(read.second, group.sweep_axis);
@@ -98,10 +99,10 @@ bool should_jam(const Workload& workload, const Group& group) {
 }
 
 /// Memory is slow to answer, and the hardware stops prefetching at the end of each page.
-void add_prefetches(const StageGraph& graph, const Workload& workload, const Group& group,
-                    int stage, const Machine& machine, StageWriter& writer) {
+void add_prefetches(const Workload& workload, const Group& group, int stage, const Machine& machine,
+                    StageWriter& writer) {
     const Kernel& kernel = workload.at(stage);
-    if (kernel.lanes == 1 || kernel.extents.size() < 2) return;
+    if (kernel.lanes == 1 || kernel.accumulates || kernel.extents.size() < 2) return;
     for (const auto& [id, read] : kernel.reads) {
         const Kernel& source = workload.at(id);
         // The reader with the lowest number runs first, and leaves the rows in the cache.
@@ -118,7 +119,7 @@ void add_prefetches(const StageGraph& graph, const Workload& workload, const Gro
         const double rows =
             std::clamp(std::round(prefetch_bytes / (source.extents[0] * source.element_bytes)),
                        fewest_prefetch_rows, most_prefetch_rows);
-        writer.add(PrefetchAhead{graph[id].name(), writer.loop(1),
+        writer.add(PrefetchAhead{source.name, writer.loop(1),
                                  static_cast<int>(std::ceil(rows / writer.step(1)))});
     }
 }
@@ -127,9 +128,9 @@ void add_prefetches(const StageGraph& graph, const Workload& workload, const Gro
 
 void add_directives(const StageGraph& graph, const Workload& workload, const Group& group,
                     const Machine& machine, Directives& directives) {
-    const Symbol root_name = graph[group.root()].name();
+    const Symbol root_name = workload.at(group.root()).name;
     const Kernel& root_kernel = workload.at(group.root());
-    StageWriter root(*graph[group.root()].array, directives);
+    StageWriter root(*graph[group.root()].array, root_name, directives);
     root.add(ComputeAt{});
     std::vector<Symbol> tasks;
     if (group.sweep_axis) tasks.push_back(root.split(*group.sweep_axis, group.strip));
@@ -141,23 +142,23 @@ void add_directives(const StageGraph& graph, const Workload& workload, const Gro
     root.vectorize(root_kernel.lanes);
     if (should_jam(workload, group)) root.unroll_and_jam(*group.sweep_axis);
     if (should_stream(root_kernel, machine)) root.add(StreamStores{});
-    add_prefetches(graph, workload, group, group.root(), machine, root);
+    add_prefetches(workload, group, group.root(), machine, root);
 
     const Level task = tasks.empty() ? Level{} : Level{root_name, tasks.front()};
     const Needs needs = needs_of(workload, group.stages);
     for (const int stage : std::span(group.stages).subspan(1)) {
-        StageWriter member(*graph[stage].array, directives);
+        StageWriter member(*graph[stage].array, workload.at(stage).name, directives);
         const auto rows = swept_dimension(needs.at(stage), group.sweep_axis);
         Level level = rows ? Level{root_name, root.loop(*group.sweep_axis)} : task;
         if (const auto host = nested_host(workload, group, needs, stage)) {
-            level = {graph[*host].name(),
+            level = {workload.at(*host).name,
                      graph[*host].array->axes[*swept_dimension(needs.at(*host), group.sweep_axis)]};
         }
         if (rows) member.add(StoreAt{task});
         member.add(ComputeAt{level});
         if (rows > 0) member.order(rows);
         member.vectorize(workload.at(stage).lanes);
-        add_prefetches(graph, workload, group, stage, machine, member);
+        add_prefetches(workload, group, stage, machine, member);
     }
 }
 

@@ -31,6 +31,7 @@ double operation_cycles(const Expr& e, const Machine& machine) {
         std::max(registers_per_point(e->type, machine), registers_per_point(e[0]->type, machine));
     switch (e->op) {
     case Op::Likely:
+    case Op::Tuple:
     case Op::Reinterpret: return 0;
     case Op::Cast: return conversion * registers;
     case Op::Mul: return multiplication * registers;
@@ -45,17 +46,20 @@ double operation_cycles(const Expr& e, const Machine& machine) {
 
 }  // namespace
 
-double arithmetic_cycles(const GraphNode& stage, const Machine& machine) {
+double arithmetic_cycles(const Definition& definition, const Machine& machine) {
     double cycles = 0;
-    ExprSet varying(stage.axes.begin(), stage.axes.end());
-    for_each_node(stage.value, [&](const Expr& e) {
+    ExprSet varying(definition.axes.begin(), definition.axes.end());
+    const auto add = [&](const Expr& e) {
         if (std::ranges::none_of(e->args, [&](const Expr& arg) { return varying.contains(arg); }))
             return;
         varying.insert(e);
         // Quasi-affine coordinates, and tests on them, leave the inner loop.
         const bool is_coordinate = is_index(e->type) || (e->type.is_bool() && !e->reads_memory);
         if (e->op != Op::Call && !is_coordinate) cycles += operation_cycles(e, machine);
-    });
+    };
+    ExprSet seen;
+    for_each_node(definition.value, seen, add);
+    if (definition.filter) for_each_node(definition.filter, seen, add);
     return cycles;
 }
 

@@ -7,8 +7,8 @@
 
 namespace tilewright::core {
 
-/// The operations of a stage's own value, without its loads and its coordinates.
-double arithmetic_cycles(const GraphNode& stage, const Machine& machine);
+/// The operations of one iteration of a definition, without its loads and its coordinates.
+double arithmetic_cycles(const Definition& definition, const Machine& machine);
 
 /// A `Call` in a loop that is vectorised along the first of `axes`.
 double load_cycles(const Expr& read, std::span<const Expr> axes, const Machine& machine);

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "ir/affine.h"
+#include "ir/walk.h"
 
 namespace tilewright::core {
 namespace {
@@ -31,9 +32,9 @@ Reach reach_of_atom(const Expr& e, std::span<const Expr> axes) {
         return {static_cast<int>(axis - axes.begin()), 1, 0, 0};
     }
     const Reach by_range{{}, 0, static_cast<double>(e->range.lo), static_cast<double>(e->range.hi)};
-    const auto is_in = [&](const Expr& axis) { return (e->names & axis->names) != 0; };
+    const auto is_axis = [](const Expr& var) { return is_index(var->type); };
     // A parameter or a size that has not been given a value counts as 0.
-    if (!e->reads_memory && std::ranges::none_of(axes, is_in)) return {};
+    if (!e->reads_memory && std::ranges::none_of(find_all(e, Op::Var), is_axis)) return {};
     switch (e->op) {
     case Op::Likely: return reach_of(e[0], axes);
     case Op::Select:

@@ -29,7 +29,8 @@ using Footprint = std::vector<Reach>;
 /// Each point of a tile touches itself.
 Footprint identity_footprint(int rank);
 
-/// The footprint of a `Call` whose coordinates are indices over `axes`. Clamps are ignored.
+/// The footprint of a `Call` whose coordinates are indices over `axes`. Clamps are ignored, and
+/// any other index variable takes all of its range.
 Footprint footprint_of(const Expr& read, std::span<const Expr> axes);
 
 /// What `read` touches when its axes range over `reader`.

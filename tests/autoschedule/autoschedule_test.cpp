@@ -2,6 +2,7 @@
 
 #include "autoschedule/autoschedule.h"
 
+#include "schedule/added_stages.h"
 #include "schedule/build_tree.h"
 #include "support/overloaded.h"
 #include "support_machine.h"
@@ -20,6 +21,8 @@ struct Placement {
     int64_t tasks = 1;
     int64_t lanes = 1;
     bool streams = false;
+    /// The positions of the loops around its last statement, outermost first.
+    std::vector<std::string> loops;
 };
 
 int64_t iterations(const Tiling& tiling, int axis, const std::vector<double>& extents) {
@@ -36,62 +39,87 @@ public:
     explicit Scheduled(const std::string& text, int cores = 4)
         : parsed_(text),
           sizes_(expected_sizes(parsed_.program, nullptr)),
-          extents_(expected_extents(parsed_.graph, sizes_)),
-          directives_(autoschedule(parsed_.graph, sizes_, described_machine(cores))) {
-        walk(build_tree(parsed_.graph, directives_), nullptr, {});
+          directives_(autoschedule(parsed_.graph, sizes_, described_machine(cores))),
+          added_(add_stages(parsed_.program, directives_)),
+          graph_(added_.program),
+          extents_(expected_extents(graph_, sizes_)) {
+        walk(build_tree(graph_, added_.directives), nullptr, {});
     }
 
     std::string text() const { return print_directives(directives_); }
     const std::map<int, Placement>& placements() const { return placements_; }
     bool is_inlined(std::string_view stage) const {
-        return !placements_.contains(parsed_.id(stage));
+        return !placements_.contains(graph_.id(Symbol(stage)));
     }
     const Placement& operator[](std::string_view stage) const {
-        return placements_.at(parsed_.id(stage));
+        return placements_.at(graph_.id(Symbol(stage)));
     }
 
 private:
     struct Outside {
         int64_t iterations = 1;
         int64_t tasks = 1;
+        int64_t lanes = 1;
+        std::vector<std::string> loops = {};
     };
 
-    void walk(const Tree& tree, const Compute* host, Outside outside) {
+    std::vector<double> axis_extents(const Walk::Member& member) const {
+        const Definition& definition = graph_[member.stage].definition(member.definition);
+        std::vector<double> extents;
+        for (const Range& side : expected_domain(definition, sizes_))
+            extents.push_back(extent_of(side));
+        for (size_t d = 0; d < definition.pure_axes.size(); ++d) {
+            if (definition.pure_axes[d]) extents.push_back(extents_[member.stage][d]);
+        }
+        return extents;
+    }
+
+    /// A stage's last definition has the last word.
+    void walk(const Tree& tree, const Walk::Member* host, Outside outside) {
         const auto visitor = Overloaded{
             [&](const Sequence& node) {
                 for (const Tree& child : node.children) walk(child, host, outside);
             },
             [&](const Storage& node) {
-                for (const int stage : node.stages) placements_[stage].is_fused = host != nullptr;
+                for (const auto& entry : node.stages)
+                    placements_[entry.stage].is_fused = host != nullptr;
                 walk(node.body, host, outside);
             },
             [&](const Compute& node) {
-                placements_[node.stage].productions = outside.iterations;
-                walk(node.body, &node, outside);
+                placements_[node.stages[0].stage].productions = outside.iterations;
+                walk(node.body, host, outside);
             },
+            [&](const Walk& node) { walk(node.body, node.members.data(), outside); },
+            [&](const Focus& node) { walk(node.body, host, outside); },
             [&](const Band& node) {
                 for (const Loop& loop : node.loops) {
-                    const int64_t count =
-                        iterations(host->tiling, loop.axis, extents_[host->stage]);
+                    const int64_t count = iterations(host->tiling, loop.axis, axis_extents(*host));
                     // Only a root stage's loops are sure to cover all of it.
                     if (!placements_[host->stage].is_fused) outside.iterations *= count;
                     if (loop.kind == LoopKind::parallel) outside.tasks *= count;
-                    if (loop.kind == LoopKind::vector) placements_[host->stage].lanes = count;
+                    if (loop.kind == LoopKind::vector) outside.lanes = count;
+                    outside.loops.push_back(host->tiling.position(loop.axis));
                 }
                 walk(node.body, host, outside);
             },
             [&](const Statement& node) {
-                placements_[host->stage].tasks = outside.tasks;
-                placements_[host->stage].streams = node.streams;
+                Placement& placement = placements_[host->stage];
+                placement.tasks = outside.tasks;
+                placement.lanes = outside.lanes;
+                placement.loops = outside.loops;
+                placement.streams = node.streams;
             },
+            [](const auto&) { ADD_FAILURE() << "the search makes no such node"; },
         };
         std::visit(visitor, tree->kind);
     }
 
     Parsed parsed_;
     Sizes sizes_;
-    std::vector<std::vector<double>> extents_;
     Directives directives_;
+    ScheduledProgram added_;
+    StageGraph graph_;
+    std::vector<std::vector<double>> extents_;
     std::map<int, Placement> placements_;
 };
 
@@ -117,6 +145,17 @@ const std::string signal = R"(input a: f32[x]
 output o(x) = a(x) + a(x + 1)
 estimate o(x: 0..9999999))";
 
+const std::string image = "input a: f32[x, y]\nrdom r(a)\nestimate a(x: 0..3999, y: 0..2999)\n";
+const std::string histogram = "output o(i) = 0\no(s % 256) += 1 for s(0, 10000000)";
+const std::string total = image + "output o() = 0.0\no() += a(r.x, r.y)";
+const std::string row_sums = image +
+                             "output o(y) = 0.0\no(y) += a(s, y) for s(0, a.width())\n"
+                             "estimate o(y: 0..2999)";
+const std::string scan_down =
+    image + "output o(x, y) = a(x, y)\no(x, s) += o(x, s - 1) for s(1, 2999)";
+const std::string product =
+    image + "output o(x, y) = 0.0\no(x, y) += a(s, y) * a(x, s) for s(0, 3000)";
+
 TEST(Autoschedule, IsDeterministic) {
     const std::string first = Scheduled(sized(blur, 4000, 3000)).text();
     // Nodes and names that are alive now change the addresses of those made next.
@@ -126,7 +165,8 @@ TEST(Autoschedule, IsDeterministic) {
 }
 
 TEST(Autoschedule, IsWrittenInDirectivesThatAUserCanGive) {
-    for (const std::string& program : {sized(blur, 4000, 3000), volume, signal}) {
+    for (const std::string& program : {sized(blur, 4000, 3000), volume, signal, histogram, total,
+                                       row_sums, scan_down, product}) {
         const std::string directives = Scheduled(program).text();
         const Parsed again(fmt::format("{}\nschedule\n{}", program, directives));
         EXPECT_EQ(print_directives(again.source.directives), directives);
@@ -200,7 +240,7 @@ TEST(Sizes, ComeFromEstimatesThenArgumentsThenGuesses) {
     tw_dimension shape[] = {{0, 30, 1, 0}, {0, 20, 30, 0}};
     tw_buffer buffer{};
     buffer.dim = shape;
-    const Arguments arguments{{&buffer}, {}, &buffer};
+    const Arguments arguments{{&buffer}, {}, {&buffer}};
     const auto sizes = [](const std::string& estimates, const Arguments* call) {
         const Parsed parsed("input a: u8[x, y]\noutput o(x, y) = a(x, y)\n" + estimates);
         const Sizes result = expected_sizes(parsed.program, call);
@@ -253,6 +293,78 @@ TEST(Autoschedule, StoresABoundaryConditionOnlyUnderAWideStencil) {
     };
     EXPECT_TRUE(box(1));
     EXPECT_FALSE(box(7));
+}
+
+TEST(Autoschedule, GivesEachCoreAPartOfALargeReduction) {
+    EXPECT_GE(Scheduled(histogram, 64)["o_part"].tasks, 64);
+    for (const std::string& program :
+         {total, row_sums,
+          std::string("input a: u8[x]\nrdom r(a)\noutput o() = u32(0)\n"
+                      "o() += u32(a(r))\nestimate a(x: 0..99999999)")}) {
+        const Scheduled scheduled(program, 64);
+        EXPECT_GE(scheduled["o_part"].tasks, 64) << scheduled.text();
+        EXPECT_GE(scheduled["o_part"].lanes, 8) << scheduled.text();
+    }
+    const Scheduled ordered(image + "output o() = argmin(a(r.x, r.y))", 64);
+    EXPECT_GE(ordered["o_argmin_part_in"].tasks, 64) << ordered.text();
+}
+
+TEST(Autoschedule, FactorsNothingWhoseAnswerWouldChangeOrThatIsSmall) {
+    for (const char* update :
+         {"o() = strict_float(o() + a(r.x, r.y))", "o() = max(o(), a(r.x, r.y))",
+          "o() = o() / 2 + a(r.x, r.y)", "o() += a(s, 0) for s(0, 9)"}) {
+        EXPECT_THAT(Scheduled(image + "output o() = 0.0\n" + update).text(),
+                    testing::Not(testing::HasSubstr("rfactor")));
+    }
+}
+
+TEST(Autoschedule, RunsAScanAcrossItsDirection) {
+    const Scheduled down(scan_down);
+    EXPECT_GE(down["o"].tasks, 4) << down.text();
+    EXPECT_GE(down["o"].lanes, 8) << down.text();
+    EXPECT_EQ(down["o"].loops.at(1), "s") << down.text();
+
+    const Scheduled along(image +
+                          "output o(x, y) = a(x, y)\no(s, y) += o(s - 1, y) for s(1, 3999)");
+    EXPECT_GE(along["o"].tasks, 4) << along.text();
+    EXPECT_EQ(along["o"].lanes, 1) << along.text();
+}
+
+TEST(Autoschedule, TreatsReductionLoopsWithoutDependencesAsPure) {
+    const Scheduled scheduled(image + "output o(x, y) = 0.0\no(r.x, r.y) = a(r.x, r.y)");
+    EXPECT_GE(scheduled["o"].tasks, 4) << scheduled.text();
+    EXPECT_GE(scheduled["o"].lanes, 8) << scheduled.text();
+}
+
+TEST(Autoschedule, FusesASeparableSum) {
+    const Scheduled scheduled(image + R"(rdom s(-5, 11)
+e(x, y) = repeat_edge(a)(x, y) * 3
+h(x, y) = 0.0
+h(x, y) += e(x + s, y)
+output o(x, y) = sum(h(x, y + s)))");
+    EXPECT_TRUE(scheduled["h_in"].is_fused) << scheduled.text();
+    EXPECT_TRUE(scheduled.is_inlined("h") && scheduled.is_inlined("o_sum")) << scheduled.text();
+}
+
+TEST(Autoschedule, RepeatsNoCostlyWorkForAReduction) {
+    const Scheduled within(
+        image + "rdom s(0, 11)\ne(x, y) = exp(a(x, y))\noutput o(x, y) = sum(e(x + s, y))");
+    EXPECT_FALSE(within.is_inlined("e")) << within.text();
+
+    const Scheduled around(image +
+                           "rdom s(0, 99)\noutput o(x) = x + sum(a(0, s))\nestimate o(x: 0..0)");
+    EXPECT_FALSE(around.is_inlined("o_sum_in")) << around.text();
+}
+
+TEST(Autoschedule, ComputesEveryOutputAtTheRoot) {
+    const Scheduled scheduled(image + R"(f(x, y) = {exp(a(x, y)), u8(a(x, y))}
+output p(x, y) = f(x, y)
+output q(x, y) = p(x, y)[0] + f(x, y + 1)[0]
+output t(x) = a(x, 0))");
+    for (const char* output : {"p", "q", "t"}) {
+        EXPECT_FALSE(scheduled[output].is_fused) << scheduled.text();
+        EXPECT_GE(scheduled[output].lanes, 8) << scheduled.text();
+    }
 }
 
 }  // namespace
