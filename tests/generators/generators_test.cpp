@@ -311,7 +311,7 @@ TEST_F(Command, SaysWhatIsWrongAndWritesNothing) {
         {"-g shrink target=host", "input.type=uint8"},
         {"-g survey target=host", "pictures.size=2"},
         {"-g develop target=host-cuda", "cuda"},
-        {shrink + "fator=2", "it has: target, kernel, schedule, factor, rounds, output.type"},
+        {shrink + "fator=2", "it has: target, kernel, schedule, factor, rounds, input.type"},
         {shrink + "factor=17", "from 1 to 16"},
         {shrink + "factor=2.5", "not a number of type i32"},
         {shrink + "factor=", "not a number"},
@@ -359,7 +359,7 @@ TEST_F(Command, PipelinesCompileToFilesToo) {
         folder + "m", {input, step}, {Target("x86-64-linux-avx2"), Target("x86-64-linux")});
     brighter.compile_to_lowered_stmt(folder + "loops", {});
     EXPECT_THAT(files(), UnorderedElementsAre("f.o", "f.h", "g.a", "g.h", "m.a", "m.h", "loops"));
-    EXPECT_THAT(read("f.h"), testing::ContainsRegex("int brighter\\(.*step,.*spare,.*input,"));
+    EXPECT_THAT(read("f.h"), testing::ContainsRegex("int brighter\\(.*step_.*spare_.*input_"));
     EXPECT_THAT(read("g.h"), HasSubstr("int named("));
 }
 
