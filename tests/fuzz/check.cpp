@@ -25,8 +25,8 @@ constexpr int most_seconds = 10;
 constexpr int most_seconds_alone = 60;
 /// A deadlock uses no processor time. This many seconds on the clock are allowed for each.
 constexpr int clock_ratio = 20;
-/// Calls grow, so after one that takes this long the rest are skipped.
-constexpr double slow_call_seconds = 0.25;
+/// Calls grow, so once running and interpreting have taken this long the rest are skipped.
+constexpr double enough_seconds = 0.6;
 /// The size that one buffer needs can depend on another's, or on its own.
 constexpr int most_attempts = 6;
 
@@ -110,8 +110,8 @@ public:
         return &CallCounts::too_large;
     }
 
-    /// The processor time that generated code and the interpreter have taken since the last time.
-    double take_seconds() { return std::exchange(seconds_, 0); }
+    /// The processor time that generated code and the interpreter have taken.
+    double seconds() const { return seconds_; }
 
 private:
     Refusal timed(Phase phase, const std::function<void()>& work) {
@@ -197,13 +197,10 @@ private:
 void check_calls(const Trial& trial, Outcome& outcome) {
     Checker checker(trial, outcome);
     const int count = static_cast<int>(trial.calls.size());
-    bool was_slow = false;
     for (int i = 0; i < count; ++i) {
         outcome.call_index = i;
         ++(outcome.calls.*checker.check(trial.calls[i]));
-        // One slow call may only have compiled another variant.
-        const bool is_slow = checker.take_seconds() > slow_call_seconds;
-        if (is_slow && std::exchange(was_slow, true)) {
+        if (checker.seconds() > enough_seconds) {
             outcome.calls.skipped = count - i - 1;
             return;
         }
