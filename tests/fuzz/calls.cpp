@@ -6,7 +6,7 @@ namespace tilewright::core::fuzz {
 namespace {
 
 constexpr int64_t most_input_elements = 100000;
-constexpr int64_t most_output_elements = 6000;
+constexpr int64_t most_output_elements = 12000;
 
 std::optional<int64_t> constrained(const Array& array, Op field, int d) {
     for (const ShapeConstraint& constraint : array.constraints) {

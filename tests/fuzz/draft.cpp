@@ -33,8 +33,10 @@ void Loops::apply(const Action& action) {
     }
 }
 
-Draft::Draft(const Program& program, Random& random)
-    : rewritten_(rewrite_algorithm(program, {})), random_(random), scheduled_{rewritten_, {}} {}
+Draft::Draft(const Program& program, bool is_strict, Random& random)
+    : rewritten_(rewrite_algorithm(program, {.strict = is_strict})),
+      random_(random),
+      scheduled_{rewritten_, {}} {}
 
 Directives Draft::current() const {
     Directives all = scheduled_.directives;
@@ -66,7 +68,7 @@ bool Draft::keep_if(const std::function<void()>& check, size_t before) {
     try {
         check();
     } catch (const CompileError&) {
-        if (random_.between(0, 299) == 0) return true;
+        if (random_.between(0, 999) == 0) return true;
         directives_.resize(before);
         return false;
     } catch (const InternalError&) {

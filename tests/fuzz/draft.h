@@ -25,7 +25,7 @@ struct Loops {
 /// A schedule that grows one directive at a time, and is kept legal.
 class Draft {
 public:
-    Draft(const Program& program, Random& random);
+    Draft(const Program& program, bool is_strict, Random& random);
 
     /// With the stages that directives have added.
     const Program& program() const { return scheduled_.program; }

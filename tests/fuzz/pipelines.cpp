@@ -73,7 +73,7 @@ private:
         }
         if (random_.percent(50)) {
             text_ += fmt::format("constrain {}.stride(0) = {}\n", array.name,
-                                 random_.pick({"1", "3", "1"}));
+                                 random_.pick({"1", "3", "_"}));
         }
     }
 

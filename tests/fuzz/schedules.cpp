@@ -28,8 +28,8 @@ std::vector<Symbol> sources(const Stage& stage, int definition) {
 
 class ScheduleWriter {
 public:
-    ScheduleWriter(const Program& program, Random& random)
-        : draft_(program, random), random_(random) {}
+    ScheduleWriter(const Program& program, bool is_strict, Random& random)
+        : draft_(program, is_strict, random), random_(random) {}
 
     Directives write() && {
         for (int i = random_.pick({0, 0, 0, 0, 0, 0, 1, 1, 2}); i > 0; --i) wrap();
@@ -175,8 +175,8 @@ private:
         const bool asserts = kind == fold_storage || kind == bound_storage || kind == bound_extent;
         const Symbol axis =
             asserts && random_.percent(70) ? stage.axes.back() : random_.pick(stage.axes);
-        const int size =
-            asserts ? random_.pick({4, 7, 8, 16, 45, 64}) : random_.pick({2, 3, 4, 8, 16});
+        const int size = asserts ? random_.pick({4, 8, 16, 45, 64, 64, 100, 512})
+                                 : random_.pick({2, 3, 4, 8, 16});
         const bool has_remainder = kind == align_bounds && random_.percent(50);
         return {kind, axis, size_of(size),
                 has_remainder ? size_of(random_.between(0, size - 1)) : Expr()};
@@ -225,8 +225,8 @@ private:
 
 }  // namespace
 
-Directives random_schedule(const Program& program, Random& random) {
-    return ScheduleWriter(program, random).write();
+Directives random_schedule(const Program& program, bool is_strict, Random& random) {
+    return ScheduleWriter(program, is_strict, random).write();
 }
 
 }  // namespace tilewright::core::fuzz

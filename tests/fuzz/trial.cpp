@@ -12,7 +12,7 @@
 namespace tilewright::core::fuzz {
 namespace {
 
-constexpr int calls_per_trial = 16;
+constexpr int calls_per_trial = 20;
 
 int random_extent(Random& random, int most) {
     if (random.percent(2)) return 0;
@@ -44,7 +44,7 @@ Target random_target(Random& random) {
     const Target host = get_host_target();
     Target target = random.pick({Target("x86-64-linux"), Target("x86-64-linux-avx2"), host});
     if (!host.has_feature(Target::AVX2)) target = host;
-    return random.percent(30) ? target.with_feature(Target::StrictFloat) : target;
+    return random.percent(20) ? target.with_feature(Target::StrictFloat) : target;
 }
 
 }  // namespace
@@ -53,7 +53,8 @@ Trial random_trial(uint64_t seed) {
     Random random(seed);
     Trial trial{parse_text(random_pipeline(random), "fuzz.tw"), {}, random_target(random)};
     const Program& program = trial.source.program;
-    if (random.percent(82)) trial.source.directives = random_schedule(program, random);
+    const bool is_strict = trial.target.has_feature(Target::StrictFloat);
+    if (random.percent(82)) trial.source.directives = random_schedule(program, is_strict, random);
     if (random.percent(50)) trial.layout_seed = random.bits();
     if (random.percent(60)) trial.cache_bytes = random.pick({16, 16, 256, 4096});
     trial.compares_refusals = random.percent(10);
@@ -63,7 +64,7 @@ Trial random_trial(uint64_t seed) {
         std::ranges::any_of(program.stages, [](const Stage& s) { return !s.updates.empty(); });
     // Small calls come first, since some schedules recompute too much to finish a large one.
     for (int i = 1; i <= calls_per_trial; ++i) {
-        const int points = reduces ? 2 * i * i : i * i * i;
+        const int points = reduces ? 3 * i * i / 2 : (i * i * i + 1) / 2;
         trial.calls.push_back(
             {random_shape(random, program.stages.back().rank(), points, may_be_extreme),
              random.bits()});

@@ -13,13 +13,10 @@ constexpr const char* integer_folds[] = {"{0} ^ {1}", "{0} | {1}", "{0} * ({1} |
 constexpr const char* ordered_folds[] = {"{0} * 3 + {1}", "{1} - {0}", "{0} / 2 + {1}", "{1}"};
 constexpr const char* bool_folds[] = {"{0} || {1}", "{0} && {1}", "{0} ^ {1}", "!{0} || {1}"};
 
-constexpr const char* bins[] = {"i32(u8($r) / 16)",
-                                "i32(u8($r))",
-                                "clamp(i32($r), $k, $N)",
-                                "i32($r) % $n",
-                                "i32(f32($r) > f32($r))",
-                                "$c / $n",
-                                "$c % $n"};
+constexpr const char* bins[] = {
+    "i32(u8($r) / 16)", "i32(u8($r) % 40)",       "clamp(i32($r), $k, $N)",
+    "i32($r) % $n",     "i32(f32($r) > f32($r))", "$c / $n",
+    "$c % $n"};
 constexpr const char* targets[] = {
     "$c", "$c", "$c + $k", "2 * $c + $k", "$N - $c", "$c * $c % 11", "clamp(i32($r), 0, $N)"};
 
