@@ -55,7 +55,7 @@ TEST(Fuzzer, ShrinkingKeepsOnlyWhatTheFailureNeeds) {
                text.find("vectorize") != std::string::npos;
     });
     EXPECT_EQ(print_text(least.source.program, least.source.directives),
-              "input a: i32[x]\noutput f(x) = 1\nf(x) = popcount(x) for k(0, 2)\n\n"
+              "input a: i32[x]\noutput f(x) = 1\nf(x) = popcount(1) for k(0, 2)\n\n"
               "schedule\n  f.update(0).vectorize(x, 4)\n");
     ASSERT_EQ(least.calls.size(), 1);
     EXPECT_EQ(least.calls[0].output, (Shape{{0, 1}}));

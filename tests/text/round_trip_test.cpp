@@ -135,14 +135,15 @@ f(x, 0) /= noise(x)
 output f, pair
 
 schedule
-  g.rename(x, u).partition(u, Never).partition(Auto).store_in(Register).reorder_storage(y, x)
-  g.specialize(n == 1).compute_at(f.pure(), x).specialize(n < 9).fuse(u, y, t)
-  g.specialize(n == 1).specialize_fail("no \\")
+  g.rename(x, u).partition(u, Never).partition(Auto).specialize(n == 1).specialize(n < 9)
+  g.specialize(n == 1).compute_at(f.pure(), x).fuse(u, y, t).specialize_fail("no \\")
   g.hoist_storage(w, __outermost).hoist_storage_root().store_at(f.update(0), x).compute_inline()
   w = f.in()
+  f.store_in(Register).reorder_storage(y, x)
   noise.fold_storage(x, 2).align_storage(x, n).bound_storage(x, 4).bound_extent(x, 4)
   c = g.align_bounds(x, 4).align_bounds(y, 4, 1).align_extent(x, 2).clone_in(f, pair)
   pair.update(0).atomic().atomic(true).allow_race_conditions().prefetch(c, k, r.x, n + 1)
+  pair.stream_stores()
   part = pair.update(0).specialize(n < 0).rfactor(r.x, u, k, v)
   part.compute_with(f, x).compute_with(f.update(0), x, AlignEnd)
   part.update(0).compute_with(w, y, {x, NoAlign}, {_, AlignStart})
@@ -150,8 +151,8 @@ schedule
     Source source = parse_text(text, "t.tw");
     std::set<size_t> kinds;
     for (const Directive& directive : source.directives) kinds.insert(directive.action.index());
-    // The other five are in the test above and in `Parse.EveryDirective`.
-    EXPECT_EQ(kinds.size(), std::variant_size_v<Action> - 5);
+    // The other four are in the test above and in `Parse.EveryDirective`.
+    EXPECT_EQ(kinds.size(), std::variant_size_v<Action> - 4);
     EXPECT_EQ(round_trip(source.program, source.directives), text);
 }
 
