@@ -4,6 +4,7 @@
 #   make test                   all the tests
 #   make demo [IMAGE=FILE]      sharpens a picture, and shows its schedule and speed-up
 #   make bench [ONLY="A B"]     times the benchmark pipelines against Halide
+#   make bench-by-hand [ONLY=]  the same, with one hand schedule for both compilers
 #   make compare-generators     builds one generator against Halide too, and compares the results
 #   make lint, make format      check, or reformat, the source
 #   make install [PREFIX=DIR]   the headers, the library, the command and the CMake package
@@ -25,7 +26,7 @@ MAKEOVERRIDES :=
 need := scripts/install-packages
 configure := cmake -S . -B build --log-level=WARNING
 
-.PHONY: all test demo bench bench-peers lint format install clean configured
+.PHONY: all test demo bench bench-by-hand bench-peers lint format install clean configured
 .NOTPARALLEL:
 
 all: configured
@@ -41,16 +42,17 @@ demo: configured
 	cmake --build build --target tilewright_demo
 	@build/tilewright_demo build/sharpened.png $${IMAGE:+"$$IMAGE"}
 
-bench: bench-peers
+bench-by-hand: BENCH_MODE := --by-hand
+bench bench-by-hand: bench-peers
 	cmake --build build --target tilewright_bench
-	@build/bench/tilewright_bench build/bench/peers "$$ONLY"
+	@build/bench/tilewright_bench $(BENCH_MODE) build/bench/peers "$$ONLY"
 
 # Halide's side of the benchmarks, which go on without it if it cannot be had.
 bench-peers: configured
 	@if $(need) python3-venv && scripts/pip-install $(HALIDE); then \
 	    $(configure) -DTILEWRIGHT_HALIDE_DIR="$$(realpath build/venv/lib/*/site-packages/halide)" && \
 	    cmake --build build --target compile_peers && \
-	    build/bench/compile_peers build/bench/peers "$$ONLY"; \
+	    build/bench/compile_peers $(BENCH_MODE) build/bench/peers "$$ONLY"; \
 	else \
 	    echo "Could not install $(HALIDE); going on without it."; \
 	    rm -rf build/bench/peers; \

@@ -6,13 +6,14 @@ list(TRANSFORM pipelines REPLACE ".+" "#include \"\\0\"\n")
 string(JOIN "" includes ${pipelines})
 file(CONFIGURE OUTPUT all_pipelines.h CONTENT "${includes}")
 
-add_library(bench_common STATIC machine.cpp process.cpp)
+add_library(bench_common STATIC machine.cpp options.cpp process.cpp)
 target_include_directories(bench_common PUBLIC . "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(bench_common PUBLIC fmt::fmt)
 
 add_library(bench_harness STATIC
-  bandwidth.cpp contest.cpp data.cpp peer.cpp report.cpp suite.cpp timing.cpp)
-set_source_files_properties(bandwidth.cpp PROPERTIES COMPILE_OPTIONS -march=native)
+  bandwidth.cpp contest.cpp data.cpp inspect.cpp peer.cpp report.cpp suite.cpp timing.cpp)
+# An unoptimised copy would understate the limit.
+set_source_files_properties(bandwidth.cpp PROPERTIES COMPILE_OPTIONS "-O2;-march=native")
 target_link_libraries(bench_harness PUBLIC bench_common tw_frontend_api ${CMAKE_DL_LIBS})
 
 add_executable(tilewright_bench main.cpp)

@@ -1,4 +1,4 @@
-// Schedules the benchmarks with Halide's autoschedulers, and keeps each as a shared library.
+// Compiles the benchmarks with Halide, and keeps each as a shared library.
 // Halide holds an LLVM of its own, and its searches can run away, so it stays out of the harness.
 
 #include <fmt/core.h>
@@ -12,6 +12,7 @@
 #include <system_error>
 
 #include "machine.h"
+#include "options.h"
 #include "peer_files.h"
 #include "process.h"
 #include "suite.h"
@@ -53,7 +54,7 @@ AutoschedulerParams settings_for(const std::string& autoscheduler) {
     return settings;
 }
 
-/// All that a search depends on. A result is kept for as long as this stays the same.
+/// All that a peer depends on. A result is kept for as long as this stays the same.
 std::string cache_key(const Pipeline& pipeline, const Target& target,
                       const AutoschedulerParams& settings) {
     std::vector<uint8_t> bytes;
@@ -77,30 +78,36 @@ std::string search(Pipeline& pipeline, const Target& target, const Autoscheduler
     return results.schedule_source;
 }
 
-void compile_peer(const Benchmark& benchmark, const std::string& autoscheduler,
-                  const fs::path& folder) {
+void compile_peer(const Benchmark& benchmark, const std::string& peer, const Options& options) {
     const auto file = [&](const char* suffix) {
-        return peer_file(folder, benchmark.name, autoscheduler, suffix);
+        return peer_file(options.peer_folder, benchmark.name, peer, suffix);
     };
-    auto [input, pipeline] = define(benchmark, 1);
     const Target target = get_host_target().with_feature(Target::NoRuntime);
-    const AutoschedulerParams settings = settings_for(autoscheduler);
+    auto [input, pipeline] =
+        options.by_hand ? define_by_hand(benchmark, target) : define(benchmark, 1);
+    const AutoschedulerParams settings =
+        options.by_hand ? AutoschedulerParams() : settings_for(peer);
 
     const std::string key = cache_key(pipeline, target, settings);
     const bool has_result = fs::exists(file(".so")) || fs::exists(file(".failed"));
     if (has_result && read_file(file(".key")) == key) return;
-    for (const char* stale : {".so", ".failed", ".schedule"}) fs::remove(file(stale));
+    for (const char* stale : {".so", ".failed", ".schedule", ".stmt", ".s"})
+        fs::remove(file(stale));
     std::ofstream(file(".key"), std::ios::binary) << key;
 
-    fmt::print("Scheduling {} with {} for {}\n", benchmark.name, autoscheduler, target.to_string());
+    fmt::print("Compiling {} with {} for {}\n", benchmark.name, peer, target.to_string());
     std::fflush(stdout);
-    const auto start = std::chrono::steady_clock::now();
-    const std::string schedule = search(pipeline, target, settings);
-    const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
-    fmt::print("  searched for {:.1f} s\n", took.count());
-
-    std::ofstream(file(".schedule")) << schedule;
-    pipeline.compile_to_object(file(".o"), {input}, peer_function, target);
+    if (!options.by_hand) {
+        const auto start = std::chrono::steady_clock::now();
+        const std::string schedule = search(pipeline, target, settings);
+        const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
+        fmt::print("  searched for {:.1f} s\n", took.count());
+        std::ofstream(file(".schedule")) << schedule;
+    }
+    pipeline.compile_to({{OutputFileType::object, file(".o")},
+                         {OutputFileType::stmt, file(".stmt")},
+                         {OutputFileType::assembly, file(".s")}},
+                        {input}, peer_function, target);
     link_library(file(".o"), file(".so"));
 }
 
@@ -110,17 +117,18 @@ void compile_runtime(const fs::path& folder) {
     link_library(object, folder / peer_runtime);
 }
 
-void compile_peers(const fs::path& folder, const std::vector<Benchmark>& benchmarks) {
+void compile_peers(const Options& options) {
+    const std::vector<Benchmark> benchmarks = choose_benchmarks(options.names);
+    const fs::path& folder = options.peer_folder;
     fs::create_directories(folder);
     if (const auto failure = failure_in_halide([&] { compile_runtime(folder); })) {
         throw std::runtime_error("cannot compile Halide's runtime: " + *failure);
     }
     for (const Benchmark& benchmark : benchmarks) {
-        for (const char* autoscheduler : autoschedulers) {
-            const auto failure =
-                failure_in_halide([&] { compile_peer(benchmark, autoscheduler, folder); });
+        for (const std::string& peer : peer_names(options.by_hand)) {
+            const auto failure = failure_in_halide([&] { compile_peer(benchmark, peer, options); });
             if (!failure) continue;
-            const fs::path reason = peer_file(folder, benchmark.name, autoscheduler, ".failed");
+            const fs::path reason = peer_file(folder, benchmark.name, peer, ".failed");
             std::ofstream(reason) << *failure;
             fmt::print("  failed: {}\n  delete {} to try again\n", *failure, reason.string());
         }
@@ -131,8 +139,7 @@ void compile_peers(const fs::path& folder, const std::vector<Benchmark>& benchma
 }  // namespace bench
 
 int main(int argc, char** argv) try {
-    if (argc < 2 || argc > 3) throw std::runtime_error("usage: compile_peers FOLDER [NAME,...]");
-    bench::compile_peers(argv[1], bench::choose_benchmarks(argc == 3 ? argv[2] : ""));
+    bench::compile_peers(bench::parse_options({argv + 1, argv + argc}));
 } catch (const std::exception& error) {
     std::fprintf(stderr, "error: %s\n", error.what());
     return 1;

@@ -13,36 +13,17 @@ namespace {
 
 constexpr unsigned trial_limit_seconds = 120;
 
-struct Buffers {
-    Buffer<> input, output;
-};
-
 struct Contestant {
     Entry entry;
     /// Fills the output. Empty once the contestant has failed.
     std::function<void()> run;
 };
 
-Buffers buffers_for(const Benchmark& benchmark) {
-    Buffers buffers = {Buffer<>(benchmark.input.type, benchmark.input.extents),
-                       Buffer<>(benchmark.output.type, benchmark.output.extents)};
-    fill_randomly(buffers.input);
-    return buffers;
-}
-
-Contestant compile_tilewright(const std::string& name, const Benchmark& benchmark,
-                              const Buffers& buffers, const Target& target) {
-    Definition definition = define(benchmark, benchmark.overestimate);
-    definition.pipeline.compile_jit(target);
-    definition.input.set(buffers.input);
-    return {{name}, [=] { definition.pipeline.realize(buffers.output, target); }};
-}
-
 /// A peer gets into this process only after it has survived a run in another.
-Contestant admit_peer(const std::string& autoscheduler, const Benchmark& benchmark,
-                      const Buffers& buffers, const std::filesystem::path& folder) {
+Contestant admit_peer(const std::string& name, const Benchmark& benchmark, const Buffers& buffers,
+                      const std::filesystem::path& folder) {
     const auto load = [&]() -> std::function<void()> {
-        return [buffers, peer = load_peer(folder, benchmark.name, autoscheduler)] {
+        return [buffers, peer = load_peer(folder, benchmark.name, name)] {
             peer(buffers.input.raw_buffer(), buffers.output.raw_buffer());
         };
     };
@@ -50,19 +31,21 @@ Contestant admit_peer(const std::string& autoscheduler, const Benchmark& benchma
         alarm(trial_limit_seconds);
         load()();
     });
-    if (failure) return {{.name = autoscheduler, .is_peer = true, .failure = *failure}, nullptr};
-    return {{.name = autoscheduler, .is_peer = true}, load()};
+    if (failure) return {{.name = name, .is_peer = true, .failure = *failure}, nullptr};
+    return {{.name = name, .is_peer = true}, load()};
 }
 
 /// Fails each contestant whose output is not what `output` holds now. Says whether none did.
-bool check_outputs(std::vector<Contestant>& contestants, const Buffer<>& output, float tolerance) {
+bool check_outputs(std::vector<Contestant>& contestants, const Buffer<>& output,
+                   const Benchmark& benchmark) {
     const Buffer<> expected = output.copy();
     bool all_agree = true;
     for (Contestant& contestant : contestants) {
         if (!contestant.run) continue;
         spoil(output, expected);
         contestant.run();
-        if (const auto difference = first_difference(output, expected, tolerance)) {
+        if (const auto difference = first_difference(output, expected, benchmark.tolerance,
+                                                     benchmark.integer_tolerance)) {
             contestant.entry.failure = "not Tilewright's first output: " + *difference;
             contestant.run = nullptr;
             all_agree = false;
@@ -91,7 +74,26 @@ void time_contestants(std::vector<Contestant>& contestants, Result& result) {
 
 }  // namespace
 
-Result hold_contest(const Benchmark& benchmark, const std::filesystem::path& peer_folder) {
+Buffers buffers_for(const Benchmark& benchmark) {
+    Buffers buffers = {Buffer<>(benchmark.input.type, benchmark.input.extents),
+                       Buffer<>(benchmark.output.type, benchmark.output.extents)};
+    fill_randomly(buffers.input);
+    return buffers;
+}
+
+Definition define_for_tilewright(const Benchmark& benchmark, const Target& target, bool by_hand) {
+    return by_hand ? define_by_hand(benchmark, target) : define(benchmark, benchmark.overestimate);
+}
+
+std::function<void()> compile_tilewright(const Benchmark& benchmark, const Buffers& buffers,
+                                         const Target& target, bool by_hand) {
+    Definition definition = define_for_tilewright(benchmark, target, by_hand);
+    definition.pipeline.compile_jit(target);
+    definition.input.set(buffers.input);
+    return [=] { definition.pipeline.realize(buffers.output, target); };
+}
+
+Result hold_contest(const Benchmark& benchmark, const Options& options) {
     retain_freed_memory();
     const Buffers buffers = buffers_for(benchmark);
     const Target target = get_jit_target_from_environment();
@@ -99,20 +101,25 @@ Result hold_contest(const Benchmark& benchmark, const std::filesystem::path& pee
     result.compulsory_bytes = buffers.input.size_in_bytes() + buffers.output.size_in_bytes();
 
     // The peers come first, while there are no threads to lose in a child process.
-    std::vector<Contestant> contestants(2);
-    for (const char* autoscheduler : autoschedulers) {
-        contestants.push_back(admit_peer(autoscheduler, benchmark, buffers, peer_folder));
+    std::vector<Contestant> contestants = {{{"Tilewright"}, nullptr}};
+    for (const std::string& peer : peer_names(options.by_hand)) {
+        contestants.push_back(admit_peer(peer, benchmark, buffers, options.peer_folder));
     }
-    result.compile_seconds = seconds_of(
-        [&] { contestants[0] = compile_tilewright("Tilewright", benchmark, buffers, target); });
-    contestants[1] = compile_tilewright("Tilewright, no streaming", benchmark, buffers,
-                                        target.with_feature(Target::NoStreaming));
+    result.compile_seconds = seconds_of([&] {
+        contestants[0].run = compile_tilewright(benchmark, buffers, target, options.by_hand);
+    });
+    if (!options.by_hand) {
+        const Target plain = target.with_feature(Target::NoStreaming);
+        contestants.insert(
+            contestants.begin() + 1,
+            {{"Tilewright, no streaming"}, compile_tilewright(benchmark, buffers, plain, false)});
+    }
 
     tw_scratch_trim();
     contestants[0].run();
     result.scratch_bytes = tw_scratch_held();
 
-    result.outputs_agree = check_outputs(contestants, buffers.output, benchmark.tolerance);
+    result.outputs_agree = check_outputs(contestants, buffers.output, benchmark);
     time_contestants(contestants, result);
     for (const Contestant& contestant : contestants) result.entries.push_back(contestant.entry);
     return result;

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "options.h"
 #include "suite.h"
 #include "timing.h"
 
@@ -31,8 +32,21 @@ struct Result {
     double median_copy_bytes_per_second = 0;
 };
 
-/// Checks and times Tilewright and the peers in `peer_folder`. It needs a process that has started
+struct Buffers {
+    Buffer<> input, output;
+};
+
+/// The input is random.
+Buffers buffers_for(const Benchmark& benchmark);
+
+Definition define_for_tilewright(const Benchmark& benchmark, const Target& target, bool by_hand);
+
+/// Gives a function that fills the output.
+std::function<void()> compile_tilewright(const Benchmark& benchmark, const Buffers& buffers,
+                                         const Target& target, bool by_hand);
+
+/// Checks and times Tilewright and the peers. It needs a process that has started
 /// no thread and compiled nothing.
-Result hold_contest(const Benchmark& benchmark, const std::filesystem::path& peer_folder);
+Result hold_contest(const Benchmark& benchmark, const Options& options);
 
 }  // namespace bench

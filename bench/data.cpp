@@ -30,6 +30,16 @@ std::string coordinates_of(size_t element, const Buffer<>& buffer) {
     return text;
 }
 
+template <typename T, typename Close>
+std::optional<std::string> first_not(const Close& close, const Buffer<>& actual,
+                                     const Buffer<>& expected) {
+    const std::span values = view<T>(actual);
+    const auto [got, wanted] = std::ranges::mismatch(values, view<T>(expected), close);
+    if (got == values.end()) return std::nullopt;
+    return fmt::format("({}) is {}, not {}", coordinates_of(got - values.begin(), actual), *got,
+                       *wanted);
+}
+
 }  // namespace
 
 void fill_randomly(const Buffer<>& buffer) {
@@ -51,22 +61,18 @@ void spoil(const Buffer<>& buffer, const Buffer<>& expected) {
 }
 
 std::optional<std::string> first_difference(const Buffer<>& actual, const Buffer<>& expected,
-                                            float tolerance) {
+                                            float tolerance, int integer_tolerance) {
     if (holds_floats(actual)) {
         const auto close = [&](float got, float wanted) {
             return std::abs(got - wanted) <= tolerance * std::max(1.0f, std::abs(wanted));
         };
-        const std::span values = view<float>(actual);
-        const auto [got, wanted] = std::ranges::mismatch(values, view<float>(expected), close);
-        if (got == values.end()) return std::nullopt;
-        return fmt::format("({}) is {}, not {}", coordinates_of(got - values.begin(), actual), *got,
-                           *wanted);
+        return first_not<float>(close, actual, expected);
     }
-    const std::span bytes = view<uint8_t>(actual);
-    const auto got = std::ranges::mismatch(bytes, view<uint8_t>(expected)).in1;
-    if (got == bytes.end()) return std::nullopt;
-    return fmt::format("({}) differs",
-                       coordinates_of((got - bytes.begin()) / actual.type().bytes(), actual));
+    const auto close = [&](int got, int wanted) {
+        return std::abs(got - wanted) <= integer_tolerance;
+    };
+    return actual.type().bytes() == 1 ? first_not<uint8_t>(close, actual, expected)
+                                      : first_not<uint16_t>(close, actual, expected);
 }
 
 }  // namespace bench

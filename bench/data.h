@@ -16,8 +16,9 @@ void fill_randomly(const tilewright::Buffer<>& buffer);
 void spoil(const tilewright::Buffer<>& buffer, const tilewright::Buffer<>& expected);
 
 /// Describes the first element that differs. Floats may differ by `tolerance` times the larger of 1
-/// and the expected size; a NaN equals nothing.
+/// and the expected size; a NaN equals nothing. Integers are u8 or u16.
 std::optional<std::string> first_difference(const tilewright::Buffer<>& actual,
-                                            const tilewright::Buffer<>& expected, float tolerance);
+                                            const tilewright::Buffer<>& expected, float tolerance,
+                                            int integer_tolerance = 0);
 
 }  // namespace bench

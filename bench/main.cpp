@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "contest.h"
+#include "inspect.h"
 #include "machine.h"
 #include "process.h"
 #include "report.h"
@@ -14,39 +15,52 @@
 namespace bench {
 namespace {
 
-bool run_benchmark(const Benchmark& benchmark, const std::filesystem::path& peer_folder) {
+void print_heading(const Benchmark& benchmark) {
     fmt::print("\n{}: {} {}\n", benchmark.name, fmt::join(benchmark.output.extents, "x"),
                benchmark.output.type.to_string());
-    const auto failure = failure_in_child([&] {
-        const Result result = hold_contest(benchmark, peer_folder);
-        fmt::print("{}", report(result));
-        if (!result.outputs_agree) throw std::runtime_error("the outputs differ");
-    });
-    if (failure) fmt::print("  failed: {}\n", *failure);
-    return !failure;
 }
 
-bool run_benchmarks(const std::vector<Benchmark>& benchmarks,
-                    const std::filesystem::path& peer_folder) {
+bool hold_contests(const std::vector<Benchmark>& benchmarks, const Options& options) {
+    std::vector<Standing> standings;
+    bool all_ran = true;
+    for (const Benchmark& benchmark : benchmarks) {
+        print_heading(benchmark);
+        const auto ratios = share_with_children<std::optional<SpeedUp>>();
+        const auto failure = failure_in_child([&] {
+            const Result result = hold_contest(benchmark, options);
+            fmt::print("{}", report(result));
+            if (!result.outputs_agree) throw std::runtime_error("the outputs differ");
+            *ratios = speed_up(result, result.entries[0]);
+        });
+        if (failure) fmt::print("  failed: {}\n", *failure);
+        all_ran &= !failure;
+        standings.push_back({benchmark.name, *ratios});
+    }
+    fmt::print("\n{}", summary(standings));
+    return all_ran;
+}
+
+bool run_benchmarks(const Options& options) {
+    const std::vector<Benchmark> benchmarks = choose_benchmarks(options.names);
     // The affinity mask alone sets the threads, so that it is the same number for all.
     unsetenv("TILEWRIGHT_NUM_THREADS");
     fmt::print("{}, {} cores, {} MiB last cache; Tilewright's target is {}\n", cpu_name(),
                core_count(), last_level_cache_bytes() >> 20,
                get_jit_target_from_environment().to_string());
-    bool all_ran = true;
-    for (const Benchmark& benchmark : benchmarks) all_ran &= run_benchmark(benchmark, peer_folder);
-    return all_ran;
+    if (!options.dump && !options.alone) return hold_contests(benchmarks, options);
+    for (const Benchmark& benchmark : benchmarks) {
+        print_heading(benchmark);
+        if (options.dump) dump_code(benchmark, options);
+        if (options.alone) run_alone(benchmark, options);
+    }
+    return true;
 }
 
 }  // namespace
 }  // namespace bench
 
 int main(int argc, char** argv) try {
-    if (argc < 2 || argc > 3) {
-        throw std::runtime_error("usage: tilewright_bench PEER_FOLDER [NAME,...]");
-    }
-    return bench::run_benchmarks(bench::choose_benchmarks(argc == 3 ? argv[2] : ""), argv[1]) ? 0
-                                                                                              : 1;
+    return bench::run_benchmarks(bench::parse_options({argv + 1, argv + argc})) ? 0 : 1;
 } catch (const std::exception& error) {
     std::fprintf(stderr, "error: %s\n", error.what());
     return 1;

@@ -44,10 +44,10 @@ void load_runtime(const std::filesystem::path& folder) {
 }  // namespace
 
 Peer load_peer(const std::filesystem::path& folder, const std::string& benchmark,
-               const std::string& autoscheduler) {
-    const auto library = peer_file(folder, benchmark, autoscheduler, ".so");
+               const std::string& peer) {
+    const auto library = peer_file(folder, benchmark, peer, ".so");
     if (!std::filesystem::exists(library)) {
-        const std::string why = read_file(peer_file(folder, benchmark, autoscheduler, ".failed"));
+        const std::string why = read_file(peer_file(folder, benchmark, peer, ".failed"));
         throw std::runtime_error(why.empty() ? "not built" : "while scheduling: " + why);
     }
     load_runtime(folder);

@@ -14,7 +14,7 @@ using Peer = std::function<void(tw_buffer* input, tw_buffer* output)>;
 /// Loads what compile_peers left in `folder`, for the life of the process, or throws the reason
 /// that it left nothing.
 Peer load_peer(const std::filesystem::path& folder, const std::string& benchmark,
-               const std::string& autoscheduler);
+               const std::string& peer);
 
 /// Stops malloc from returning memory to the system. Halide allocates its intermediates on every
 /// call, and would otherwise pay to fault them in each time.

@@ -2,15 +2,19 @@
 
 // What compile_peers leaves in its folder for the harness.
 
-#include <array>
 #include <filesystem>
 #include <fstream>
 #include <iterator>
 #include <string>
+#include <vector>
 
 namespace bench {
 
-inline constexpr std::array autoschedulers = {"Adams2019", "Mullapudi2016"};
+/// Halide's contestants: itself under the hand schedule, or its autoschedulers.
+inline std::vector<std::string> peer_names(bool by_hand) {
+    if (by_hand) return {"Halide"};
+    return {"Adams2019", "Mullapudi2016"};
+}
 
 /// The one Halide runtime, and so the one thread pool, that all the peers use.
 inline constexpr const char* peer_runtime = "halide_runtime.so";
@@ -19,10 +23,9 @@ inline constexpr const char* peer_function = "peer_pipeline";
 
 /// The suffix is ".so" for the library, or ".failed" for the reason that there is none.
 inline std::filesystem::path peer_file(const std::filesystem::path& folder,
-                                       const std::string& benchmark,
-                                       const std::string& autoscheduler,
+                                       const std::string& benchmark, const std::string& peer,
                                        const std::string& suffix) {
-    return folder / (benchmark + "." + autoscheduler + suffix);
+    return folder / (benchmark + "." + peer + suffix);
 }
 
 /// Empty if there is no such file.

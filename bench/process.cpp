@@ -34,13 +34,14 @@ using Message = std::array<char, 4096>;
 
 }  // namespace
 
-std::optional<std::string> failure_in_child(const std::function<void()>& work) {
-    void* page =
-        mmap(nullptr, sizeof(Message), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (page == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "mmap");
-    const auto unmap = [](Message* shared) { munmap(shared, sizeof(Message)); };
-    const std::unique_ptr<Message, decltype(unmap)> message(static_cast<Message*>(page));
+std::shared_ptr<void> map_shared(size_t bytes) {
+    void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "mmap");
+    return {pages, [bytes](void* mapped) { munmap(mapped, bytes); }};
+}
 
+std::optional<std::string> failure_in_child(const std::function<void()>& work) {
+    const auto message = share_with_children<Message>();
     std::fflush(nullptr);
     const pid_t child = fork();
     if (child == 0) run_child(work, *message);

@@ -1,10 +1,22 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
+#include <type_traits>
 
 namespace bench {
+
+std::shared_ptr<void> map_shared(size_t bytes);
+
+/// A value that child processes can write for their parent.
+template <typename T>
+    requires std::is_trivially_destructible_v<T>
+std::shared_ptr<T> share_with_children() {
+    const std::shared_ptr<void> memory = map_shared(sizeof(T));
+    return {memory, new (memory.get()) T()};
+}
 
 /// Runs `work` in a child process, which takes any crash with it. Returns why it failed, if it
 /// did. The caller must not have started threads, since a child does not inherit them.

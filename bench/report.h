@@ -1,12 +1,31 @@
 #pragma once
 
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "contest.h"
 
 namespace bench {
 
+/// The faster peer's time over an entry's: best against best, and median against median.
+struct SpeedUp {
+    double best = 0;
+    double median = 0;
+};
+
+/// There is none unless the entry and a peer were both timed.
+std::optional<SpeedUp> speed_up(const Result& result, const Entry& entry);
+
 /// A table of the contestants, then the figures of the pipeline. docs/performance.md explains it.
 std::string report(const Result& result);
+
+struct Standing {
+    std::string benchmark;
+    std::optional<SpeedUp> speed_up;
+};
+
+/// A table of Tilewright's speed-ups, with the geometric mean and the lowest of those that exist.
+std::string summary(const std::vector<Standing>& standings);
 
 }  // namespace bench

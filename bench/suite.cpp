@@ -13,13 +13,34 @@ namespace {
 
 std::vector<Benchmark> suite() {
     const Type u8 = UInt(8), u16 = UInt(16), f32 = Float(32);
-    const auto pyramid4 = [](const ImageParam& input) { return pyramid(input, 4); };
+    const Shape grey = {f32, {1536, 2560}}, grey16 = {u16, {1536, 2560}};
+    const auto rgb = [](Type type) { return Shape{type, {1536, 2560, 3}}; };
+    const auto with_depth = [](auto pipeline, int depth) {
+        return [=](const ImageParam& input, const ByHand& by_hand) {
+            return pipeline(input, depth, by_hand);
+        };
+    };
     return {
         {"stencil3d", stencil3d, {f32, {512, 512, 512}}, {f32, {512, 512, 512}}, 2},
-        {"pyramid", pyramid4, {u8, {3840, 2160}}, {u8, {3840, 2160}}},
+        {"pyramid", with_depth(pyramid, 4), {u8, {3840, 2160}}, {u8, {3840, 2160}}},
         {"blur", blur, {u16, {2562, 1922}}, {u16, {2560, 1920}}},
-        {"unsharp", unsharp, {f32, {1536, 2560, 3}}, {f32, {1536, 2560, 3}}},
+        {"unsharp", unsharp, rgb(f32), rgb(f32)},
+        {"harris", harris, {f32, {1540, 2564, 3}}, grey},
+        {"stencil_chain", with_depth(stencil_chain, 32), grey16, grey16},
+        {"bilateral_grid", bilateral_grid, grey, grey},
+        {"recursive_blur", recursive_blur, rgb(f32), rgb(f32)},
+        {"equalise", equalise, rgb(u8), rgb(u8)},
+        {.name = "local_laplacian",
+         .define = with_depth(local_laplacian, 8),
+         .input = rgb(u16),
+         .output = rgb(u16),
+         .integer_tolerance = 1},
     };
+}
+
+ImageParam input_of(const Benchmark& benchmark) {
+    return ImageParam(benchmark.input.type, static_cast<int>(benchmark.input.extents.size()),
+                      "input");
 }
 
 Region estimates(const Shape& shape, int scale) {
@@ -51,12 +72,16 @@ std::vector<Benchmark> choose_benchmarks(const std::string& names) {
 }
 
 Definition define(const Benchmark& benchmark, int scale) {
-    ImageParam input(benchmark.input.type, static_cast<int>(benchmark.input.extents.size()),
-                     "input");
-    Func output = benchmark.define(input);
+    ImageParam input = input_of(benchmark);
+    Func output = benchmark.define(input, std::nullopt);
     input.set_estimates(estimates(benchmark.input, scale));
     output.set_estimates(estimates(benchmark.output, scale));
     return {input, Pipeline(output)};
+}
+
+Definition define_by_hand(const Benchmark& benchmark, const Target& target) {
+    const ImageParam input = input_of(benchmark);
+    return {input, Pipeline(benchmark.define(input, target))};
 }
 
 }  // namespace bench

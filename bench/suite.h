@@ -16,13 +16,15 @@ struct Shape {
 
 struct Benchmark {
     std::string name;
-    std::function<Func(const ImageParam&)> define;
+    std::function<Func(const ImageParam&, const ByHand&)> define;
     Shape input;
     Shape output;
     /// Tilewright's estimates are this many times the true extents. Halide's are always true.
     int overestimate = 1;
     /// Floats agree when they differ by at most this times the larger of 1 and their size.
     float tolerance = 1e-5f;
+    /// Integers agree when they differ by at most this. It is for those rounded from floats.
+    int integer_tolerance = 0;
 };
 
 /// The benchmarks that `names` lists between spaces or commas, or all if it lists none.
@@ -35,5 +37,8 @@ struct Definition {
 
 /// The pipeline, with no directives, and with estimates of `scale` times the true extents.
 Definition define(const Benchmark& benchmark, int scale);
+
+/// The pipeline under its hand schedule, with no estimates.
+Definition define_by_hand(const Benchmark& benchmark, const Target& target);
 
 }  // namespace bench

@@ -7,7 +7,7 @@
 namespace bench {
 
 /// Sharpens the brightness of a planar RGB f32 picture, by subtracting its 7-tap Gaussian blur.
-inline Func unsharp(const ImageParam& input) {
+inline Func unsharp(const ImageParam& input, const ByHand& by_hand = {}) {
     const auto weight = [](int offset) {
         const double sigma = 1.5;
         return static_cast<float>(std::exp(-offset * offset / (2 * sigma * sigma)) /
@@ -27,6 +27,15 @@ inline Func unsharp(const ImageParam& input) {
     blur_x(x, y) = gaussian([&](int i) -> Expr { return blur_y(x + i, y); });
     gain(x, y) = (2 * grey(x, y) - blur_x(x, y)) / grey(x, y);
     out(x, y, c) = gain(x, y) * input(x, y, c);
+
+    if (by_hand) {
+        const int lanes = by_hand->natural_vector_size<float>();
+        const Var strip("strip");
+        out.split(y, strip, y, 32).reorder(x, c, y, strip).parallel(strip).vectorize(x, lanes);
+        for (Func lines : {grey, blur_y, gain}) {
+            lines.store_at(out, strip).compute_at(out, y).vectorize(x, lanes);
+        }
+    }
     return out;
 }
 

@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "data.h"
+#include "options.h"
 #include "peer.h"
 #include "peer_files.h"
 #include "process.h"
@@ -40,15 +41,18 @@ TEST(BenchHarness, AMissingPeerSaysWhy) {
     std::filesystem::remove(reason);
 }
 
-TEST(BenchHarness, IntegersMustBeEqual) {
+TEST(BenchHarness, IntegersHaveAToleranceOfTheirOwn) {
     const Buffer<uint16_t> expected(5, 4);
-    fill_randomly(expected);
+    expected(4, 3) = 255;
     const Buffer<uint16_t> actual = expected.copy();
     EXPECT_EQ(first_difference(actual, expected, 1), std::nullopt);
-    actual(4, 3) ^= 0x100;
-    EXPECT_EQ(first_difference(actual, expected, 1), "(4, 3) differs");
+    actual(4, 3) = 256;
+    EXPECT_EQ(first_difference(actual, expected, 1), "(4, 3) is 256, not 255");
+    EXPECT_EQ(first_difference(actual, expected, 0, 1), std::nullopt);
+    actual(4, 3) = 253;
+    EXPECT_EQ(first_difference(actual, expected, 0, 1), "(4, 3) is 253, not 255");
     spoil(actual, expected);
-    EXPECT_EQ(first_difference(actual, expected, 1), "(0, 0) differs");
+    EXPECT_EQ(first_difference(actual, expected, 1), "(0, 0) is 65535, not 0");
 }
 
 TEST(BenchHarness, FloatsMustBeWithinTheTolerance) {
@@ -75,6 +79,24 @@ TEST(BenchHarness, SpeedUpsAreOverTheFasterPeer) {
     EXPECT_THAT(report(result), ContainsRegex("broken +failed: Aborted"));
     result.entries.resize(1);
     EXPECT_THAT(report(result), ContainsRegex("ours +2.000 +- +50% +4.000 +- +62%"));
+}
+
+TEST(BenchHarness, TheSummarySaysHowManyItsMeanCovers) {
+    const std::string text =
+        summary({{"a", SpeedUp{8, 0.25}}, {"b", std::nullopt}, {"c", SpeedUp{0.5, 1}}});
+    EXPECT_THAT(text, ContainsRegex("b +- +-"));
+    EXPECT_THAT(text, ContainsRegex("geomean, 2 of 3 +2.00x +0.50x"));
+    EXPECT_THAT(text, ContainsRegex("lowest +0.50x +0.25x"));
+    EXPECT_THAT(summary({{"b", std::nullopt}}), testing::Not(HasSubstr("geomean")));
+}
+
+TEST(BenchHarness, ReadsItsCommandLine) {
+    const Options options = parse_options({"--by-hand", "peers", "blur", "--dump"});
+    EXPECT_TRUE(options.by_hand && options.dump && !options.alone);
+    EXPECT_EQ(options.peer_folder, "peers");
+    EXPECT_EQ(options.names, "blur");
+    EXPECT_THROW(parse_options({"--by-hand"}), std::runtime_error);
+    EXPECT_THROW(parse_options({"--byhand", "peers"}), std::runtime_error);
 }
 
 TEST(BenchHarness, ChoosesBenchmarksByName) {

@@ -1,0 +1,15 @@
+// Ways to see why Tilewright's code for a benchmark is as fast as it is.
+#pragma once
+
+#include "options.h"
+#include "suite.h"
+
+namespace bench {
+
+/// Writes the program, its loops and its assembly into the peers' folder, and prints where.
+void dump_code(const Benchmark& benchmark, const Options& options);
+
+/// Runs the code for five seconds with no other contestant, and prints its best time.
+void run_alone(const Benchmark& benchmark, const Options& options);
+
+}  // namespace bench
