@@ -63,6 +63,12 @@ Expr accumulate(std::string_view name, const Expr& so_far, const Expr& value,
     return make(name == "product" ? Op::Mul : Op::Add, type, {so_far, value});
 }
 
+/// False is less than true.
+Expr less(const Expr& a, const Expr& b) {
+    if (a->type.is_bool()) return make(Op::And, Bool(), {make(Op::Not, Bool(), {a}), b});
+    return make(Op::Lt, Bool(), {a, b});
+}
+
 /// Keeps the first point at which `value` beats all before it.
 void search(std::string_view name, const Expr& value, Stage& stage, Update& update) {
     std::vector<Expr> start(update.domain.size(), int_constant(Int(32), 0));
@@ -75,8 +81,7 @@ void search(std::string_view name, const Expr& value, Stage& stage, Update& upda
         return element(found[i]->type, stage.name, static_cast<int>(i), update.coordinates);
     };
     const Expr best = so_far(update.domain.size());
-    const Expr is_better = seeks_least(name) ? make(Op::Lt, Bool(), {value, best})
-                                             : make(Op::Lt, Bool(), {best, value});
+    const Expr is_better = seeks_least(name) ? less(value, best) : less(best, value);
     for (size_t i = 0; i < found.size(); ++i) {
         found[i] = make(Op::Select, found[i]->type, {is_better, found[i], so_far(i)});
     }
@@ -146,7 +151,7 @@ Stage inline_reduction(std::string_view name, Symbol stage, std::vector<Symbol> 
         fail(where, "`{}` has nothing to reduce over\n  use a reduction variable in its operand",
              name);
     }
-    if (value->type.is_bool() && name != "minimum" && name != "maximum") {
+    if (value->type.is_bool() && (name.ends_with("sum") || name == "product")) {
         fail(where, "`{}` needs a number, not bool\n  cast it to an integer type", name);
     }
     Update update{{}, {}, std::move(domain), std::move(conditions), where};

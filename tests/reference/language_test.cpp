@@ -129,6 +129,8 @@ TEST(InlineReductions, StartAndBreakTiesAsInHalide) {
         of("argmax(a(5 - r) % 3)[0]", 1),
         of("argmin(a(r))[0]", 3),
         of("argmin(a(r) + 4)[1]", 4),
+        of("argmin(a(r) > 1)[0]", 1),
+        of("argmax(a(r) == 0)[0]", 3),
         of("argmin(none)[0]", 0),
         of("minimum(u8(none))", 255),
         of("maximum(f32(none)) == -inf", 1),
