@@ -4,9 +4,11 @@
 
 #include "autoschedule/autoschedule.h"
 #include "codegen/llvm/jit.h"
+#include "driver/column_major.h"
 #include "driver/failures.h"
 #include "driver/lowering.h"
 #include "machine/target_support.h"
+#include "program/reverse_axes.h"
 #include "program/rewrite.h"
 #include "program/validate.h"
 #include "reference/interpreter.h"
@@ -105,9 +107,8 @@ bool is_similar(const std::vector<int>& a, const std::vector<int>& b) {
 
 class Executable::State {
 public:
-    State(const Program& source, Directives directives, const Target& target,
-          ExecutableOptions options)
-        : program(rewrite_for(source, target)),
+    State(Program rewritten, Directives directives, const Target& target, ExecutableOptions options)
+        : program(std::move(rewritten)),
           target(target),
           arrays(buffer_arrays(program)),
           directives_(std::move(directives)),
@@ -137,6 +138,27 @@ public:
         fresh->wrapping = wrapping;
         generate(*fresh, arguments);
         return *variants_.emplace_back(std::move(fresh));
+    }
+
+    /// Null on success.
+    const Failure* run(const Arguments& arguments, std::vector<int64_t>& report) {
+        const Buffers buffers = buffers_of(arguments);
+        for (std::set<Symbol> wrapping;;) {
+            const Code& code = *variant(&arguments, wrapping).code;
+            const Failure* failure = code.run(buffers, arguments.parameters, report);
+            if (failure == nullptr || failure->kind != Failure::index_wraps) return failure;
+            ensure(wrapping.insert(failure->stage).second, "a stage that wraps assumes nothing");
+        }
+    }
+
+    /// The program with its axes reversed, if that suits `arguments` and the schedule is ours.
+    State* reversed_for(const Arguments& arguments) {
+        if (!directives_.empty() || !is_mostly_column_major(arguments)) return nullptr;
+        const std::scoped_lock lock(mutex_);
+        if (!reversed_)
+            reversed_ =
+                std::make_unique<State>(reverse_axes(program), Directives(), target, options_);
+        return reversed_.get();
     }
 
     const Code& bounds_query() {
@@ -178,27 +200,26 @@ private:
     Mutex mutex_;
     std::vector<std::unique_ptr<Variant>> variants_;
     std::optional<Code> query_;
+    std::unique_ptr<State> reversed_;
 };
 
 Executable::Executable(const Program& program, Directives directives, const Target& target,
                        ExecutableOptions options) {
     const ForkGuard guard;
-    state_ = std::make_unique<State>(program, std::move(directives), target, std::move(options));
+    state_ = std::make_unique<State>(rewrite_for(program, target), std::move(directives), target,
+                                     std::move(options));
 }
 
 Executable::~Executable() = default;
 
 void Executable::run(const Arguments& arguments) const {
     check_arguments(state_->program, arguments);
-    const Buffers buffers = buffers_of(arguments);
     std::vector<int64_t> report;
-    for (std::set<Symbol> wrapping;;) {
-        const Code& code = *state_->variant(&arguments, wrapping).code;
-        const Failure* failure = code.run(buffers, arguments.parameters, report);
-        if (failure == nullptr) return;
-        if (failure->kind != Failure::index_wraps) refuse(*failure, report);
-        ensure(wrapping.insert(failure->stage).second, "a stage that wraps assumes nothing");
-    }
+    // A failure there would name dimensions backwards, so it is left to happen again below.
+    State* reversed = state_->reversed_for(arguments);
+    if (reversed != nullptr && reversed->run(ReversedArguments(arguments).get(), report) == nullptr)
+        return;
+    if (const Failure* failure = state_->run(arguments, report)) refuse(*failure, report);
 }
 
 void Executable::interpret(const Arguments& arguments) const {
