@@ -3,6 +3,15 @@ project(tilewright VERSION 0.1.0 LANGUAGES C CXX)
 
 option(TILEWRIGHT_CLI "Build the tilewright command and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(TILEWRIGHT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TILEWRIGHT_PYTHON "Build the Python package, which needs nanobind" OFF)
+
+# `pip install` builds in a fresh folder each time.
+if(SKBUILD)
+  find_program(TILEWRIGHT_CCACHE ccache)
+  if(TILEWRIGHT_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    set(CMAKE_CXX_COMPILER_LAUNCHER "${TILEWRIGHT_CCACHE}")
+  endif()
+endif()
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -31,7 +40,13 @@ endif()
 
 if(TILEWRIGHT_CLI)
   add_subdirectory(src/cli)
-  add_subdirectory(examples)
+  if(NOT SKBUILD)
+    add_subdirectory(examples)
+  endif()
+endif()
+
+if(TILEWRIGHT_PYTHON)
+  add_subdirectory(python)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL OR TILEWRIGHT_TESTS)

@@ -1,7 +1,8 @@
 # The commands for people. Each installs the Debian packages that it lacks; CMake does the building.
 #
 #   make                        the library, the tilewright command and the examples, in build/
-#   make test                   all the tests
+#   make test                   all the tests, of C++ and Python
+#   make sanitize               the C++ tests under ASan and UBSan, in build-sanitize/
 #   make demo [IMAGE=FILE]      sharpens a picture, and shows its schedule and speed-up
 #   make bench [ONLY="A B"]     times the benchmark pipelines against Halide
 #   make bench-by-hand [ONLY=]  the same, with one hand schedule for both compilers
@@ -13,6 +14,8 @@
 BUILD_PACKAGES := clang-22 llvm-22-dev libisl-dev cmake ninja-build ccache mold \
                   libfmt-dev libcli11-dev libpng-dev libjpeg62-turbo-dev
 TEST_PACKAGES := libgtest-dev libgmock-dev
+PYTHON_PACKAGES := python3-dev python3-venv
+PYTHON_TOOLS := nanobind==3.1.0 numpy==2.4.6 pytest==9.2.0 mypy==1.18.2 ruff==0.14.0
 HALIDE := halide==21.0.0
 PREFIX ?= /usr/local
 
@@ -25,18 +28,37 @@ MAKEOVERRIDES :=
 
 need := scripts/install-packages
 configure := cmake -S . -B build --log-level=WARNING
+toolchain := -G Ninja -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
+             -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
+             -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=mold -DCMAKE_SHARED_LINKER_FLAGS=-fuse-ld=mold
+run_tests := --parallel $$(nproc) --output-on-failure --no-tests=error
 
-.PHONY: all test demo bench bench-by-hand bench-peers lint format install clean configured
+# The `function` check reads a signature in front of each function, which generated code lacks.
+sanitizers := -fsanitize=address,undefined -fno-sanitize=function -fno-sanitize-recover=all
+# Tests provoke failed allocations. LLVM's headers poison memory that its library cannot unpoison.
+sanitize: export ASAN_OPTIONS := allocator_may_return_null=1:allow_user_poisoning=0
+sanitize: export UBSAN_OPTIONS := print_stacktrace=1
+
+.PHONY: all test sanitize demo bench bench-by-hand bench-peers lint format install clean
+.PHONY: configured configured-for-tests python-tools
 .NOTPARALLEL:
 
 all: configured
 	cmake --build build
 
-test: configured
-	@$(need) $(TEST_PACKAGES) g++
-	$(configure) -DTILEWRIGHT_TESTS=ON
+test: configured-for-tests
+	@$(need) g++
 	cmake --build build
-	ctest --test-dir build --parallel $$(nproc) --output-on-failure --no-tests=error
+	ctest --test-dir build $(run_tests)
+
+# Unoptimised, since building takes longer than testing. What is left out only runs other compilers.
+sanitize:
+	@$(need) $(BUILD_PACKAGES) $(TEST_PACKAGES) libclang-rt-22-dev
+	cmake -S . -B build-sanitize --log-level=WARNING $(toolchain) -DTILEWRIGHT_TESTS=ON \
+	    -DCMAKE_BUILD_TYPE=Sanitize -DCMAKE_C_FLAGS="$(sanitizers)" \
+	    -DCMAKE_CXX_FLAGS="-O0 -gline-tables-only $(sanitizers)"
+	cmake --build build-sanitize
+	ctest --test-dir build-sanitize $(run_tests) --exclude-regex '^(Layout|Package)\.'
 
 demo: configured
 	cmake --build build --target tilewright_demo
@@ -65,12 +87,11 @@ compare-generators: configured
 	cmake --build build --target stencil3d_generator
 	scripts/compare-generators build/venv/lib/*/site-packages/halide build
 
-lint: configured
-	@$(need) $(TEST_PACKAGES) clang-format-22 clang-tidy-22
-	$(configure) -DTILEWRIGHT_TESTS=ON
+lint: configured-for-tests
+	@$(need) clang-format-22 clang-tidy-22
 	scripts/lint
 
-format:
+format: python-tools
 	@$(need) clang-format-22
 	scripts/lint --format
 
@@ -79,12 +100,18 @@ install: configured
 	cmake --install build --prefix "$$PREFIX"
 
 clean:
-	rm -rf build
+	rm -rf build build-sanitize
 
 # The tests start switched off, so that only the commands that use GoogleTest install it.
 configured:
 	@$(need) $(BUILD_PACKAGES)
-	@test -f build/build.ninja || $(configure) -G Ninja -DTILEWRIGHT_TESTS=OFF \
-	    -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
-	    -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
-	    -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=mold -DCMAKE_SHARED_LINKER_FLAGS=-fuse-ld=mold
+	@test -f build/build.ninja || $(configure) $(toolchain) -DTILEWRIGHT_TESTS=OFF
+
+configured-for-tests: configured python-tools
+	@$(need) $(TEST_PACKAGES)
+	$(configure) -DTILEWRIGHT_TESTS=ON -DTILEWRIGHT_PYTHON=ON \
+	    -DPython_EXECUTABLE="$$PWD/build/venv/bin/python"
+
+python-tools:
+	@$(need) $(PYTHON_PACKAGES)
+	@scripts/pip-install $(PYTHON_TOOLS)
