@@ -40,7 +40,7 @@ struct GraphNode : Definition {
 /// to the program, which must outlive it.
 class StageGraph {
 public:
-    /// The stages in `wrapping` keep all their index arithmetic in i32.
+    /// The stages in `wrapping` wrap their indices to i32, and assume nothing.
     explicit StageGraph(const Program& program, const std::set<Symbol>& wrapping = {});
 
     const Program& program() const { return program_; }

@@ -111,14 +111,16 @@ private:
     /// An index equal to the i32 `e`.
     Expr fitted(const Expr& e) {
         Expr index = without_cancelled_remainders(congruent(e));
-        if (!range_of(Int(32)).contains(index->range)) result_.must_fit.push_back(index);
+        if (range_of(Int(32)).contains(index->range)) return index;
+        if (may_wrap_) return cast(index_type, cast(Int(32), index));
+        result_.must_fit.push_back(index);
         return index;
     }
 
     /// An index that wraps to the i32 `e`. Sums and products need no more than that.
     Expr congruent(const Expr& e) {
         if (const auto known = indices_.find(e); known != indices_.end()) return known->second;
-        Expr index = may_wrap_ || e->reads_memory || e->has_effects ? Expr() : quasi_affine(e);
+        Expr index = e->reads_memory || e->has_effects ? Expr() : quasi_affine(e);
         if (!index || !tame.contains(index->range)) index = cast(index_type, value(e));
         return indices_[e] = index;
     }
