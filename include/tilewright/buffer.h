@@ -82,6 +82,11 @@ public:
     Buffer(const std::vector<int>& sizes, const std::vector<int>& order,
            const std::string& name = "")
         : Buffer(type_of<T>(), sizes, order, name) {}
+    // Numbers in braces would otherwise also convert to a name.
+    Buffer(const std::vector<int>& sizes, std::initializer_list<int> order)
+        : Buffer(type_of<T>(), sizes, order, "") {}
+    Buffer(Type type, const std::vector<int>& sizes, std::initializer_list<int> order)
+        : Buffer(type, sizes, order, "") {}
     Buffer(Type type, const std::vector<int>& sizes, const std::vector<int>& order,
            const std::string& name = "")
         : AnyBuffer(checked(type), {sizes, name}, order) {
