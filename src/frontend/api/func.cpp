@@ -31,7 +31,10 @@ public:
     UpdateView(const Func& func, int index, const SourceLocation& where)
         : owner_(detail::source_of(Access::state(func), where)),
           update_(Access::state(func)->updates[Access::definition(func.update(index, where)) - 1]),
-          domain_(std::make_shared<detail::DomainState>("", "r", update_.where)) {
+          domain_(Access::state(func)->exposed_domains[index].lock()) {
+        if (domain_) return;
+        domain_ = std::make_shared<detail::DomainState>("", "r", update_.where);
+        Access::state(func)->exposed_domains[index] = domain_;
         domain_->axes = update_.domain;
         domain_->kept = owner_->kept;
         for (const core::Expr& e : update_.conditions) domain_->conditions.push_back(unbind(e));

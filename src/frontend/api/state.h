@@ -170,6 +170,8 @@ struct FuncState : ArrayState {
     /// Null until the Func is defined, and of a stage that `rfactor` added.
     core::Expr value;
     std::vector<core::Update> updates;
+    /// The RDoms that accessors have handed out, by update.
+    std::map<int, std::weak_ptr<DomainState>> exposed_domains;
     std::map<int, core::Bound> bounds;
     /// Once another Func reads it, an update would change that Func's meaning.
     mutable std::atomic<bool> is_read = false;

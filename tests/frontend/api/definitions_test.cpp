@@ -299,7 +299,7 @@ TEST_F(Api, EveryDirectiveIsRecorded) {
     const std::string text = directives(h);
     for (const char* part :
          {"rename(u, xo)", "partition(y, Never)",
-          "specialize(n > 1).specialize(n > 2).parallel(y, 16)", "specialize_fail(\"too small\")",
+          "specialize(1 < n).specialize(2 < n).parallel(y, 16)", "specialize_fail(\"too small\")",
           "update(0).split(r.x, ro, ri, 2).atomic().allow_race_conditions()",
           "prefetch(f, x, y, 2)", "store_in(Stack).hoist_storage(h, y).store_at(h, x)",
           "compute_at(g.update(0), ro)",
