@@ -122,7 +122,8 @@ TEST_F(Api, MistakesInDefinitionsNameTheLine) {
     g(x) = {f(x, x), 0};
     EXPECT_ERROR_HERE(f(x, y) += 1, "after another Func has read it");
     EXPECT_ERROR_HERE(g(x) + 1, "has 2 components");
-    EXPECT_THAT([&] { return other + 1; }, ThrowsMessage<CompileError>(HasSubstr("as one variable")));
+    EXPECT_THAT([&] { return other + 1; },
+                ThrowsMessage<CompileError>(HasSubstr("as one variable")));
     EXPECT_THAT([&] { return r.y + 1; }, ThrowsMessage<CompileError>(HasSubstr("no dimension 1")));
 }
 
