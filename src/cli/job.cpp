@@ -7,7 +7,6 @@
 #include "cli/inputs.h"
 #include "cli/options.h"
 #include "driver/lowering.h"
-#include "reference/interpreter.h"
 #include "runtime/buffers.h"
 #include "support/error.h"
 
@@ -20,10 +19,6 @@ Region region_of(const Shape& shape) {
     Region region;
     for (const tw_dimension& dim : shape) region.add_axis({dim.min, dim.extent});
     return region;
-}
-
-Shape shape_of(const Buffer<>& array) {
-    return {array.raw_buffer()->dim, array.raw_buffer()->dim + array.dimensions()};
 }
 
 Buffer<> allocate_region(const SourceLocation& where, Type type, const Region& region) {
@@ -132,6 +127,16 @@ Arguments Job::arguments() const {
     return result;
 }
 
+Job Job::with_new_outputs() const {
+    Job copy = *this;
+    for (JobOutput& output : copy.outputs) {
+        const tw_buffer& raw = *output.array.raw_buffer();
+        output.array = allocate_shape(output.where, output.array.type(),
+                                      Shape(raw.dim, raw.dim + raw.dimensions));
+    }
+    return copy;
+}
+
 Job prepare_job(const Program& program, const Executable& executable, const Request& request) {
     Job job;
     job.parameters = parameter_values(program, request);
@@ -164,23 +169,6 @@ Job prepare_job(const Program& program, const Executable& executable, const Requ
                            : allocate_region(output.where, type, whole);
     }
     return job;
-}
-
-void verify_outputs(const Job& job, const Executable& executable) {
-    Job expected = job;
-    for (JobOutput& output : expected.outputs)
-        output.array = allocate_shape(output.where, output.array.type(), shape_of(output.array));
-    executable.interpret(expected.arguments());
-    for (size_t i = 0; i < job.outputs.size(); ++i) {
-        const JobOutput& output = job.outputs[i];
-        const auto difference =
-            first_difference(*output.array.raw_buffer(), *expected.outputs[i].array.raw_buffer());
-        if (!difference) continue;
-        throw InternalError(
-            output.where, fmt::format("`{}` differs from the reference interpreter's result at {}\n"
-                                      "  this is a bug in Tilewright, please report it",
-                                      output.name, *difference));
-    }
 }
 
 void write_outputs(const Job& job) {

@@ -34,13 +34,12 @@ struct Job {
 
     /// Points into this job.
     Arguments arguments() const;
+    /// The same call, into other memory.
+    Job with_new_outputs() const;
 };
 
 /// Reads the inputs and allocates the outputs.
 Job prepare_job(const Program& program, const Executable& executable, const Request& request);
-
-/// Fails unless the job's outputs are what the reference interpreter gives.
-void verify_outputs(const Job& job, const Executable& executable);
 
 void write_outputs(const Job& job);
 

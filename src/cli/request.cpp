@@ -5,6 +5,7 @@
 #include "cli/files/shape.h"
 #include "cli/job.h"
 #include "cli/timing.h"
+#include "cli/verify.h"
 #include "driver/executable.h"
 #include "support/error.h"
 #include "text/text.h"
@@ -85,11 +86,7 @@ void execute(const Request& request) {
         fmt::print("{}", listing(executable, job.arguments(), what));
     }
     run_once(executable, job);
-    if (request.verify) {
-        verify_outputs(job, executable);
-        for (const JobOutput& output : job.outputs)
-            fmt::print("verified: `{}` equals the reference interpreter's result\n", output.name);
-    }
+    if (request.verify) fmt::print("{}", verify_outputs(job, executable, program));
     if (request.command == Request::bench) benchmark(executable, job, program, target);
     if (std::fflush(stdout) != 0) fail_run({}, "cannot write to standard output");
     write_outputs(job);

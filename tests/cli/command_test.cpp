@@ -10,6 +10,7 @@
 #include "cli/inputs.h"
 #include "cli/job.h"
 #include "cli/scratch.h"
+#include "cli/verify.h"
 #include "text/text.h"
 
 namespace tilewright::core {
@@ -207,7 +208,8 @@ TEST_F(Command, BadProgramsAreRefused) {
     expect_refusal(input + "output f(x, y) = a(x, y) + * 2", options, {"p.tw:2:28"});
     expect_refusal(input + "output f(x, y) = a(x * 0.5, y)", options, {"p.tw:2", "f32"});
     expect_refusal(input + "output f(x, y) = g(x, y)", options, {"p.tw:2", "`g`"});
-    expect_refusal(input + "g(x) = f(x, 0)\noutput f(x, y) = g(x)", options, {"p.tw:", "g -> f -> g"});
+    expect_refusal(input + "g(x) = f(x, 0)\noutput f(x, y) = g(x)", options,
+                   {"p.tw:", "g -> f -> g"});
     expect_refusal(input + "output f(x, y) = a(i32(exp(a(x, y))), y)", options,
                    {"p.tw:2", "unbounded"});
     EXPECT_THAT(spawn(TILEWRIGHT_COMMAND, {"bench", "absent.tw"}).err, HasSubstr("absent.tw: "));
@@ -249,10 +251,27 @@ TEST_F(Command, VerificationNoticesOneWrongElement) {
     request.inputs = {"a.png"};
     const Job job = prepare_job(program, executable, request);
     executable.run(job.arguments());
-    verify_outputs(job, executable);
+    verify_outputs(job, executable, program);
     job.outputs[0].array.raw_buffer()->host[5] = 7;
-    EXPECT_THAT([&] { verify_outputs(job, executable); },
+    EXPECT_THAT([&] { verify_outputs(job, executable, program); },
                 testing::ThrowsMessage<InternalError>(HasSubstr("(2, 1): 7 instead of 6")));
+}
+
+TEST_F(Command, VerificationAllowsOnlyForTheRoundingOfARegroupedSum) {
+    const Source source = parse_text(R"(rdom r(1, 5000)
+output s() = 0.0
+s() += 1.0 / f32(r)
+schedule
+  s.update(0).split(r.x, ro, ri, 8).rfactor(ri, u).compute_root()
+)",
+                                     "p.tw");
+    const Executable executable(source.program, source.directives, Target());
+    const Job job = prepare_job(source.program, executable, {});
+    const auto verify = [&] { return verify_outputs(job, executable, source.program); };
+    executable.run(job.arguments());
+    EXPECT_THAT(verify(), HasSubstr("`s` is within rounding"));
+    job.outputs[0].array.as<float>().data()[0] *= 1.001F;
+    EXPECT_THAT(verify, testing::ThrowsMessage<RuntimeError>(HasSubstr("strict_float")));
 }
 
 TEST_F(Command, ThePrintedScheduleCanBeAppended) {
