@@ -120,10 +120,12 @@ void append_target(Words& words, const Signature& signature, const TargetVersion
                   number(std::ssize(parameters)), pointer_to(parameters)});
     append_version(words, versions.scheduled.loops, versions.target);
     append_version(words, versions.fallback.loops, versions.target);
-    if (versions.bounds_query) {
-        append_version(words, *versions.bounds_query, versions.target);
-    } else {
-        append<runtime::Version>(words, number(0), number(0), number(0));
+    for (const auto* query : {&versions.query, &versions.wrapping_query}) {
+        if (query->has_value()) {
+            append_version(words, **query, versions.target);
+        } else {
+            append<runtime::Version>(words, number(0), number(0), number(0));
+        }
     }
 }
 

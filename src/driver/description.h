@@ -23,8 +23,9 @@ struct TargetVersions {
 
     Lowered scheduled;
     Lowered fallback;
-    /// Points into the program of `scheduled`.
-    std::optional<LoopProgram> bounds_query;
+    /// These point into the program of `fallback`.
+    std::optional<LoopProgram> query;
+    std::optional<LoopProgram> wrapping_query;
 };
 
 /// Points into `targets`.

@@ -57,7 +57,8 @@ private:
 /// The code for one kind of call.
 struct Variant {
     InnerStrides strides;
-    /// The outputs' extents, where the schedule was chosen from them.
+    /// The buffers whose extents the schedule was chosen from, and those extents.
+    std::vector<size_t> planned_buffers;
     std::vector<int> extents;
     /// Stages whose coordinates were seen to leave i32.
     std::set<Symbol> wrapping;
@@ -86,19 +87,15 @@ std::optional<int> known_stride(const tw_buffer* buffer) {
     return stride >= 1 && stride <= largest_known_stride ? std::optional(stride) : std::nullopt;
 }
 
-std::vector<int> output_extents(const Arguments& arguments) {
-    std::vector<int> extents;
-    for (const tw_buffer* output : arguments.outputs) {
-        for (int d = 0; d < output->dimensions; ++d) extents.push_back(output->dim[d].extent);
-    }
-    return extents;
-}
-
-bool is_similar(const std::vector<int>& a, const std::vector<int>& b) {
-    for (size_t d = 0; d < std::min(a.size(), b.size()); ++d) {
-        const int64_t first = std::max<int64_t>(a[d], small_extent);
-        const int64_t second = std::max<int64_t>(b[d], small_extent);
-        if (first > second * size_tolerance || second > first * size_tolerance) return false;
+bool is_similar(const Variant& variant, const Buffers& buffers) {
+    auto extent = variant.extents.begin();
+    for (const size_t i : variant.planned_buffers) {
+        for (int d = 0; d < buffers[i]->dimensions; ++d) {
+            const int64_t planned = std::max<int64_t>(*extent++, small_extent);
+            const int64_t actual = std::max<int64_t>(buffers[i]->dim[d].extent, small_extent);
+            if (planned > actual * size_tolerance || actual > planned * size_tolerance)
+                return false;
+        }
     }
     return true;
 }
@@ -121,15 +118,12 @@ public:
 
     const Variant& variant(const Arguments* arguments, const std::set<Symbol>& wrapping = {}) {
         InnerStrides strides(arrays.size(), 1);
-        std::vector<int> extents;
-        if (arguments != nullptr) {
-            std::ranges::transform(buffers_of(*arguments), strides.begin(), known_stride);
-            extents = output_extents(*arguments);
-        }
+        const Buffers buffers = arguments != nullptr ? buffers_of(*arguments) : Buffers();
+        std::ranges::transform(buffers, strides.begin(), known_stride);
         const std::scoped_lock lock(mutex_);
         for (const auto& known : variants_) {
             if (known->strides == strides && known->wrapping == wrapping &&
-                is_similar(known->extents, extents)) {
+                (arguments == nullptr || is_similar(*known, buffers))) {
                 return *known;
             }
         }
@@ -161,10 +155,17 @@ public:
         return reversed_.get();
     }
 
-    const Code& bounds_query() {
+    const Failure& query(const Buffers& buffers, const std::vector<Scalar>& parameters,
+                         std::vector<int64_t>& report) {
         const std::scoped_lock lock(mutex_);
-        if (!query_) query_.emplace(lower_bounds_query(StageGraph(program)), target);
-        return *query_;
+        for (std::set<Symbol> wrapping;;) {
+            if (!queries_.contains(wrapping))
+                queries_.try_emplace(wrapping, lower_bounds_query(StageGraph(program, wrapping)),
+                                     target);
+            const Failure& answer = *queries_.at(wrapping).run(buffers, parameters, report);
+            if (answer.kind != Failure::index_wraps) return answer;
+            ensure(wrapping.insert(answer.stage).second, "a stage that wraps assumes nothing");
+        }
     }
 
     const Program program;
@@ -181,8 +182,7 @@ private:
             const Sizes sizes = expected_sizes(program, arguments);
             summary.directives =
                 autoschedule(StageGraph(program, variant.wrapping), sizes, machine);
-            if (!sizes.is_estimated)
-                variant.extents = arguments ? output_extents(*arguments) : sizes.output_extents;
+            note_planned_extents(variant, sizes, arguments);
         }
         LoweringOptions lowering = lowering_options(program, target, machine);
         lowering.inner_strides = variant.strides;
@@ -195,11 +195,27 @@ private:
             std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     }
 
+    void note_planned_extents(Variant& variant, const Sizes& sizes,
+                              const Arguments* arguments) const {
+        variant.planned_buffers = sizes.reduced_inputs;
+        for (size_t i = program.inputs.size(); !sizes.is_estimated && i < arrays.size(); ++i)
+            variant.planned_buffers.push_back(i);
+        if (arguments == nullptr) {
+            variant.extents = sizes.output_extents;
+            return;
+        }
+        const Buffers buffers = buffers_of(*arguments);
+        for (const size_t i : variant.planned_buffers) {
+            for (int d = 0; d < buffers[i]->dimensions; ++d)
+                variant.extents.push_back(buffers[i]->dim[d].extent);
+        }
+    }
+
     const Directives directives_;
     const ExecutableOptions options_;
     Mutex mutex_;
     std::vector<std::unique_ptr<Variant>> variants_;
-    std::optional<Code> query_;
+    std::map<std::set<Symbol>, Code> queries_;
     std::unique_ptr<State> reversed_;
 };
 
@@ -234,8 +250,8 @@ std::vector<std::vector<tw_dimension>> Executable::required(const Arguments& arg
     Buffers buffers = buffers_of(arguments);
     std::ranges::replace(buffers, nullptr, &empty);
     std::vector<int64_t> report;
-    const Failure* answer = state_->bounds_query().run(buffers, arguments.parameters, report);
-    if (answer->kind != Failure::bounds_reported) refuse(*answer, report);
+    const Failure& answer = state_->query(buffers, arguments.parameters, report);
+    if (answer.kind != Failure::bounds_reported) refuse(answer, report);
 
     std::vector<std::vector<tw_dimension>> shapes;
     const int64_t* values = report.data();

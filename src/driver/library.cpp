@@ -94,8 +94,10 @@ TargetVersions lower_versions(const LibraryTarget& source) {
     for (const Stage& stage : program.stages) all.insert(stage.name);
     versions.fallback = lower_scheduled(
         program, plain_schedule(StageGraph(program, all), versions.directives), all, options);
-    if (!source.target.has_feature(Target::NoBoundsQuery))
-        versions.bounds_query = lower_bounds_query(StageGraph(*versions.scheduled.program));
+    if (!source.target.has_feature(Target::NoBoundsQuery)) {
+        versions.query = lower_bounds_query(StageGraph(*versions.fallback.program));
+        versions.wrapping_query = lower_bounds_query(StageGraph(*versions.fallback.program, all));
+    }
     return versions;
 }
 

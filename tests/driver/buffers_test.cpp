@@ -265,6 +265,21 @@ TEST(Fork, LeavesAChildThatRunsAndCompilesWhateverOtherThreadsWereDoing) {
     }
 }
 
+TEST(AutomaticSchedule, IsChosenAgainForAMuchLargerReduction) {
+    const Source source =
+        parse_text("input a: i32[x]\nrdom r(a)\noutput s() = 0\ns() += a(r)", "test.tw");
+    const Executable executable(source.program, {}, Target(), {host_machine(Target(), 4)});
+    const auto total = Buffer<int>::make_scalar();
+    const auto is_parallel = [&](int size) {
+        const Buffer<int> input(size);
+        const Arguments arguments{{input.raw_buffer()}, {}, {total.raw_buffer()}};
+        return print_directives(executable.compile(&arguments).directives).find("parallel") !=
+               std::string::npos;
+    };
+    EXPECT_FALSE(is_parallel(10));
+    EXPECT_TRUE(is_parallel(10'000'000));
+}
+
 TEST(BoundsQuery, GivesTheShapeOfEveryBuffer) {
     const Source source = parse_text(R"(input a: u8[x, y]
 param n: i32

@@ -6,6 +6,7 @@
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Target/TargetMachine.h>
 
+#include "codegen/llvm/arithmetic_small_floats.h"
 #include "codegen/llvm/statements.h"
 #include "codegen/llvm/x86.h"
 #include "support/error.h"
@@ -61,6 +62,7 @@ std::unique_ptr<llvm::Module> build_module(const LoopProgram& program, const Tar
     auto module = std::make_unique<llvm::Module>("pipeline", context);
     module->setTargetTriple(machine->getTargetTriple());
     module->setDataLayout(machine->createDataLayout());
+    if (target.has_feature(Target::AVX2)) allow_f16c(*module);
     emit_program(program, *module);
     for (llvm::Function& function : *module) {
         if (!function.isDeclaration()) tune_for_x86(function, target);

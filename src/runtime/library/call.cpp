@@ -46,6 +46,13 @@ bool has_no_memory(const tw_buffer& buffer) {
     return buffer.host == nullptr && buffer.device == 0;
 }
 
+/// Null on success.
+const FailureText* attempt(const Version& version, const tw_buffer* const* buffers,
+                           const uint64_t* parameters, int64_t* report) {
+    const int status = version.entry(buffers, parameters, report);
+    return status == 0 ? nullptr : &version.failures[status - 1];
+}
+
 class Call {
 public:
     Call(const Description& function, void** arguments)
@@ -189,7 +196,7 @@ private:
     }
 
     bool is_query() const {
-        return code_->bounds_query.entry != nullptr &&
+        return code_->query.entry != nullptr &&
                std::ranges::any_of(slots_, [&](const BufferSlot& slot) {
                    return slot.constant == nullptr && has_no_memory(buffer(slot));
                });
@@ -210,10 +217,12 @@ private:
     }
 
     int answer_query(const tw_buffer* const* buffers, const uint64_t* parameters) const {
-        const Version& query = code_->bounds_query;
-        auto* values = static_cast<int64_t*>(alloca(query.report_size * sizeof(int64_t)));
-        const FailureText& answer = query.failures[query.entry(buffers, parameters, values) - 1];
-        if (answer.code != query_answered) return report(answer, values);
+        const int64_t size = std::max(code_->query.report_size, code_->wrapping_query.report_size);
+        auto* values = static_cast<int64_t*>(alloca(size * sizeof(int64_t)));
+        const FailureText* answer = attempt(code_->query, buffers, parameters, values);
+        if (answer->code == needs_wrapping)
+            answer = attempt(code_->wrapping_query, buffers, parameters, values);
+        if (answer->code != query_answered) return report(*answer, values);
         for (const BufferSlot& slot : slots_) {
             const size_t rank = buffer(slot).dimensions;
             if (slot.constant == nullptr && has_no_memory(buffer(slot))) {
@@ -235,13 +244,11 @@ private:
         if (const int error = first_error(&Call::check_overlap)) return error;
         const int64_t size = std::max(code_->scheduled.report_size, code_->fallback.report_size);
         auto* values = static_cast<int64_t*>(alloca(size * sizeof(int64_t)));
-        const Version* version = has_scheduled_strides() ? &code_->scheduled : &code_->fallback;
-        while (const int status = version->entry(buffers, parameters, values)) {
-            const FailureText& failure = version->failures[status - 1];
-            if (failure.code != needs_wrapping || version == &code_->fallback)
-                return report(failure, values);
-            version = &code_->fallback;
-        }
+        const Version& first = has_scheduled_strides() ? code_->scheduled : code_->fallback;
+        const FailureText* failure = attempt(first, buffers, parameters, values);
+        if (failure != nullptr && failure->code == needs_wrapping)
+            failure = attempt(code_->fallback, buffers, parameters, values);
+        if (failure != nullptr) return report(*failure, values);
         // A caller that also uses a device learns from this that its copy there is out of date.
         for (const BufferSlot& slot : slots_) {
             if (slot.constant == nullptr && is_output(slot) && buffer(slot).device != 0)

@@ -51,8 +51,9 @@ struct TargetCode {
     Version scheduled;
     /// Takes any strides and any coordinates.
     Version fallback;
-    /// Has no entry where the target leaves the query out.
-    Version bounds_query;
+    /// The bounds query and its fallback. They have no entry where the target leaves the query out.
+    Version query;
+    Version wrapping_query;
 };
 
 struct Description {
