@@ -16,7 +16,8 @@ constexpr Wide largest_factor = Wide{1} << 90;
 /// `a + factor * b`.
 LinearForm plus(LinearForm a, const LinearForm& b, Wide factor = 1) {
     for (const auto& [column, own] : b.factors) {
-        if ((a.factors[column] += own * factor) == 0) a.factors.erase(column);
+        a.factors[column] += own * factor;
+        if (a.factors[column] == 0) a.factors.erase(column);
     }
     a.constant += b.constant * factor;
     return a;

@@ -97,6 +97,7 @@ private:
     Loops::iterator find_loop(Symbol name) {
         if (has_loop(name)) return std::ranges::find(result_.loops, name, &Loop::name);
         std::vector<Symbol> names;
+        names.reserve(result_.loops.size());
         for (const Loop& loop : result_.loops) names.push_back(loop.name);
         fail(current_->where, "`{}` has no loop `{}`\n  its loops, innermost first, are: {}",
              label_, name, fmt::join(names, ", "));
@@ -118,7 +119,7 @@ private:
     /// Bounds inference must see that an old axis stays within its range, or it would ask for more
     /// of an input than the algorithm reads.
     Expr clamped(const Expr& offset, const Expr& extent, bool may_seem_negative) {
-        const Expr capped = operate(Op::Min, offset, operate(Op::Sub, extent, i32(1)));
+        Expr capped = operate(Op::Min, offset, operate(Op::Sub, at_least(extent, 1), i32(1)));
         if (!may_seem_negative) return capped;
         Expr inside = operate(Op::Max, capped, i32(0));
         // The clamp alone would seem to give 0 even where the range is empty.

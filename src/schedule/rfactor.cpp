@@ -77,6 +77,7 @@ private:
 
     std::vector<Symbol> reduction_loops() const {
         std::vector<Symbol> names;
+        names.reserve(reshaped_.update.domain.size());
         for (const ReductionAxis& axis : reshaped_.update.domain) names.push_back(axis.name);
         return names;
     }

@@ -196,6 +196,16 @@ TEST(RFactor, NeedsNoMoreOfAnInput) {
     }
 }
 
+TEST(RFactor, NeedsNothingBeforeAnEmptyDomain) {
+    const Added added(header +
+                      "output f() = a(3, 0)\nf() += a(s, 0) for s(0, n)\nschedule\n"
+                      "f.update(0).split(s, o, i, 8).rfactor(o, u)");
+    const Expr first = infer_regions(StageGraph(added.result.program)).at(0)[0].lo;
+    Rewriter when_empty =
+        substitution({{variable(Symbol("n"), Int(32)), int_constant(Int(32), 0)}});
+    EXPECT_GE(as_int(when_empty(first)), 0);
+}
+
 const Operator sum{Algebra::commutative, "x", "f(x) += i32(V)"};
 
 TEST(RFactor, SharesOutTheEarlierDirectives) {
