@@ -120,6 +120,10 @@ int lend(PyObject* self, Py_buffer* view, int flags) {
     return 0;
 }
 
+std::string label(const Buffer<>& buffer) {
+    return buffer.name().empty() ? "buffer" : buffer.name();
+}
+
 /// The element at `key`, or null unless that is an integer or a tuple or list of them.
 uint8_t* element_at(const Buffer<>& buffer, nb::handle key) {
     PyObject* only = key.ptr();
@@ -130,7 +134,7 @@ uint8_t* element_at(const Buffer<>& buffer, nb::handle key) {
     if (!std::ranges::all_of(position, PyIndex_Check)) return nullptr;
     if (std::ssize(position) != buffer.dimensions()) {
         throw nb::value_error(fmt::format("`{}` has {} dimensions, but is indexed with {}",
-                                          buffer.name(), buffer.dimensions(), position.size())
+                                          label(buffer), buffer.dimensions(), position.size())
                                   .c_str());
     }
     ptrdiff_t offset = 0;
@@ -141,7 +145,7 @@ uint8_t* element_at(const Buffer<>& buffer, nb::handle key) {
         if (index < range.min() || index > range.max()) {
             throw nb::index_error(
                 fmt::format("{} is outside dimension {} of `{}`, which runs from {} to {}",
-                            nb::str(position[d]).c_str(), d, buffer.name(), range.min(),
+                            nb::str(position[d]).c_str(), d, label(buffer), range.min(),
                             range.max())
                     .c_str());
         }
@@ -160,14 +164,14 @@ void store_element(const Buffer<>& buffer, nb::handle key, nb::handle number) {
     if (element == nullptr) throw nb::type_error("an element is set at integer coordinates");
     if (buffer.is_read_only()) {
         throw RuntimeError(
-            here(), fmt::format("`{}` is read-only\n  write to a copy() of it", buffer.name()));
+            here(), fmt::format("`{}` is read-only\n  write to a copy() of it", label(buffer)));
     }
-    store(buffer.type(), element, number, buffer.name());
+    store(buffer.type(), element, number, label(buffer));
 }
 
 void fill(Buffer<>& buffer, nb::handle number) {
     uint64_t element = 0;
-    store(buffer.type(), &element, number, buffer.name());
+    store(buffer.type(), &element, number, label(buffer));
     const int rank = buffer.dimensions();
     std::vector<tw_dimension> shape(rank);
     for (int d = 0; d < rank; ++d) shape[d] = {buffer.min(d), buffer.extent(d), 0, 0};

@@ -79,6 +79,7 @@ void bind_shapes(nb::module_& module) {
         .def("name", &S::name)
         .def("type", &S::type)
         .def("dimensions", &S::dimensions)
+        .def("store_in", [](S& self, MemoryType memory) { self.store_in(memory); })
         .def("host_alignment", &S::host_alignment)
         .def("set_host_alignment", [](S& self, int bytes) { self.set_host_alignment(bytes); })
         .def("set_estimates",

@@ -102,6 +102,8 @@ void bind_target(nb::module_& module) {
              [](const Target& self, Type type) { return self.supports_type(type); })
         .def("natural_vector_size",
              [](const Target& self, Type type) { return self.natural_vector_size(type); })
+        .def("__copy__", [](const Target& self) { return self; })
+        .def("__deepcopy__", [](const Target& self, nb::handle /*memo*/) { return self; })
         .def("maximum_buffer_size", &Target::maximum_buffer_size)
         .def_static("validate_target_string", &Target::validate_target_string)
         .def("to_string", &Target::to_string)
@@ -168,6 +170,8 @@ std::string name_of(Type type) {
 }
 
 nb::object load(Type type, const void* element) {
+    // A caller's bool may be any byte.
+    if (type.is_bool()) return nb::bool_(*static_cast<const uint8_t*>(element) != 0);
     nb::object number;
     with_element(type, [&]<typename T>(T value) {
         std::memcpy(static_cast<void*>(&value), element, sizeof(T));

@@ -74,6 +74,7 @@ from ._pipeline import (
     AutoSchedulerResults as AutoSchedulerResults,
     Callable as Callable,
     Pipeline as Pipeline,
+    host_supports_target_device as host_supports_target_device,
     load_plugin as load_plugin,
 )
 from ._stage import LoopLevel as LoopLevel, Stage as Stage
@@ -83,6 +84,8 @@ __version__ = _core.version()
 # Among coordinates, `_` stands for all that are not written out, and those are called `_0` and on.
 _ = Var("_")
 _0, _1, _2, _3, _4, _5, _6, _7, _8, _9 = map(Var.implicit, range(10))
+
+Tuple = tuple  # type: ignore[type-arg]
 
 
 def install_dir() -> str:

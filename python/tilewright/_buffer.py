@@ -111,6 +111,9 @@ class Buffer(_core.Buffer):
             super().__init__()
         elif isinstance(buffer, _core.Buffer) and reverse_axes and not name:
             super().__init__(buffer)
+        elif isinstance(buffer, Buffer):
+            super().__init__(buffer._view() if reverse_axes else buffer.reverse_axes())
+            self.set_name(name)
         else:
             array = _as_numpy(buffer)
             super().__init__(array, _element_type(array.dtype), name, reverse_axes)

@@ -54,6 +54,9 @@ class Type(_core.Type):
     def __hash__(self) -> int:
         return hash(str(self))
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Type, (self.code(), self.bits(), self.lanes())
+
     def __repr__(self) -> str:
         return f"<tilewright.Type {self}>"
 

@@ -9,6 +9,7 @@ from typing import Any, Self, TypeAlias, cast
 from . import _core
 from ._buffer import Buffer
 from ._core import MemoryType
+from ._errors import compile_error
 from ._expr import (
     Expr,
     ExprLike,
@@ -309,13 +310,18 @@ class Func(Runnable, LoopDirectives):
         """A label for tools that Tilewright lacks."""
         return self
 
+    def define_extern(self, *args: object, **keywords: object) -> None:
+        raise compile_error(
+            "Tilewright does not support `define_extern`\n"
+            "  call the function between two pipelines, and pass its result as an ImageParam"
+        )
+
     def trace_stores(self) -> Self:
         warn_of_tracing()
         return self
 
     trace_loads = trace_realizations = trace_stores
     async_ = _unsupported("async")
-    define_extern = _unsupported("define_extern")
     memoize = _unsupported("memoize")
     ring_buffer = _unsupported("ring_buffer")
 

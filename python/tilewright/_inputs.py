@@ -120,6 +120,10 @@ class OutputImageParam:
         self._handle.set_host_alignment(bytes)
         return self
 
+    def store_in(self, memory_type: _core.MemoryType) -> Self:
+        self._handle.store_in(memory_type)
+        return self
+
     def __repr__(self) -> str:
         if not self.defined():
             return f"<undefined tilewright.{self.__class__.__name__}>"
@@ -131,6 +135,7 @@ class ImageParam(OutputImageParam):
     """An input whose buffer may change between runs."""
 
     _handle: _core.ImageParam
+    __iter__ = None
 
     def __init__(self, type: Type | None = None, dimensions: int = -1, name: str = "") -> None:
         self._handle = (

@@ -234,6 +234,11 @@ def load_plugin(lib_name: Path) -> None:
     """Does nothing: the autoscheduler is built in."""
 
 
+def host_supports_target_device(target: Target) -> bool:
+    """Tilewright runs on no GPU."""
+    return not target.has_gpu_feature()
+
+
 class Pipeline(Runnable):
     """Outputs, and all that they read."""
 

@@ -203,6 +203,8 @@ class LoopDirectives:
         self._stage().prefetch(array(source), _loop(at), _loop(from_), operand(offset), strategy)
         return self
 
+    copy_to_device = _device_directive("copy_to_device")
+    copy_to_host = _device_directive("copy_to_host")
     gpu = _device_directive("gpu")
     gpu_blocks = _device_directive("gpu_blocks")
     gpu_lanes = _device_directive("gpu_lanes")

@@ -255,6 +255,7 @@ def test_views():
     assert_array_equal(buffer.embedded(2), GRID[None])
     assert buffer.translated([5, 1])[5, 1] == 0 and buffer.left() == 0
     buffer.crop(0, 4, 2)
+    assert hl.Buffer(buffer, "named").left() == hl.Buffer(buffer, reverse_axes=False).top() == 4
     assert (buffer.left(), buffer.right(), buffer.dim(1).stride()) == (4, 5, 41)
     pixels = hl.Buffer.make_interleaved(hl.UInt(8), 4, 5, 3)
     assert [pixels.dim(d).stride() for d in range(3)] == [3, 12, 1]

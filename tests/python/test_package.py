@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -51,6 +52,8 @@ MISTAKES = [
     lambda f, r: hl.Buffer(hl.Int(8), [2]).dim(1),
     lambda f, r: hl.Buffer(hl.Int(8), [2**30, 2**30]),
     lambda f, r: hl.Target("toaster"),
+    lambda f, r: f.memoize(),
+    lambda f, r: f.define_extern("sort"),
 ]
 
 
@@ -69,6 +72,12 @@ def test_errors_have_classes():
         scan()[0].realize([2, 2])
     with pytest.raises(TypeError, match="str"):
         hl.sqrt("2")
+
+
+def test_tracing_warns_on_the_users_line_and_changes_nothing():
+    with pytest.warns(UserWarning, match="does not trace") as caught:
+        assert scan()[0].trace_stores().realize([10])[9] == 45
+    assert caught[0].filename == __file__
 
 
 def test_text_and_the_interpreter():
@@ -161,6 +170,15 @@ def test_exit_is_silent_with_objects_and_threads_left():
 
 def test_the_example_runs():
     assert "(480, 640) uint8" in python("examples/equalize.py")
+
+
+def test_the_manual_runs():
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    names = {"__name__": "manual"}
+    exec("\n".join(blocks), names)
+    assert names["corner"].shape == (10, 20) and not names["result"].any()
+    brighten = hl.jit(names["Brighten"](generator_params={"offset": 20}))
+    assert brighten(np.array([[0, 250]], np.uint8)).tolist() == [[20, 255]]
 
 
 def test_the_stub_matches_the_extension(tmp_path):

@@ -1,5 +1,7 @@
 """The language as Halide's Python programs spell it, checked against NumPy."""
 
+import copy
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -275,4 +277,6 @@ def test_types_and_targets():
     assert target.natural_vector_size(hl.Float(32)) == 8 and not target.has_gpu_feature()
     strict = target.with_feature(hl.TargetFeature.StrictFloat)
     assert strict != target and hl.Target(str(strict)) == strict
+    assert copy.deepcopy([strict, hl.Int(8)]) == [strict, hl.Int(8)]
+    assert not hl.host_supports_target_device(target.with_feature(hl.TargetFeature.CUDA))
     assert not hl.Target.validate_target_string("x86-64-toaster")
