@@ -89,6 +89,7 @@ compare-generators: configured
 
 lint: configured-for-tests
 	@$(need) clang-format-22 clang-tidy-22
+	cmake --build build --target generated_headers
 	scripts/lint
 
 format: python-tools

@@ -10,6 +10,7 @@ add_executable(stencil3d stencil3d.cpp)
 target_link_libraries(stencil3d PRIVATE stencil3d_manual stencil3d_automatic)
 
 if(TILEWRIGHT_TESTS)
+  add_dependencies(generated_headers stencil3d_manual stencil3d_automatic)
   foreach(size 2x2x2 7x33x3 67x35x19 131x5x66)
     string(REPLACE x ";" extents ${size})
     add_test(NAME Examples.Stencil3dMatchesPlainLoops/${size} COMMAND stencil3d ${extents})

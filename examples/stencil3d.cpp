@@ -41,7 +41,7 @@ bool is_right(const char* name, const Volume& input, const Volume& output) {
 
 }  // namespace
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
     const auto size = [&](int i) { return i < argc ? std::strtol(argv[i], nullptr, 10) : 0; };
     if (argc > 5 || std::min({size(1), size(2), size(3)}) < 2 ||
         std::max({size(1), size(2), size(3)}) > 1024) {
@@ -66,4 +66,7 @@ int main(int argc, char** argv) {
     }
     if (!file.flush()) std::perror(argv[4]);
     return file ? 0 : 1;
+} catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 1;
 }

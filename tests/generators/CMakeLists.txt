@@ -20,3 +20,13 @@ target_compile_options(test_apps PRIVATE -O0)
 target_compile_options(test_generators PRIVATE -O0)
 gtest_discover_tests(test_generators DISCOVERY_MODE PRE_TEST)
 add_test(NAME Generators.AProgramKeepsTheMainOfALibrary COMMAND test_generators --gtest_list_tests)
+
+tilewright_add_library(scale SOURCES ../package/scale_generator.cpp PARAMS factor=3)
+add_executable(library_consumer ../package/library_consumer.cpp)
+target_link_libraries(library_consumer PRIVATE scale)
+add_test(NAME Package.BuildTreeCompilesAGenerator COMMAND library_consumer)
+set_tests_properties(Package.BuildTreeCompilesAGenerator PROPERTIES PASS_REGULAR_EXPRESSION "^121")
+
+# The linter reads these.
+add_custom_target(generated_headers)
+add_dependencies(generated_headers develop develop_automatic shrink_tent survey scale)

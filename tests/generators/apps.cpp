@@ -127,7 +127,7 @@ public:
         output.dim(2).set_bounds(0, input.channels());
 
         Var xi, yi;
-        switch (schedule) {
+        switch (schedule) {  // NOLINT(bugprone-switch-missing-default-case): it is an enum.
         case Plan::Rows:
             output.parallel(y);
             output.specialize(output.dim(0).stride() == 1)

@@ -7,7 +7,7 @@
 #include "negate.h"
 #endif
 
-int main() {
+int main() try {
     Halide::Runtime::Buffer<int, 1> input(5), output(5);
     input.fill(7);
 #if __has_include("negate.h")
@@ -15,4 +15,7 @@ int main() {
 #endif
     if (scale(input, output) != 0) return 1;
     std::printf("%d", output(4));
+} catch (const std::exception& error) {
+    std::puts(error.what());
+    return 1;
 }
