@@ -105,6 +105,7 @@ public:
     /// Lets go of the buffer.
     void reset();
 
+    // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): a chain stays an ImageParam.
     ImageParam& set_estimates(const Region& estimates, const Where& where = Where::current());
 
     template <typename... Rest>

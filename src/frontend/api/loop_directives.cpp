@@ -25,7 +25,7 @@ LoopLevel level_in(const Stage& stage, const VarOrRVar& loop) {
 }
 
 template <typename Self>
-Self& add_prefetch(Self& self, core::Action action, const AnyArray& array) {
+Self& add_prefetch(Self& self, const core::Action& action, const AnyArray& array) {
     const auto* input = dynamic_cast<const InputState*>(array.array.get());
     ArrayState& owner = Access::state(self)->root();
     // A definition that comes later must find this same input for its Buffer.
@@ -33,7 +33,7 @@ Self& add_prefetch(Self& self, core::Action action, const AnyArray& array) {
     const auto* func = dynamic_cast<const FuncState*>(array.array.get());
     const bool is_input = func && func->input && func->directives.empty();
     const ArrayRef fetched(is_input ? func->input : array.array);
-    return add(self, {.action = std::move(action), .where = array.where, .arrays = {fetched}});
+    return add(self, {.action = action, .where = array.where, .arrays = {fetched}});
 }
 
 }  // namespace

@@ -7,7 +7,6 @@
 #include "frontend/api/expressions.h"
 #include "ir/walk.h"
 #include "support/error.h"
-#include "tilewright/operators.h"
 
 namespace tilewright {
 namespace detail {
@@ -61,13 +60,6 @@ Tuple reduce(const std::string& function, const RDom& domain, const Operand& val
              const ReductionTarget& target) {
     const SourceLocation where = value.where();
     const core::Expr operand = core::stand_alone(unwrap(value, where));
-    if (function.starts_with("arg") && operand->type.is_bool()) {
-        // True becomes the highest u8, so that a search that finds nothing keeps its start.
-        const Operand number = cast(UInt(8), value) * 255;
-        Tuple found = reduce(function, domain, number.at(where), target);
-        found[found.size() - 1] = found[found.size() - 1] != 0;
-        return found;
-    }
     const Domains used = domains_in({&value, 1});
     const auto reduced =
         domain.defined() ? Access::state(domain) : only_domain(function, used, where);
