@@ -34,8 +34,9 @@ StackValue SyntaxBuilder::operand(const Syntax& syntax) {
 }
 
 StackValue SyntaxBuilder::run(const Syntax& syntax) {
-    const StackValue value = operand(syntax);
-    return resolved(value);
+    StackValue value = operand(syntax);
+    check_resolved(value);
+    return value;
 }
 
 std::vector<Expr> SyntaxBuilder::conditions(const DeclaredDomain& domain) const {
@@ -67,7 +68,8 @@ const DeclaredDomain* SyntaxBuilder::domain_of(std::span<const Expr> parts,
 }
 
 Typed SyntaxBuilder::typed(const StackValue& value) const {
-    if (!single(value).number) return {value.expr};
+    check_single(value);
+    if (!value.number) return {value.expr};
     return {constant(bare_value(*value.number, where(value))), true};
 }
 
@@ -99,7 +101,8 @@ Expr SyntaxBuilder::size(const StackValue& value, std::string_view role) const {
 }
 
 Expr SyntaxBuilder::of_type(const StackValue& value, Type type) const {
-    if (single(value).number) return constant(fitted_value(*value.number, type, where(value)));
+    check_single(value);
+    if (value.number) return constant(fitted_value(*value.number, type, where(value)));
     if (value.expr->type != type) {
         fail(where(value), "this value is {}, but must be {}\n  cast it with {}(...)",
              value.expr->type.to_string(), type.to_string(), type.to_string());
@@ -133,7 +136,7 @@ StackValue SyntaxBuilder::apply_step(const Step& step, StackValues args) {
     case Step::owner: return {&token};
     case Step::tuple:
         if (args.empty()) fail(scope_.where(token), "a tuple needs at least one component");
-        for (const StackValue& part : args) single(part);
+        for (const StackValue& part : args) check_single(part);
         return tuple_of(token, {args.begin(), args.end()});
     case Step::component: return component(token, args[0], args[1]);
     case Step::unary: return unary(token, args[0]);
@@ -146,12 +149,14 @@ StackValue SyntaxBuilder::apply_step(const Step& step, StackValues args) {
         return boundary(token, args.first(args.size() - step.coordinates),
                         args.last(step.coordinates));
     case Step::shape: return {&token, shape(token, *args[0].token, args.subspan(1))};
-    case Step::bind: locals_[token.name].push_back({&token, resolved(args[0])}); return {};
-    case Step::unbind: {
-        StackValue body = resolved(args[0]);
+    case Step::bind:
+        check_resolved(args[0]);
+        locals_[token.name].push_back({&token, args[0]});
+        return {};
+    case Step::unbind:
+        check_resolved(args[0]);
         locals_[token.name].pop_back();
-        return body;
-    }
+        return args[0];
     }
     bug("an unknown step");
 }
@@ -191,7 +196,8 @@ StackValue SyntaxBuilder::look_up(const Token& name) const {
 
 StackValue SyntaxBuilder::component(const Token& bracket, const StackValue& tuple,
                                     const StackValue& index) const {
-    const StackValues parts = parts_of(resolved(tuple));
+    check_resolved(tuple);
+    const StackValues parts = parts_of(tuple);
     const std::optional<int64_t> position = as_int(typed(index).expr);
     if (!position || *position < 0 || *position >= std::ssize(parts)) {
         fail(scope_.where(bracket),
@@ -201,13 +207,13 @@ StackValue SyntaxBuilder::component(const Token& bracket, const StackValue& tupl
     return parts[*position];
 }
 
-const StackValue& SyntaxBuilder::resolved(const StackValue& value) const {
+void SyntaxBuilder::check_resolved(const StackValue& value) const {
     if (value.is_unresolved()) refuse_value(*value.token);
-    return value;
 }
 
-const StackValue& SyntaxBuilder::single(const StackValue& value) const {
-    if (resolved(value).parts.empty()) return value;
+void SyntaxBuilder::check_single(const StackValue& value) const {
+    check_resolved(value);
+    if (value.parts.empty()) return;
     fail(where(value), "this is a tuple of {} values, but one is needed\n  pick it, as in f(x)[0]",
          value.parts.size());
 }

@@ -80,8 +80,8 @@ private:
     StackValue look_up(const Token& name) const;
     StackValue component(const Token& bracket, const StackValue& tuple,
                          const StackValue& index) const;
-    const StackValue& resolved(const StackValue& value) const;
-    const StackValue& single(const StackValue& value) const;
+    void check_resolved(const StackValue& value) const;
+    void check_single(const StackValue& value) const;
     [[noreturn]] void refuse_value(const Token& name) const;
 
     // builder_calls.cpp
