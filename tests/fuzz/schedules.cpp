@@ -167,6 +167,13 @@ private:
                std::holds_alternative<Mark>(action);
     }
 
+    bool is_nested(const Stage& stage) const {
+        return std::ranges::any_of(draft_.directives(), [&](const Directive& directive) {
+            const auto* at = std::get_if<ComputeAt>(&directive.action);
+            return directive.stage == stage.name && at && !at->level.is_root();
+        });
+    }
+
     SizeAxis any_size(const Stage& stage) {
         using enum SizeAxis::Kind;
         const SizeAxis::Kind kind =
@@ -175,8 +182,11 @@ private:
         const bool asserts = kind == fold_storage || kind == bound_storage || kind == bound_extent;
         const Symbol axis =
             asserts && random_.percent(70) ? stage.axes.back() : random_.pick(stage.axes);
-        const int size = asserts ? random_.pick({4, 8, 16, 45, 64, 64, 100, 512})
-                                 : random_.pick({2, 3, 4, 8, 16});
+        int size = random_.pick({2, 3, 4, 8, 16});
+        // A stage at the root needs its whole extent at once, so a small size refuses most calls.
+        if (asserts)
+            size = is_nested(stage) ? random_.pick({4, 8, 16, 45, 64, 100})
+                                    : random_.pick({100, 512, 700});
         const bool has_remainder = kind == align_bounds && random_.percent(50);
         return {kind, axis, size_of(size),
                 has_remainder ? size_of(random_.between(0, size - 1)) : Expr()};
