@@ -31,8 +31,10 @@ void name_region(Symbol stage, Box& region, Lowering& lowering, std::vector<Stmt
     }
 }
 
-Expr indices_fit(const StageGraph& graph, const Definition& definition, const Box& domain) {
-    IntervalAnalysis bound = graph.intervals(definition, domain);
+Stmt check_indices(int stage, int index, const Box& domain, Lowering& lowering) {
+    const GraphNode& node = lowering.graph[stage];
+    const Definition& definition = node.definition(index);
+    IntervalAnalysis bound = lowering.graph.intervals(definition, domain);
     // Indices that differ by a constant share one test, of the least and the greatest.
     std::map<uint64_t, Interval> groups;
     for (const Expr& index : definition.must_fit) {
@@ -45,7 +47,7 @@ Expr indices_fit(const StageGraph& graph, const Definition& definition, const Bo
     for (const auto& [key, span] : groups) {
         fits = all_of({fits, at_most(INT32_MIN, span.lo), at_most(span.hi, INT32_MAX)});
     }
-    return fits;
+    return lowering.check(fits, {Failure::index_wraps, "", definition.where, node.name()});
 }
 
 Expr either(const Expr& a, const Expr& b) {
@@ -127,8 +129,7 @@ private:
         const Coverage coverage = cover(graph_, stage, region);
         for (int i = node.definitions() - 1; i >= 0; --i) {
             const Definition& definition = node.definition(i);
-            check(indices_fit(graph_, definition, coverage.domains[i]),
-                  {Failure::index_wraps, "", definition.where, node.name()});
+            entry_.stmts.push_back(check_indices(stage, i, coverage.domains[i], lowering_));
             if (i == 0 || !node.is_output()) continue;
             check_output(stage, coverage.touched[i],
                          either(is_empty(coverage.domains[i]), is_empty(coverage.touched[i])),
@@ -223,6 +224,9 @@ Stmt report_bounds(Lowering& lowering) {
         apply_bounds(graph[stage], region);
         if (graph[stage].is_output()) region = cover(graph, stage, region).storage();
         name_region(graph[stage].name(), region, lowering, block.stmts);
+        const Coverage coverage = cover(graph, stage, region);
+        for (int i = 0; i < graph[stage].definitions(); ++i)
+            block.stmts.push_back(check_indices(stage, i, coverage.domains[i], lowering));
     });
     std::vector<Expr> values;
     for (const ExternalBuffer& buffer : lowering.program.buffers) {

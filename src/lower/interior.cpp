@@ -2,12 +2,15 @@
 
 #include <numeric>
 
+#include "ir/prove.h"
 #include "ir/simplify.h"
 #include "ir/solve.h"
 #include "lower/lookahead.h"
 
 namespace tilewright::core {
 namespace {
+
+constexpr int64_t short_inner_loop = 16;
 
 class BorderFinder {
 public:
@@ -17,6 +20,8 @@ public:
             if (const auto* let = stmt.as<Let>()) defined_within_.push_back(let->var->name);
             const auto* nested = stmt.as<For>();
             if (nested == nullptr) return;
+            if (!largest_extent(nested->min, nested->max, short_inner_loop))
+                long_loops_.push_back(nested->var->name);
             IntervalAnalysis bound(inner);
             const Interval span{bound(nested->min).lo, bound(nested->max).hi};
             // Unrolling can leave several loops over one variable.
@@ -46,8 +51,13 @@ public:
 
 private:
     bool moves(const Expr& e) const { return uses(e, var_->name); }
-    /// A guard holds in most iterations, unlike the condition of a `print`.
-    static bool is_guard(const If& test) { return test.then.as<Print>() == nullptr; }
+    /// Whether a test holds in most iterations. That of a `print` does not, and one that moves with
+    /// a long inner loop may fail somewhere in each.
+    bool is_guard(const If& test) const {
+        return test.then.as<Print>() == nullptr &&
+               std::ranges::none_of(long_loops_,
+                                    [&](Symbol var) { return uses(test.condition, var); });
+    }
 
     Expr without_border(const Expr& e, std::vector<Expr> args) {
         if (is_index(e->type) && (e->op == Op::Min || e->op == Op::Max) &&
@@ -96,6 +106,7 @@ private:
     Expr max_;
     std::optional<IntervalAnalysis> over_inner_loops_;
     std::vector<Symbol> defined_within_;
+    std::vector<Symbol> long_loops_;
     Rewriter strip_{std::bind_front(&BorderFinder::without_border, this)};
 };
 

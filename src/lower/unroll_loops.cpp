@@ -1,4 +1,6 @@
+#include "ir/prove.h"
 #include "ir/simplify.h"
+#include "lower/lookahead.h"
 #include "lower/passes.h"
 
 namespace tilewright::core {
@@ -27,28 +29,48 @@ Stmt unswitched(For loop) {
     return If{test->condition, around(test->then), around(test->otherwise)};
 }
 
+/// A whole loop takes every value that its variable can have, whatever its bounds look like.
+Expr first_of_whole(const For& loop) {
+    const Range& range = loop.var->range;
+    return range.hi - range.lo + 1 == loop.width ? int_constant(index_type, range.lo) : loop.min;
+}
+
 Stmt copies(const For& loop, const Stmt& body) {
     if (const auto* test = body.as<If>();
         test && test->otherwise && !uses(test->condition, loop.var->name)) {
         return If{test->condition, copies(loop, test->then), as_serial(loop, test->otherwise)};
     }
-    // A whole loop takes every value that its variable can have, whatever its bounds look like.
-    const Range& range = loop.var->range;
-    const Expr first =
-        range.hi - range.lo + 1 == loop.width ? int_constant(index_type, range.lo) : loop.min;
+    const Expr first = first_of_whole(loop);
     Block block;
     for (int i = 0; i < loop.width; ++i)
         block.stmts.push_back(substitute(body, loop.var, first + i));
     return block;
 }
 
+/// `loop`, testing whether a lone vector directly within it is whole, if the loop does not change
+/// that. The test can then move outwards, and a tile's accumulators can stay in registers.
+For with_lanes_tested(For loop) {
+    const Stmt body = loop.body;
+    const auto* lanes = body.as<For>();
+    if (lanes == nullptr || lanes->kind != LoopKind::vector ||
+        !largest_extent(lanes->min, lanes->max, lanes->width))
+        return loop;
+    const Expr is_whole = at_most(lanes->width - 1, lanes->max - lanes->min);
+    if (is_const(is_whole) || uses(is_whole, loop.var->name)) return loop;
+    For whole = *lanes;
+    whole.min = first_of_whole(whole);
+    whole.max = whole.min + (whole.width - 1);
+    loop.body = If{is_whole, whole, as_serial(*lanes, without_prefetches(lanes->body))};
+    return loop;
+}
+
 Stmt unroll(const Stmt& stmt) {
     Stmt result = map_children(stmt, unroll);
-    const auto* loop = result.as<For>();
-    if (loop == nullptr) return result;
-    if (loop->kind != LoopKind::unrolled) return unswitched(*loop);
-    const Expr is_whole = at_most(loop->width - 1, loop->max - loop->min);
-    return branch(is_whole, copies(*loop, loop->body), rolled(stmt));
+    if (result.as<For>() == nullptr) return result;
+    const For loop = with_lanes_tested(*result.as<For>());
+    if (loop.kind != LoopKind::unrolled) return unswitched(loop);
+    const Expr is_whole = at_most(loop.width - 1, loop.max - loop.min);
+    return branch(is_whole, copies(loop, loop.body), rolled(stmt));
 }
 
 }  // namespace

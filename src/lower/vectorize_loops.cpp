@@ -2,6 +2,7 @@
 
 #include "ir/accumulation.h"
 #include "ir/simplify.h"
+#include "ir/solve.h"
 #include "lower/interior.h"
 #include "lower/passes.h"
 #include "lower/shuffles.h"
@@ -75,12 +76,22 @@ private:
         if (stmt.as<Store>() || stmt.as<Together>()) return widen_stores(stmt);
         bool is_uniform = stmt.as<Print>() == nullptr;
         for_each_own_expr(stmt, [&](const Expr& e) { is_uniform &= !varies(e); });
+        if (const auto* test = stmt.as<If>(); test && !is_uniform) return widen_test(*test);
         if (!is_uniform) return lane_by_lane(stmt);
         return map_children(stmt, [this](const Stmt& child) { return widen(child); });
     }
 
     Stmt lane_by_lane(const Stmt& stmt) const {
         return For{lane_, index_constant(0), index_constant(width_ - 1), stmt};
+    }
+
+    /// Most guards hold in every lane.
+    Stmt widen_test(const If& test) {
+        const Expr excess = excess_of(test.condition);
+        if (!excess || excess->reads_memory || test.then.as<Print>()) return lane_by_lane(test);
+        const Expr most =
+            IntervalAnalysis({{lane_, {index_constant(0), index_constant(width_ - 1)}}})(excess).hi;
+        return branch(at_most(most, 0), widen(test.then), lane_by_lane(test));
     }
 
     Stmt widen_stores(const Stmt& stmt) {
