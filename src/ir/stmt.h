@@ -146,6 +146,12 @@ struct Produce {
     struct Window {
         int dimension = 0;
         Expr start;
+        /// Its value, where that follows from the loops alone.
+        Expr known = {};
+        /// Optional: the value that it has most often.
+        Expr usual = {};
+        /// Whether `body` also computes other stages, and so runs even if nothing is new.
+        bool is_shared = false;
     };
 
     Symbol stage;

@@ -2,6 +2,7 @@
 
 #include "ir/prove.h"
 #include "support/error.h"
+#include "support/overloaded.h"
 
 namespace tilewright::core {
 namespace {
@@ -47,6 +48,34 @@ std::vector<PlannedLoop> plan_band(const Band& band, const Tiling& tiling,
         plan.push_back({loop});
     }
     return plan;
+}
+
+std::vector<int> register_tiles(const Tree& body, const Tiling& tiling,
+                                const Definition& definition) {
+    std::vector<int> axes;
+    bool hosts_others = false;
+    for (const TreeNode* node = body.get(); node != nullptr;) {
+        node = std::visit(
+            Overloaded{
+                [&](const Band& band) {
+                    for (const auto& [loop, joined] : plan_band(band, tiling, definition)) {
+                        const std::optional<int> parent = tiling.axes[loop.axis].parent;
+                        if (loop.kind >= LoopKind::vector && !joined && parent &&
+                            tiling.axes[*parent].cut->inner == loop.axis)
+                            axes.push_back(*parent);
+                    }
+                    return band.body.get();
+                },
+                [](const Storage& storage) { return storage.body.get(); },
+                [&](const Sequence& sequence) {
+                    hosts_others = true;
+                    return sequence.children.back().get();
+                },
+                [](const auto&) -> const TreeNode* { return nullptr; },
+            },
+            node->kind);
+    }
+    return hosts_others ? axes : std::vector<int>();
 }
 
 int constant_width(const Loop& loop, const Interval& bounds, const Tiling& tiling,

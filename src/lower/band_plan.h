@@ -16,6 +16,11 @@ struct PlannedLoop {
 std::vector<PlannedLoop> plan_band(const Band& band, const Tiling& tiling,
                                    const Definition& definition);
 
+/// The cut axes whose tiles are the vectors or unrolled copies of a definition, if it computes
+/// other stages within the loops `body`.
+std::vector<int> register_tiles(const Tree& body, const Tiling& tiling,
+                                const Definition& definition);
+
 /// The most iterations of a vector or unrolled loop. Refuses one that may be long.
 int constant_width(const Loop& loop, const Interval& bounds, const Tiling& tiling,
                    std::string_view owner);

@@ -8,7 +8,7 @@
 #include "lower/guards.h"
 #include "lower/lookahead.h"
 #include "lower/needs.h"
-#include "lower/storage.h"
+#include "lower/windows.h"
 #include "support/error.h"
 
 namespace tilewright::core {
@@ -125,23 +125,24 @@ private:
         std::vector<Produce> produces;
         std::deque<Scoped<Produced>> produced;
         const size_t outside = around_.size();
+        bool shares_windows = false;
         for (const Compute::Entry& entry : compute.stages) {
             if (const Stmt check = check_sizes(entry, regions.at(entry.stage), lowering_))
                 before.push_back(check);
             Box box = with_bounded_extents(entry.sizes, regions.at(entry.stage));
             Produce& result = produces.emplace_back(Produce{storage_[entry.stage], box, {}, {}});
-            if (const auto d =
-                    entry.may_slide ? sliding_dimension(entry.stage, box) : std::nullopt) {
-                const Expr start =
-                    lowering_.fresh_index(result.stage.str() + ".start", range_of(Int(32)));
-                result.window = {*d, start};
-                around_.push_back({start, box[*d]});
-                box[*d].lo = start;
+            if (entry.may_slide) result.window = window_of(entry, box, outside);
+            if (result.window) {
+                result.window->is_shared = compute.stages.size() > 1;
+                shares_windows |= result.window->is_shared;
+                Interval& side = box[result.window->dimension];
+                around_.push_back({result.window->start, {side.lo, side.hi + 1}});
+                side.lo = result.window->start;
             }
             produced.emplace_back(produced_[entry.stage],
                                   Produced{cover(graph_, entry.stage, box), &entry.sizes});
         }
-        const Scoped guarded(within_guarded_, is_guarded());
+        const Scoped guarded(within_guarded_, is_guarded() || shares_windows);
         Stmt body = build(compute.body);
         around_.resize(outside);
         for (Produce& result : produces) {
@@ -151,22 +152,26 @@ private:
         return body;
     }
 
-    /// The dimension that moves with the innermost loop between a stage's storage and here. Only a
-    /// pure one can be computed in parts.
-    std::optional<int> sliding_dimension(int stage, const Box& box) const {
-        if (box.empty() || graph_[stage].is_output() || stored_at_[stage] == around_.size())
-            return {};
-        const auto if_pure = [&](int d) {
-            return graph_[stage].is_pure(d) ? std::optional(d) : std::nullopt;
+    /// `depth` is how many of `around_` lie outside the place where the stage is computed.
+    std::optional<Produce::Window> window_of(const Compute::Entry& entry, const Box& box,
+                                             size_t depth) {
+        const int stage = entry.stage;
+        if (graph_[stage].is_output()) return std::nullopt;
+        const auto since = [&](size_t first) {
+            return std::span(around_).first(depth).subspan(first);
         };
-        const int last = static_cast<int>(box.size()) - 1;
-        for (size_t loop = around_.size(); loop-- > stored_at_[stage];) {
-            const Symbol var = around_[loop].var->name;
-            for (int d = last; d >= 0; --d) {
-                if (uses(box[d].lo, var) || uses(box[d].hi, var)) return if_pure(d);
+        const auto start = [&] {
+            return lowering_.fresh_index(storage_[stage].str() + ".start", range_of(Int(32)));
+        };
+        if (hosts_.size() == 1 && !hosts_.front()->domain.is_guarded() &&
+            graph_[hosts_.front()->stage].definition(hosts_.front()->definition).guards.empty()) {
+            const auto loops = since(std::max(stored_at_[stage], walk_starts_at_));
+            if (const auto outer = find_outer_window(graph_[stage], box, loops, entry.sizes)) {
+                return Produce::Window{outer->dimension, start(), outer->start, outer->usual};
             }
         }
-        return if_pure(last);
+        const auto d = sliding_dimension(graph_[stage], box, since(stored_at_[stage]));
+        return d ? std::optional(Produce::Window{*d, start()}) : std::nullopt;
     }
 
     Stmt build(const Branch& choice) {
@@ -203,11 +208,34 @@ private:
                     unless_empty[stage].push_back(box[i].lo - box[i].hi);
                 }
             }
-            hosts.push_back(&members.emplace_back(Host{stage, index, Domain(tiling, box)}));
+            hosts.push_back(&members.emplace_back(Host{
+                stage, index,
+                Domain(tiling, box, walk.members.size() > 1 && !unless_empty[stage].empty())}));
             align_tiles(*produced_[stage].sizes, definition, members.back().domain);
         }
         const Scoped emptiness(unless_empty_, std::move(unless_empty));
-        return with_hosts(std::move(hosts), walk.body);
+        if (hosts.size() > 1 || is_scalar_) return with_hosts(std::move(hosts), walk.body);
+        return with_whole_tiles(members.front(), walk.body);
+    }
+
+    /// Nearly every region holds a whole vector, and then the stages within its loops have constant
+    /// extents. So that case gets code of its own, and the other gets plain loops.
+    Stmt with_whole_tiles(Host& host, const Tree& body) {
+        Host whole = host;
+        Expr all = truth(true);
+        const Definition& definition = graph_[host.stage].definition(host.definition);
+        for (const int axis : register_tiles(body, host.domain.tiling(), definition)) {
+            const Expr holds = host.domain.has_whole_tiles(axis);
+            // Both versions share any line buffers further out, so only one may ever run.
+            const auto moves = [&](const Enclosing& loop) { return uses(holds, loop.var->name); };
+            if (!holds || is_const(holds) || std::ranges::any_of(around_, moves)) continue;
+            whole.domain.assume_whole_tiles(axis);
+            all = all_of({all, holds});
+        }
+        const Stmt fast = with_hosts({&whole}, body);
+        if (all == truth(true)) return fast;
+        const Scoped scalar(is_scalar_, true);
+        return branch(all, fast, Block{{with_hosts({&host}, body)}});
     }
 
     Stmt build(const Focus& focus) {
@@ -219,6 +247,7 @@ private:
     /// A member that is alone skips its loops where it has nothing to do.
     Stmt with_hosts(std::vector<Host*> hosts, const Tree& body) {
         const Scoped current(hosts_, std::move(hosts));
+        const Scoped start(walk_starts_at_, around_.size());
         if (hosts_.size() > 1) return build(body);
         std::vector<Expr> guards = unless_empty_[hosts_.front()->stage];
         const std::vector<Expr> shared = hosts_.front()->domain.guards_of_shared_loops();
@@ -229,9 +258,13 @@ private:
     Stmt build(const Band& band) {
         if (!band.partners.empty()) return shared_loop(band);
         const Host& host = *hosts_.front();
-        return loops(
-            plan_band(band, host.domain.tiling(), graph_[host.stage].definition(host.definition)),
-            band.body);
+        Band planned = band;
+        for (Loop& loop : planned.loops) {
+            if (is_scalar_ && loop.kind >= LoopKind::vector) loop.kind = LoopKind::serial;
+        }
+        return loops(plan_band(planned, host.domain.tiling(),
+                               graph_[host.stage].definition(host.definition)),
+                     band.body);
     }
 
     For open_loop(const Loop& loop, const Interval& bounds) {
@@ -299,8 +332,7 @@ private:
         }
         For result = open_loop(loop, all);
         for (const Band::Partner& member : members) {
-            const bool overshoots =
-                spans[member.stage] != all || !unless_empty_[member.stage].empty();
+            const bool overshoots = spans[member.stage] != all;
             host(member.stage)
                 .domain.bind(member.axis, result.var - shifts[member.stage], overshoots);
         }
@@ -340,9 +372,13 @@ private:
     bool within_guarded_ = false;
     /// Outermost first.
     std::vector<Enclosing> around_;
+    /// How many of those lie outside the loops that are the present hosts' alone.
+    size_t walk_starts_at_ = 0;
     /// The variable of the enclosing vector loop.
     Expr lane_;
     Copies copies_;
+    /// Whether vector and unrolled loops are to be serial here.
+    bool is_scalar_ = false;
     /// What the enclosing specializations know.
     ExprMap facts_;
     std::unordered_set<Symbol> used_names_;

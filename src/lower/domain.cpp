@@ -4,12 +4,14 @@
 
 namespace tilewright::core {
 
-Domain::Domain(const Tiling& tiling, const Box& region)
+Domain::Domain(const Tiling& tiling, const Box& region, bool may_be_empty)
     : tiling_(tiling),
       region_(region),
       walked_(region),
       variables_(tiling.axes.size()),
-      overshoots_(tiling.axes.size()) {}
+      overshoots_(tiling.axes.size()),
+      has_whole_tiles_(tiling.axes.size()),
+      may_be_empty_(may_be_empty) {}
 
 void Domain::widen(int axis, const Interval& walked) {
     if (tiling_.axes[axis].cut && !region_[axis].is_point()) walked_[axis] = walked;
@@ -18,6 +20,13 @@ void Domain::widen(int axis, const Interval& walked) {
 void Domain::bind(int axis, Expr var, bool overshoots) {
     variables_[axis] = std::move(var);
     overshoots_[axis] = overshoots;
+}
+
+Expr Domain::has_whole_tiles(int axis) const {
+    for (std::optional<int> at = axis; at; at = tiling_.axes[*at].parent) {
+        if (!tiling_.axes[*at].cut->shifts || tiling_.axes[*at].join) return {};
+    }
+    return at_most(tiling_.axes[axis].cut->factor, extent(axis));
 }
 
 Interval Domain::bounds(int axis) const {
@@ -33,6 +42,7 @@ Expr Domain::extent(int axis) const {
     const Tiling::Cut& cut = *tiling_.axes[*parent].cut;
     const Expr whole = extent(*parent);
     if (axis == cut.outer) return ((whole - 1) / cut.factor) + 1;
+    if (has_whole_tiles_[*parent]) return cut.factor;
     if (cut.shifts || cut.is_guarded) return min(cut.factor, whole);
     return min(cut.factor, whole - (offsets(cut.outer, false).lo * cut.factor));
 }
@@ -47,7 +57,7 @@ bool Domain::is_guarded() const {
     const auto has_guard = [](const Tiling::Axis& axis) {
         return axis.cut && axis.cut->is_guarded;
     };
-    return walked_ != region_ || std::ranges::count(overshoots_, true) != 0 ||
+    return may_be_empty_ || walked_ != region_ || std::ranges::count(overshoots_, true) != 0 ||
            std::ranges::any_of(tiling_.axes, has_guard);
 }
 
@@ -74,7 +84,9 @@ Interval Domain::offsets_of_cut(int axis, bool exact) const {
     const Expr whole = extent(axis);
     const Interval tiles = offsets(cut.outer, exact);
     const auto start = [&](const Expr& tile) {
-        return cut.shifts ? min(tile * cut.factor, max(whole - cut.factor, 0)) : tile * cut.factor;
+        if (!cut.shifts) return tile * cut.factor;
+        return min(tile * cut.factor,
+                   has_whole_tiles_[axis] ? whole - cut.factor : max(whole - cut.factor, 0));
     };
     if (!cut.shifts && !is_entered(cut.inner)) {
         return {start(tiles.lo), min(start(tiles.hi) + cut.factor, whole) - 1};
@@ -92,7 +104,7 @@ Interval Domain::coordinates(int axis, bool exact) const {
 }
 
 Box Domain::remaining() const {
-    const bool is_shared = std::ranges::count(overshoots_, true) != 0;
+    const bool is_shared = may_be_empty_ || std::ranges::count(overshoots_, true) != 0;
     Box box;
     for (int axis = 0; axis < std::ssize(region_); ++axis) {
         const Interval& limit = region_[axis];

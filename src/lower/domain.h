@@ -12,12 +12,18 @@ namespace tilewright::core {
 /// others count from 0.
 class Domain {
 public:
-    Domain(const Tiling& tiling, const Box& region);
+    /// With `may_be_empty`, the loops may be entered though the region has no points.
+    Domain(const Tiling& tiling, const Box& region, bool may_be_empty);
 
     const Tiling& tiling() const { return tiling_; }
 
     /// Counts the tiles of one of the definition's own axes over `walked`, which is wider.
     void widen(int axis, const Interval& walked);
+
+    /// Whether a shifted tile of `axis` is whole. Nothing if that changes from tile to tile further
+    /// out.
+    Expr has_whole_tiles(int axis) const;
+    void assume_whole_tiles(int axis) { has_whole_tiles_[axis] = true; }
 
     /// The values that a loop over `axis` takes, given the loops that have been entered.
     Interval bounds(int axis) const;
@@ -53,6 +59,8 @@ private:
     Box walked_;
     std::vector<Expr> variables_;
     std::vector<bool> overshoots_;
+    std::vector<bool> has_whole_tiles_;
+    bool may_be_empty_;
 };
 
 }  // namespace tilewright::core

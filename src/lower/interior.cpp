@@ -44,7 +44,7 @@ public:
             return Prefetch{careless.strip_(prefetch->target)};
         }
         if (const auto* test = stmt.as<If>(); test && !test->otherwise && is_guard(*test)) {
-            return branch(assume(test->condition, true), strip(test->then));
+            return branch(assume(strip_(test->condition), true), strip(test->then));
         }
         return map_children(stmt, [this](const Stmt& child) { return strip(child); });
     }

@@ -28,6 +28,7 @@ constexpr Pass passes[] = {
     {"fill-exteriors", fill_exteriors, Form::unrolled},
     {"partition-borders", partition_borders, Form::whole_vectors},
     {"vectorize-loops", vectorize_loops, Form::vectorized},
+    {"interleave-stores", interleave_stores, Form::vectorized},
 };
 
 void describe_arguments(Lowering& lowering) {

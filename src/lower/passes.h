@@ -113,4 +113,12 @@ Stmt partition_borders(const Stmt& body, Lowering& lowering);
 /// form runs lane by lane.
 Stmt vectorize_loops(const Stmt& body, Lowering& lowering);
 
+/// Makes one dense store of strided ones that fill each other's gaps, as the channels of a pixel or
+/// the rows of a transposed block do.
+///
+///   out[2 x + 2 lane] = a;  out[2 x + 2 lane + 1] = b
+/// becomes
+///   out[2 x ...] = a[0], b[0], a[1], b[1], ...
+Stmt interleave_stores(const Stmt& body, Lowering& lowering);
+
 }  // namespace tilewright::core

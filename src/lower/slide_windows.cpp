@@ -31,6 +31,7 @@ private:
 
     Stmt slide(const Produce& produce) {
         const size_t sliding = produce.window->dimension;
+        if (produce.window->known) return from_known(produce);
         // Several places share a stage's storage only if a specialization chooses one of them.
         const auto [known, is_new] = records_.try_emplace(produce.stage);
         if (is_new) known->second = {lowering_.names.fresh(produce.stage.str() + ".held")};
@@ -56,10 +57,28 @@ private:
         Block block{{Let{next, select(all_of(continues), record.hi(sliding) + 1, lo)},
                      Store{record.lo(sliding), lo}, Store{record.hi(sliding), max(next - 1, hi)}}};
         block.stmts.insert(block.stmts.end(), remember.begin(), remember.end());
-        const Block compute{{Let{produce.window->start, next},
-                             Produce{produce.stage, produce.box, {}, produce.body}}};
-        block.stmts.push_back(branch(at_most(next, hi), compute));
+        block.stmts.push_back(from(produce, next));
         return block;
+    }
+
+    /// Such a window is tested for each vector of a row, so its usual case is worth a copy.
+    static Stmt from_known(const Produce& produce) {
+        const Produce::Window& window = *produce.window;
+        bool has_others = false;
+        for_each_stmt(produce.body,
+                      [&](const Stmt& stmt) { has_others |= stmt.as<Produce>() != nullptr; });
+        if (!window.usual || has_others) return from(produce, window.known);
+        return branch(equal(window.known, window.usual),
+                      substitute(produce.body, window.start, window.usual),
+                      Block{{from(produce, window.known)}});
+    }
+
+    static Stmt from(const Produce& produce, const Expr& start) {
+        const Produce::Window& window = *produce.window;
+        const Block compute{
+            {Let{window.start, start}, Produce{produce.stage, produce.box, {}, produce.body}}};
+        return window.is_shared ? compute
+                                : branch(at_most(start, produce.box[window.dimension].hi), compute);
     }
 
     Stmt with_records(const Block& block) const {

@@ -99,6 +99,7 @@ private:
             if (value == targets[i] && !value->has_effects) continue;
             stores.emplace_back(Store{evaluate(targets[i], rest), evaluate(value, rest), mode});
         }
+        if (stores.empty() && !filter->has_effects) return {};
         // Lanes differ, so a vector writes the old value back where the filter fails.
         const bool selects = mode != StoreMode::atomic && (lane_ || rest.stmts.empty()) &&
                              !has_effects(Block{stores}) && !has_effects(Block{rest.stmts});

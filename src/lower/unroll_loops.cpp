@@ -68,6 +68,8 @@ Stmt unroll(const Stmt& stmt) {
     Stmt result = map_children(stmt, unroll);
     if (result.as<For>() == nullptr) return result;
     const For loop = with_lanes_tested(*result.as<For>());
+    if (loop.kind == LoopKind::serial && loop.min == loop.max)
+        return substitute(loop.body, loop.var, loop.min);
     if (loop.kind != LoopKind::unrolled) return unswitched(loop);
     const Expr is_whole = at_most(loop.width - 1, loop.max - loop.min);
     return branch(is_whole, copies(loop, loop.body), rolled(stmt));

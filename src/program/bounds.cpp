@@ -182,34 +182,41 @@ Box Coverage::storage() const {
     return box;
 }
 
+UpdateReach reach_of(const StageGraph& graph, int stage, const Definition& update,
+                     const Box& region) {
+    UpdateReach reach{update.reduction, {}, {}};
+    // Bounds on irregular coordinates need not shrink with the region, so they ignore it.
+    Box anywhere = update.reduction;
+    for (size_t d = 0; d < region.size(); ++d) {
+        if (!update.pure_axes[d]) continue;
+        reach.domain.push_back(region[d]);
+        anywhere.push_back(any_coordinate());
+    }
+    Accesses accesses(graph, update,
+                      reads_itself_irregularly(graph[stage], update) ? anywhere : reach.domain);
+    for (const Expr& call : update.reads) {
+        if (call->name == graph[stage].name()) accesses.add(call->args, reach.read);
+    }
+    reach.touched = reach.read;
+    accesses.add(update.coordinates, reach.touched);
+    for (size_t d = 0; d < region.size(); ++d) {
+        if (update.pure_axes[d]) reach.touched[d] = region[d];
+    }
+    return reach;
+}
+
 Coverage cover(const StageGraph& graph, int stage, const Box& region) {
     const GraphNode& node = graph[stage];
     Coverage coverage{std::vector<Box>(node.definitions()), std::vector<Box>(node.definitions())};
     Box needed = region;
     for (int i = node.definitions() - 1; i > 0; --i) {
-        const Definition& update = node.definition(i);
-        Box& domain = coverage.domains[i] = update.reduction;
-        for (size_t d = 0; d < needed.size(); ++d) {
-            if (update.pure_axes[d]) domain.push_back(needed[d]);
+        UpdateReach reach = reach_of(graph, stage, node.definition(i), needed);
+        // An output's buffer must hold all that is touched, which is checked on entry.
+        for (size_t d = 0; d < reach.read.size() && !node.is_output(); ++d) {
+            if (!node.definition(i).pure_axes[d]) needed[d] = hull(needed[d], reach.read[d]);
         }
-        // Bounds on other coordinates need not shrink with the region, so they ignore it.
-        Box anywhere = domain;
-        std::fill(anywhere.begin() + std::ssize(update.reduction), anywhere.end(),
-                  any_coordinate());
-        Accesses accesses(graph, update,
-                          reads_itself_irregularly(node, update) ? anywhere : domain);
-        Box read;
-        for (const Expr& call : update.reads) {
-            if (call->name == node.name()) accesses.add(call->args, read);
-        }
-        Box& touched = coverage.touched[i] = read;
-        accesses.add(update.coordinates, touched);
-        for (size_t d = 0; d < needed.size(); ++d) {
-            if (update.pure_axes[d]) touched[d] = needed[d];
-            // An output's buffer must hold all that is touched, which is checked on entry.
-            if (update.pure_axes[d] || read.empty() || node.is_output()) continue;
-            needed[d] = hull(needed[d], read[d]);
-        }
+        coverage.domains[i] = std::move(reach.domain);
+        coverage.touched[i] = std::move(reach.touched);
     }
     coverage.domains[0] = coverage.touched[0] = std::move(needed);
     return coverage;

@@ -95,9 +95,12 @@ StageGraph::StageGraph(const Program& program, const std::set<Symbol>& wrapping)
 }
 
 void StageGraph::add_stage(const Stage& stage, bool may_wrap) {
-    GraphNode node{lift_indices(stage, 0, may_wrap, known_shapes_), &stage, &stage};
-    for (int i = 1; i <= std::ssize(stage.updates); ++i) {
-        node.updates.push_back(lift_indices(stage, i, may_wrap, known_shapes_));
+    GraphNode node{lift_indices(stage, nullptr, may_wrap, known_shapes_), &stage, &stage};
+    for (const Update& update : stage.updates) {
+        node.updates.push_back(lift_indices(stage, &update, may_wrap, known_shapes_));
+    }
+    for (const Update& update : stage.replaced) {
+        node.replaced.push_back(lift_indices(stage, &update, may_wrap, known_shapes_));
     }
     for (const auto& [d, bound] : stage.bounds) {
         node.bounds[d] = {cast(index_type, constrained(bound.first)),

@@ -169,9 +169,10 @@ private:
 
 }  // namespace
 
-Definition lift_indices(const Stage& stage, int definition, bool may_wrap, const ExprMap& known) {
-    return definition == 0 ? Lifter(may_wrap, known).lift(stage)
-                           : Lifter(may_wrap, known).lift(stage, stage.updates[definition - 1]);
+Definition lift_indices(const Stage& stage, const Update* update, bool may_wrap,
+                        const ExprMap& known) {
+    return update == nullptr ? Lifter(may_wrap, known).lift(stage)
+                             : Lifter(may_wrap, known).lift(stage, *update);
 }
 
 }  // namespace tilewright::core

@@ -36,8 +36,9 @@ struct Definition {
 ///   photo(max(x - 1, 0) + i32(shift(x)))     the sum depends on data, so it stays i32
 ///   photo(max(x - 1, 0))                     all becomes exact, provided that x - 1 fits
 ///
-/// `definition` is 0, or `i + 1` for update `i`. With `may_wrap`, what might not fit is wrapped
+/// Without an `update` it is the pure definition. With `may_wrap`, what might not fit is wrapped
 /// to i32 instead. `known` replaces shapes that the user has constrained.
-Definition lift_indices(const Stage& stage, int definition, bool may_wrap, const ExprMap& known);
+Definition lift_indices(const Stage& stage, const Update* update, bool may_wrap,
+                        const ExprMap& known);
 
 }  // namespace tilewright::core

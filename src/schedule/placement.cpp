@@ -51,7 +51,11 @@ public:
         result_.readers.resize(graph.size());
         for (const StagePlan& plan : plans) {
             for (const Directive* directive : plan.directives) {
-                if (const Level* level = level_of(*directive)) hosts_.insert(level->stage);
+                const Level* level = level_of(*directive);
+                if (level == nullptr) continue;
+                hosts_.insert(level->stage);
+                if (!std::holds_alternative<ComputeWith>(directive->action))
+                    hosting_loops_.insert(level->loop);
             }
         }
     }
@@ -246,8 +250,7 @@ private:
     Instance instantiate(const Unit& unit, const Site& site, bool in_vector) {
         Instance instance{&unit, {}, {}};
         for (const int stage : unit.stages) {
-            instance.stages.push_back(
-                {stage, unit.stages.size() == 1, plans_[stage].storage.sizes});
+            instance.stages.push_back({stage, true, plans_[stage].storage.sizes});
         }
         // A copy, since adding runs moves them.
         const std::optional<Nest> host =
@@ -280,6 +283,15 @@ private:
         runs.push_back(result_.sites.add(std::move(run), where_of(sharer.definition.stage)));
     }
 
+    /// Whether a serial loop only walks a row of vectors, which is faster left whole.
+    bool steps_by_vectors(const Nest& nest, size_t depth) const {
+        const Tiling::Axis& axis = nest.tiling.axes[nest.loops[depth].axis];
+        return nest.loops[depth].kind == LoopKind::serial && depth + 1 == nest.outside_vector() &&
+               depth + 1 < nest.loops.size() && axis.parent &&
+               nest.tiling.axes[nest.loops[depth + 1].axis].parent == axis.parent &&
+               !hosting_loops_.contains(axis.name);
+    }
+
     /// Vector and unrolled loops, and those within them, stay apart.
     size_t shared_depth(const Run& run, const Run& leader, const Directive& directive) const {
         const Symbol loop = level_of(directive)->loop;
@@ -298,6 +310,7 @@ private:
             const Loop& a = run.nest.loops[depth];
             const Loop& b = leader.nest.loops[depth];
             if (std::max(a.kind, b.kind) >= LoopKind::vector) return depth;
+            if (a.kind == b.kind && steps_by_vectors(leader.nest, depth)) return depth;
             if (a.kind == b.kind) continue;
             fail(directive.where,
                  "cannot compute `{}` with `{}`: the loop `{}` is {} in one and {} in the other",
@@ -378,6 +391,8 @@ private:
     std::vector<std::optional<int>> unbounded_;
     /// The stages whose loops a directive names.
     std::set<Symbol> hosts_;
+    /// The names of the loops in which something is computed or stored.
+    std::set<Symbol> hosting_loops_;
     Placement result_;
 };
 
