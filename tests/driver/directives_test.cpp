@@ -37,6 +37,38 @@ TEST(Storage, TakesAnyLayoutAndMemory) {
         });
 }
 
+TEST(Storage, SlidesWithAnOuterLoopWhileAnInnerOneWalksTheRow) {
+    const std::string vectors =
+        "o.parallel(y, 8).vectorize(x, 8)\nf.compute_at(o, x).store_at(o, y).vectorize(x, 8)";
+    expect_agreement(
+        blur, {vectors, "f.compute_at(o, x).store_root()",
+               "o.vectorize(x, 4)\nf.compute_at(o, x).store_root().fold_storage(x, 8)",
+               "o.split(y, y, yi, 3, ShiftInwards).unroll(yi)\nf.compute_at(o, x).store_root()"});
+    for (const char* rows : {"y / 2", "2 * y", "9 - y", "clamp(y, 3, 7)", "y % 5"}) {
+        expect_agreement(
+            fmt::format("f(x, y) = x + 100 * y\noutput o(x, y) = f(x, {0}) + f(x + 1, {0} + 2)",
+                        rows),
+            {vectors});
+    }
+    EXPECT_THAT(loops_of(blur + "\nschedule\n" + vectors), HasSubstr("% 3"));
+}
+
+TEST(Stores, ThatFillEachOthersGapsAreDense) {
+    const std::string packed =
+        "input a: u8[x, y]\nf(c, x, y) = a(x + c, y) + u8(c)\noutput o(x, y) = f(0, x, y) + f({0} "
+        "- 1, x + 1, y) + f(1, x, y)";
+    const std::string schedule = "f.compute_root().unroll(c).vectorize(x, 8)";
+    for (const int channels : {2, 3, 4, 5, 6, 8}) {
+        const std::string program = fmt::format(fmt::runtime(packed), channels);
+        expect_agreement(program, {schedule});
+        EXPECT_THAT(loops_of(program + "\nschedule\n" + schedule), Not(HasSubstr("store gather")))
+            << channels;
+    }
+    const std::string pairs = "o.align_bounds(x, 2).split(x, x, p, 2).unroll(p).vectorize(x, 8)";
+    expect_agreement(blur, {pairs});
+    EXPECT_THAT(loops_of(blur + "\nschedule\n" + pairs), HasSubstr("store load<o, i32x16>"));
+}
+
 TEST(Storage, IsHoistedOutOfLoops) {
     const std::string loops =
         loops_of(blur + "\nschedule\nf.compute_at(o, y).hoist_storage_root()");
