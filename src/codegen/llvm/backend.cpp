@@ -18,8 +18,8 @@ namespace {
 /// The loops arrive vectorised, unrolled and with their invariants hoisted, so LLVM only tidies.
 /// Its full pipeline takes four times as long and gives no faster code.
 constexpr const char* pass_list =
-    "function(sroa,early-cse,instcombine<no-verify-fixpoint>,aggressive-instcombine,simplifycfg,"
-    "loop-mssa(licm),early-cse,adce)";
+    "sroa,early-cse,instcombine<no-verify-fixpoint>,aggressive-instcombine,simplifycfg,"
+    "loop-mssa(licm),early-cse,adce";
 
 /// Strength reduction gives each row pointer a counter of its own in every loop of a nest, and
 /// those spill. Addresses are a hoisted pointer plus one index already.
@@ -49,9 +49,11 @@ void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
     builder.registerFunctionAnalyses(functions);
     builder.registerLoopAnalyses(loops);
     builder.crossRegisterProxies(loops, functions, components, modules);
-    llvm::ModulePassManager passes;
+    llvm::FunctionPassManager passes;
     llvm::cantFail(builder.parsePassPipeline(passes, pass_list));
-    passes.run(module, modules);
+    for (llvm::Function& function : module) {
+        if (!function.isDeclaration() && !function.hasOptNone()) passes.run(function, functions);
+    }
 }
 
 }  // namespace

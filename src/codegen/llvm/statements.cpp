@@ -20,6 +20,9 @@ constexpr int64_t stack_budget = 1 << 16;
 /// The same, for what the user has asked to have on the stack.
 constexpr int64_t generous_stack_budget = 1 << 18;
 
+/// Instructions. The entry has no loops, and LLVM's time grows faster than a function's length.
+constexpr unsigned longest_optimised_entry = 3000;
+
 /// The leaf that stands for the pointer through which a failure is reported.
 Expr report_pointer() {
     return named(Op::Address, UInt(8), Symbol(), {});
@@ -329,6 +332,10 @@ void emit_program(const LoopProgram& program, llvm::Module& module) {
         entry, [&](const Expr& leaf) { return read_argument(emitter.builder(), program, leaf); },
         true);
     emitter.emit_body(program.body);
+    if (entry->getInstructionCount() > longest_optimised_entry) {
+        entry->addFnAttr(llvm::Attribute::OptimizeNone);
+        entry->addFnAttr(llvm::Attribute::NoInline);
+    }
 }
 
 }  // namespace tilewright::core
