@@ -11,11 +11,10 @@ namespace {
 
 /// An iteration waits for the one before it. Four rows of two vectors hide that wait, and leave
 /// registers for the operands.
-constexpr int jammed_rows = 4;
-constexpr int jammed_vectors = 2;
+constexpr int tile_rows = 4;
+constexpr int tile_vectors = 2;
 /// A reduction shorter than this gains less from a tile than the code for one costs to compile.
 constexpr double long_reduction = 16;
-constexpr int fewest_lanes = 4;
 
 struct Axis {
     Symbol name;
@@ -65,7 +64,7 @@ public:
     /// Each element takes all its iterations in turn, beside a few others.
     void accumulate(std::optional<size_t> along, int lanes) {
         const bool is_long = points_of(loops_.reduction) >= long_reduction;
-        if (along) vectorize(loops_.pure[*along], is_long ? jammed_vectors * lanes : lanes);
+        if (along) vectorize(loops_.pure[*along], is_long ? tile_vectors * lanes : lanes);
         if (along) std::rotate(pure(0), pure(*along), pure(*along + 1));
         if (is_long && along && loops_.pure[0].extent > 1) jam(1);
         parallelize();
@@ -144,10 +143,10 @@ private:
 
     void jam(size_t position) {
         if (position >= loops_.pure.size() ||
-            loops_.pure[position].extent < 2 * jammed_rows * machine_.cores) {
+            loops_.pure[position].extent < 2 * tile_rows * machine_.cores) {
             return;
         }
-        loops_.tile.push_back(split(loops_.pure[position], jammed_rows));
+        loops_.tile.push_back(split(loops_.pure[position], tile_rows));
         marks_.push_back({LoopKind::unrolled, loops_.tile.back().name});
     }
 
@@ -268,7 +267,7 @@ void add_update_directives(const StageGraph& graph, int stage, const Kernel& ker
     const double weight = is_wrapped ? points_in(expected_domain(node.updates[0], sizes)) : 1;
     int lanes = along.dimension ? natural_lanes(*node.stage, machine) : 1;
     if (along.dimension && is_wrapped) lanes *= accumulators;
-    if (along.has_lanes) lanes *= accumulators / jammed_vectors;
+    if (along.has_lanes) lanes *= accumulators / tile_vectors;
     for (int i = 0; i < (is_wrapped ? 1 : node.definitions()); ++i) {
         LoopWriter writer({kernel.name, {}, {}, i}, loops_of(graph, stage, i, kernel, sizes),
                           weight, machine, directives);

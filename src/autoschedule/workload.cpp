@@ -22,7 +22,6 @@ constexpr double scalar_penalty = 4;
 
 /// The widest values of a kernel may take this many registers each before they spill.
 constexpr int most_registers_per_value = 4;
-constexpr int fewest_lanes = 4;
 constexpr int64_t longest_odd_period = 7;
 /// Cycles for one clamped read in a scalar border, with the arithmetic that it feeds.
 constexpr double border_read = 4;

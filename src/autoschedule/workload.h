@@ -9,6 +9,8 @@
 
 namespace tilewright::core {
 
+constexpr int fewest_lanes = 4;
+
 /// An input, or a stage that is stored, with all that is inlined into it.
 struct Kernel {
     std::vector<double> extents;

@@ -12,7 +12,7 @@
 namespace tilewright::core {
 namespace {
 
-Scalar truth(bool value) {
+Scalar from_bool(bool value) {
     return {Bool(), value ? 1U : 0U};
 }
 
@@ -33,7 +33,7 @@ F to_float(const Scalar& value) {
 
 Scalar convert(Type type, const Scalar& value) {
     if (type == value.type) return value;
-    if (type.is_bool()) return truth(value.as_double() != 0);
+    if (type.is_bool()) return from_bool(value.as_double() != 0);
     if (!value.type.is_float()) return Scalar::of_int(type, value.as_int());
     const double real = value.as_double();
     if (type.is_float()) return Scalar::of_float(type, real);
@@ -56,10 +56,10 @@ Scalar apply_float(Op op, std::span<const Scalar> operands) {
     case Op::Max: return operands[a > b ? 0 : 1];
     case Op::Neg: return from_float(-a);
     case Op::Abs: return from_float(std::fabs(a));
-    case Op::Eq: return truth(a == b);
-    case Op::Ne: return truth(a != b);
-    case Op::Lt: return truth(a < b);
-    case Op::Le: return truth(a <= b);
+    case Op::Eq: return from_bool(a == b);
+    case Op::Ne: return from_bool(a != b);
+    case Op::Lt: return from_bool(a < b);
+    case Op::Le: return from_bool(a <= b);
     case Op::Fma: return from_float(std::fma(a, b, to_float<F>(operands[2])));
     case Op::Sqrt: return from_float(std::sqrt(a));
     case Op::Floor: return from_float(std::floor(a));
@@ -148,7 +148,7 @@ Scalar Scalar::load(Type type, const void* element) {
     static_assert(std::endian::native == std::endian::little);
     uint64_t bits = 0;
     std::memcpy(&bits, element, type.bytes());
-    if (type.is_bool()) return truth(bits != 0);
+    if (type.is_bool()) return from_bool(bits != 0);
     return type.is_float() ? Scalar{type, bits} : of_int(type, bits);
 }
 

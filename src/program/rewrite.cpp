@@ -14,7 +14,7 @@
 namespace tilewright::core {
 namespace {
 
-Expr negate(const Expr& e) {
+Expr folded_negative(const Expr& e) {
     return fold_operation(make(Op::Neg, e->type, {e}));
 }
 
@@ -31,7 +31,9 @@ Expr multiply_by_reciprocal(const Expr& e) {
 /// Of two products, the left one is fused.
 Expr contract(const Expr& e) {
     if (e->op != Op::Add && e->op != Op::Sub) return e;
-    const auto with_sign = [&](const Expr& term) { return e->op == Op::Sub ? negate(term) : term; };
+    const auto with_sign = [&](const Expr& term) {
+        return e->op == Op::Sub ? folded_negative(term) : term;
+    };
     if (e[0]->op == Op::Mul) return make(Op::Fma, e->type, {e[0][0], e[0][1], with_sign(e[1])});
     if (e[1]->op == Op::Mul) return make(Op::Fma, e->type, {with_sign(e[1][0]), e[1][1], e[0]});
     return e;

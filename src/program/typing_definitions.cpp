@@ -64,7 +64,7 @@ Expr accumulate(std::string_view name, const Expr& so_far, const Expr& value,
 }
 
 /// False is less than true.
-Expr less(const Expr& a, const Expr& b) {
+Expr precedes(const Expr& a, const Expr& b) {
     if (a->type.is_bool()) return make(Op::And, Bool(), {make(Op::Not, Bool(), {a}), b});
     return make(Op::Lt, Bool(), {a, b});
 }
@@ -81,7 +81,7 @@ void search(std::string_view name, const Expr& value, Stage& stage, Update& upda
         return element(found[i]->type, stage.name, static_cast<int>(i), update.coordinates);
     };
     const Expr best = so_far(update.domain.size());
-    const Expr is_better = seeks_least(name) ? less(value, best) : less(best, value);
+    const Expr is_better = seeks_least(name) ? precedes(value, best) : precedes(best, value);
     for (size_t i = 0; i < found.size(); ++i) {
         found[i] = make(Op::Select, found[i]->type, {is_better, found[i], so_far(i)});
     }

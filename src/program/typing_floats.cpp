@@ -111,7 +111,7 @@ Expr error_function(const Use& use) {
     return real_function(use);
 }
 
-constexpr Builtin builtins[] = {
+constexpr Builtin float_table[] = {
     {"fma", fused_multiply_add, Op::Fma, 3},
     {"sqrt", real_function, Op::Sqrt},
     {"floor", real_function, Op::Floor},
@@ -152,7 +152,7 @@ constexpr Builtin builtins[] = {
 }  // namespace
 
 std::span<const Builtin> float_builtins() {
-    return builtins;
+    return float_table;
 }
 
 }  // namespace tilewright::core

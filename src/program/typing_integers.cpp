@@ -173,7 +173,7 @@ Expr small_division(const Use& use) {
                    use.where);
 }
 
-constexpr Builtin builtins[] = {
+constexpr Builtin integer_table[] = {
     {"absd", absolute_difference, Op::Sub, 2},
     {"saturating_add", saturating_sum, Op::Add, 2},
     {"saturating_sub", saturating_sum, Op::Sub, 2},
@@ -207,7 +207,7 @@ constexpr Builtin builtins[] = {
 }  // namespace
 
 std::span<const Builtin> integer_builtins() {
-    return builtins;
+    return integer_table;
 }
 
 }  // namespace tilewright::core

@@ -10,7 +10,7 @@ namespace tilewright::core {
 namespace {
 
 /// One use of a binary operator.
-struct Use {
+struct OperatorUse {
     std::string_view sign;
     Op op;
     const Typed& a;
@@ -18,12 +18,12 @@ struct Use {
     const SourceLocation& where;
 };
 
-[[noreturn]] void refuse(const Use& use, std::string_view need, std::string_view way_out) {
+[[noreturn]] void refuse(const OperatorUse& use, std::string_view need, std::string_view way_out) {
     fail(use.where, "`{}` needs {}, not {} and {}\n  {}", use.sign, need,
          stand_alone(use.a)->type.to_string(), stand_alone(use.b)->type.to_string(), way_out);
 }
 
-Expr arithmetic(const Use& use) {
+Expr arithmetic(const OperatorUse& use) {
     const auto [a, b] = promote_numbers(use.sign, use.a, use.b, use.where);
     const Type type = a->type;
     if (use.op != Op::Mod || !type.is_float()) return make(use.op, type, {a, b});
@@ -32,28 +32,28 @@ Expr arithmetic(const Use& use) {
     return make(Op::Sub, type, {a, make(Op::Mul, type, {b, quotient})});
 }
 
-Expr equality(const Use& use) {
+Expr equality(const OperatorUse& use) {
     const auto [a, b] = promote(use.a, use.b, use.where);
     return make(use.op, Bool(), {a, b});
 }
 
-Expr less(const Use& use) {
+Expr less(const OperatorUse& use) {
     const auto [a, b] = promote_numbers(use.sign, use.a, use.b, use.where);
     return make(use.op, Bool(), {a, b});
 }
 
-Expr greater(const Use& use) {
+Expr greater(const OperatorUse& use) {
     return less({use.sign, use.op, use.b, use.a, use.where});
 }
 
-Expr logical(const Use& use) {
+Expr logical(const OperatorUse& use) {
     if (!use.a.expr->type.is_bool() || !use.b.expr->type.is_bool()) {
         refuse(use, "two bools", "compare a number with 0 to make a bool");
     }
     return make(use.op, Bool(), {use.a.expr, use.b.expr});
 }
 
-Expr bitwise(const Use& use) {
+Expr bitwise(const OperatorUse& use) {
     if (use.a.expr->type.is_float() || use.b.expr->type.is_float()) {
         refuse(use, "integers", "cast the float to an integer type");
     }
@@ -65,7 +65,7 @@ Expr bitwise(const Use& use) {
     return make(use.op, a->type, {a, b});
 }
 
-Expr shift(const Use& use) {
+Expr shift(const OperatorUse& use) {
     for (const Type type : {use.a.expr->type, use.b.expr->type}) {
         if (type.is_float() || type.is_bool()) refuse(use, "integers", "cast to an integer type");
     }
@@ -83,7 +83,7 @@ Expr shift(const Use& use) {
 struct Operator {
     std::string_view sign;
     Op op;
-    Expr (*build)(const Use&);
+    Expr (*build)(const OperatorUse&);
 };
 
 constexpr Operator operators[] = {

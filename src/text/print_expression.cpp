@@ -44,7 +44,7 @@ constexpr Keyword<Op> functions[] = {
 };
 
 /// How an operator or a built-in function is written.
-struct Form {
+struct Notation {
     enum Kind : uint8_t { infix, prefix, function };
 
     Kind kind;
@@ -61,11 +61,11 @@ bool may_be_literal(const Expr& e, const std::vector<Expr>& operands) {
            });
 }
 
-bool gives(const Form& form, std::span<const Typed> operands, const Expr& e) {
+bool gives(const Notation& form, std::span<const Typed> operands, const Expr& e) {
     try {
-        if (form.kind == Form::infix)
+        if (form.kind == Notation::infix)
             return binary_operator(form.word, operands[0], operands[1], {}) == e;
-        if (form.kind == Form::prefix) return unary_operator(form.word, operands[0], {}) == e;
+        if (form.kind == Notation::prefix) return unary_operator(form.word, operands[0], {}) == e;
         return call_builtin(form.word, operands, {}) == e;
     } catch (const CompileError&) {
         return false;
@@ -73,7 +73,7 @@ bool gives(const Form& form, std::span<const Typed> operands, const Expr& e) {
 }
 
 /// The operands of `e`, with as many of them literals as the typing rules turn back into `e`.
-std::vector<Typed> with_literals(const Form& form, const Expr& e) {
+std::vector<Typed> with_literals(const Notation& form, const Expr& e) {
     std::vector<Typed> operands;
     for (const Expr& operand : form.operands) {
         const bool is_literal = may_be_literal(operand, form.operands);
@@ -128,24 +128,24 @@ private:
         return parts;
     }
 
-    Form form_of(const Expr& e) const {
+    Notation form_of(const Expr& e) const {
         const bool is_logical = e->type.is_bool();
-        if (e->op == Op::Math) return {Form::function, e->name.str(), e->args};
-        if (e->op == Op::Neg) return {Form::prefix, "-", e->args};
-        if (e->op == Op::Not) return {Form::prefix, is_logical ? "!" : "~", e->args};
-        if (e->op == Op::And && is_logical) return {Form::infix, "&&", e->args};
-        if (e->op == Op::Or && is_logical) return {Form::infix, "||", e->args};
+        if (e->op == Op::Math) return {Notation::function, e->name.str(), e->args};
+        if (e->op == Op::Neg) return {Notation::prefix, "-", e->args};
+        if (e->op == Op::Not) return {Notation::prefix, is_logical ? "!" : "~", e->args};
+        if (e->op == Op::And && is_logical) return {Notation::infix, "&&", e->args};
+        if (e->op == Op::Or && is_logical) return {Notation::infix, "||", e->args};
         if (e->op == Op::Sub && as_int(e[0]) == 0 && !is_const(e[1])) {
-            return {Form::prefix, "-", {e[1]}};
+            return {Notation::prefix, "-", {e[1]}};
         }
         if (e->op == Op::Max && e[0]->op == Op::Min && !names_.contains(e[0])) {
-            return {Form::function, "clamp", {e[0][0], e[1], e[0][1]}};
+            return {Notation::function, "clamp", {e[0][0], e[1], e[0][1]}};
         }
         for (const auto& [word, op] : signs) {
-            if (op == e->op) return {Form::infix, word, e->args};
+            if (op == e->op) return {Notation::infix, word, e->args};
         }
         for (const auto& [word, op] : functions) {
-            if (op == e->op) return {Form::function, word, e->args};
+            if (op == e->op) return {Notation::function, word, e->args};
         }
         bug("`.tw` has no form for an operation of loop IR");
     }
@@ -210,16 +210,16 @@ private:
     }
 
     std::string operation(const Expr& e, int weakest) const {
-        const Form form = form_of(e);
+        const Notation form = form_of(e);
         const std::vector<Typed> typed = with_literals(form, e);
         const auto operand = [&](size_t i, int binding) {
             return typed[i].is_literal ? spell(form.operands[i]->value())
                                        : text(form.operands[i], binding);
         };
-        if (form.kind == Form::prefix) {
+        if (form.kind == Notation::prefix) {
             return fmt::format("{}{}", form.word, operand(0, unary_precedence));
         }
-        if (form.kind == Form::infix) {
+        if (form.kind == Notation::infix) {
             const int precedence = *meaning_of(precedences, form.word);
             const std::string left = operand(0, precedence + (is_comparison(precedence) ? 1 : 0));
             const std::string whole =

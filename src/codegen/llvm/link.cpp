@@ -19,7 +19,7 @@ using llvm::Constant;
 using llvm::GlobalValue;
 
 template <typename T>
-T take(llvm::Expected<T> result) {
+T or_bug(llvm::Expected<T> result) {
     if (!result) bug(llvm::toString(result.takeError()));
     return std::move(*result);
 }
@@ -28,7 +28,7 @@ T take(llvm::Expected<T> result) {
 /// The copies of two releases are both kept, and the first defines the symbols.
 std::unique_ptr<llvm::Module> load_runtime(llvm::LLVMContext& context) {
     const llvm::StringRef bitcode = runtime_bitcode();
-    auto module = take(llvm::parseBitcodeFile({bitcode, "runtime"}, context));
+    auto module = or_bug(llvm::parseBitcodeFile({bitcode, "runtime"}, context));
     llvm::Comdat* group =
         module->getOrInsertComdat(fmt::format("tw_runtime_{:x}", llvm::xxh3_64bits(bitcode)));
     for (llvm::GlobalObject& object : module->global_objects()) {
@@ -161,7 +161,7 @@ std::string link_library(const std::vector<ExportedFunction>& functions, Artifac
 std::string archive(const std::string& member_name, const std::string& object) {
     const ForkGuard guard;
     const llvm::NewArchiveMember member(llvm::MemoryBufferRef(object, member_name));
-    const auto bytes = take(llvm::writeArchiveToBuffer(
+    const auto bytes = or_bug(llvm::writeArchiveToBuffer(
         member, llvm::SymtabWritingMode::NormalSymtab, llvm::object::Archive::K_GNU,
         /*Deterministic=*/true, /*Thin=*/false));
     return bytes->getBuffer().str();
