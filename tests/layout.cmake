@@ -1,4 +1,5 @@
-# Checks every #include in src/ and include/ against the layering of docs/architecture.md.
+# Checks every #include in src/ and include/ against the layering of docs/architecture.md, and that
+# no two headers define a type of one name.
 #   cmake -P tests/layout.cmake
 cmake_minimum_required(VERSION 3.25)
 cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH root)
@@ -103,5 +104,60 @@ foreach(file IN LISTS files)
         message(SEND_ERROR "${file} includes ${spelling}: ${problem}")
       endif()
     endif()
+  endforeach()
+endforeach()
+
+# Sets `types` to the qualified names of the types that `text` defines. It relies on clang-format,
+# which starts a line only with what is directly in a namespace.
+function(defined_types text)
+  string(REGEX REPLACE "[][;]" "," text "\n${text}")
+  set(keyword "(struct|class|union|enum|enum class)( alignas\\([^)]*\\)| ,,[a-z_]+,,)?")
+  set(definition "${keyword} ([A-Za-z0-9_]+)( final)?[ \n]+[:{]")
+  string(REGEX MATCHALL "\n(namespace [a-z_:]+ {|}  // namespace [a-z_:]+|${definition})" lines "${text}")
+  set(scope "")
+  set(types "")
+  foreach(line IN LISTS lines)
+    if(line MATCHES "^\nnamespace ([a-z_:]+)")
+      list(APPEND scope "${CMAKE_MATCH_1}")
+    elseif(line MATCHES "${definition}")
+      string(JOIN "::" type ${scope} "${CMAKE_MATCH_3}")
+      list(APPEND types "${type}")
+    else()
+      list(POP_BACK scope)
+    endif()
+  endforeach()
+  return(PROPAGATE types)
+endfunction()
+
+defined_types([=[
+namespace a::b {
+struct Declared;
+struct [[nodiscard]] One { int x[2]; };
+namespace c {
+class alignas(8) Two final : public One {
+    struct Nested {};
+};
+}  // namespace c
+template <typename T>
+union Three {};
+enum class Four : int {};
+}  // namespace a::b
+]=])
+if(NOT types STREQUAL "a::b::One;a::b::c::Two;a::b::Three;a::b::Four")
+  message(SEND_ERROR "this test misreads definitions, as ${types}")
+endif()
+
+# The linker would silently give both types the inline functions of one.
+file(GLOB_RECURSE headers RELATIVE "${root}" "${root}/src/*.h" "${root}/tests/*.h"
+  "${root}/include/tilewright/*.h")
+foreach(header IN LISTS headers)
+  file(READ "${root}/${header}" text)
+  defined_types("${text}")
+  foreach(type IN LISTS types)
+    string(MAKE_C_IDENTIFIER "home of ${type}" home)
+    if(DEFINED ${home})
+      message(SEND_ERROR "${${home}} and ${header} both define ${type}: rename one")
+    endif()
+    set(${home} "${header}")
   endforeach()
 endforeach()
