@@ -30,6 +30,7 @@ find_package(Threads REQUIRED)
 find_package(LLVM 22.1 CONFIG REQUIRED HINTS /usr/lib/llvm-22)
 
 include(GNUInstallDirs)
+include(cmake/precompiled.cmake)
 include(cmake/layers.cmake)
 include(cmake/library.cmake)
 

@@ -11,9 +11,9 @@
 #   make install [PREFIX=DIR]   the headers, the library, the command and the CMake package
 #   make clean
 
-BUILD_PACKAGES := clang-22 llvm-22-dev libisl-dev cmake ninja-build ccache mold \
+BUILD_PACKAGES := clang-22 llvm-22-dev libisl-dev libgmp-dev cmake ninja-build ccache mold \
                   libfmt-dev libcli11-dev libpng-dev libjpeg62-turbo-dev
-TEST_PACKAGES := libgtest-dev libgmock-dev
+TEST_PACKAGES := libgtest-dev libgmock-dev g++
 PYTHON_PACKAGES := python3-dev python3-venv
 PYTHON_TOOLS := nanobind==3.1.0 numpy==2.4.6 pytest==9.2.0 mypy==1.18.2 ruff==0.14.0
 HALIDE := halide==21.0.0
@@ -47,14 +47,15 @@ all: configured
 	cmake --build build
 
 test: configured-for-tests
-	@$(need) g++
 	cmake --build build
 	ctest --test-dir build $(run_tests)
 
-# Unoptimised, since building takes longer than testing. What is left out only runs other compilers.
+# Unoptimised and a whole target at a time, since building takes longer than testing. What is left
+# out only runs other compilers.
 sanitize:
 	@$(need) $(BUILD_PACKAGES) $(TEST_PACKAGES) libclang-rt-22-dev
 	cmake -S . -B build-sanitize --log-level=WARNING $(toolchain) -DTILEWRIGHT_TESTS=ON \
+	    -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
 	    -DCMAKE_BUILD_TYPE=Sanitize -DCMAKE_C_FLAGS="$(sanitizers)" \
 	    -DCMAKE_CXX_FLAGS="-O0 -gline-tables-only $(sanitizers)"
 	cmake --build build-sanitize

@@ -13,8 +13,11 @@ target_link_libraries(bench_common PUBLIC fmt::fmt)
 add_library(bench_harness STATIC
   bandwidth.cpp contest.cpp data.cpp inspect.cpp peer.cpp report.cpp suite.cpp timing.cpp)
 # An unoptimised copy would understate the limit.
-set_source_files_properties(bandwidth.cpp PROPERTIES COMPILE_OPTIONS "-O2;-march=native")
+set_source_files_properties(bandwidth.cpp PROPERTIES
+  COMPILE_OPTIONS "-O2;-march=native"
+  SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(bench_harness PUBLIC bench_common tw_frontend_api ${CMAKE_DL_LIBS})
+tilewright_use_precompiled(common_headers bench_common bench_harness)
 
 add_executable(tilewright_bench main.cpp)
 target_link_libraries(tilewright_bench PRIVATE bench_harness)

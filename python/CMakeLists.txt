@@ -34,7 +34,7 @@ endforeach()
 if(TILEWRIGHT_TESTS)
   add_test(NAME Python.Pytest COMMAND "${Python_EXECUTABLE}" -m pytest --quiet
     WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
-  # The cost makes this, the longest test, start first.
+  # The cost makes this long test start early.
   set_tests_properties(Python.Pytest PROPERTIES
     ENVIRONMENT "PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR}"
     COST 100)

@@ -1,6 +1,17 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+tilewright_precompile(test_headers filesystem fstream random thread gmock/gmock.h)
+target_link_libraries(test_headers PUBLIC GTest::gmock)
+# Tests take longer to optimise than to run.
+target_compile_options(test_headers PUBLIC -O0)
+
+# Test files reuse each other's names, so a unity build cannot join them.
+function(tilewright_test_code target)
+  tilewright_use_precompiled(test_headers ${target})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD OFF)
+endfunction()
+
 # One executable for each folder of tests/, which mirrors src/.
 function(tilewright_tests folder)
   string(REPLACE "/" "_" name "test_${folder}")
@@ -8,8 +19,7 @@ function(tilewright_tests folder)
   add_executable(${name} ${sources})
   target_include_directories(${name} PRIVATE .)
   target_link_libraries(${name} PRIVATE ${ARGN} GTest::gmock_main)
-  # Tests take longer to optimise than to run.
-  target_compile_options(${name} PRIVATE -O0)
+  tilewright_test_code(${name})
   target_compile_definitions(${name} PRIVATE TILEWRIGHT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST)
 endfunction()
@@ -33,9 +43,10 @@ add_subdirectory(generators)
 # The exception: this one checks half a gigabyte against plain loops.
 set_source_files_properties(driver/benchmarks_test.cpp PROPERTIES
   COMPILE_OPTIONS -O2
+  SKIP_PRECOMPILE_HEADERS ON
   INCLUDE_DIRECTORIES "${PROJECT_SOURCE_DIR}/bench")
 
-add_test(NAME Layout.IncludesFollowTheLayers
+add_test(NAME Layout.IncludesFollowTheLayersAndTypesAreUnique
   COMMAND "${CMAKE_COMMAND}" -P "${CMAKE_CURRENT_SOURCE_DIR}/layout.cmake")
 
 set(public "${PROJECT_SOURCE_DIR}/include")

@@ -10,6 +10,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(tw_commands STATIC ${sources})
 target_link_libraries(tw_commands PUBLIC tw_files)
+tilewright_use_precompiled(common_headers tw_files tw_commands)
 
 add_executable(tilewright_cli main.cpp)
 target_link_libraries(tilewright_cli PRIVATE tw_commands CLI11::CLI11)
@@ -31,7 +32,7 @@ if(TILEWRIGHT_TESTS)
   add_dependencies(test_cli tilewright_cli tilewright_demo)
   target_include_directories(test_cli PRIVATE "${PROJECT_SOURCE_DIR}/tests")
   target_link_libraries(test_cli PRIVATE tw_commands JPEG::JPEG PNG::PNG GTest::gmock_main)
-  target_compile_options(test_cli PRIVATE -O0)
+  tilewright_test_code(test_cli)
   target_compile_definitions(test_cli PRIVATE
     TILEWRIGHT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
     TILEWRIGHT_COMMAND="$<TARGET_FILE:tilewright_cli>"

@@ -7,9 +7,12 @@ target_link_options(fuzz_harness PUBLIC "LINKER:--wrap=tw_scratch_acquire,--wrap
 
 add_executable(tilewright_fuzz main.cpp)
 target_link_libraries(tilewright_fuzz PRIVATE fuzz_harness)
+tilewright_use_precompiled(common_headers fuzz_harness tilewright_fuzz)
 add_test(NAME Fuzz.CompiledCodeAgreesWithTheInterpreter COMMAND tilewright_fuzz 1 200 --cover)
+# The cost makes this, the longest test, start first.
+set_tests_properties(Fuzz.CompiledCodeAgreesWithTheInterpreter PROPERTIES COST 1000)
 
 add_executable(test_fuzz regression_test.cpp)
 target_link_libraries(test_fuzz PRIVATE fuzz_harness GTest::gmock_main)
-target_compile_options(test_fuzz PRIVATE -O0)
+tilewright_test_code(test_fuzz)
 gtest_discover_tests(test_fuzz DISCOVERY_MODE PRE_TEST)

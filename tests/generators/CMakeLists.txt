@@ -17,7 +17,7 @@ add_executable(test_generators generators_test.cpp "${survey_registration}")
 target_link_libraries(test_generators PRIVATE tilewright::halide test_apps
   develop develop_automatic shrink_tent survey GTest::gmock_main)
 target_compile_options(test_apps PRIVATE -O0)
-target_compile_options(test_generators PRIVATE -O0)
+tilewright_test_code(test_generators)
 gtest_discover_tests(test_generators DISCOVERY_MODE PRE_TEST)
 add_test(NAME Generators.AProgramKeepsTheMainOfALibrary COMMAND test_generators --gtest_list_tests)
 
