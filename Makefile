@@ -90,7 +90,7 @@ compare-generators: configured
 
 lint: configured-for-tests
 	@$(need) clang-format-22 clang-tidy-22
-	cmake --build build --target generated_headers
+	cmake --build build --target generated_headers test_headers
 	scripts/lint
 
 format: python-tools
