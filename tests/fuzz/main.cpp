@@ -1,6 +1,6 @@
 // Runs random programs under random schedules at awkward sizes, against the interpreter.
 //
-//   tilewright_fuzz FIRST_SEED COUNT [--cover] [--shrink N] [--save FOLDER]
+//   tilewright_fuzz FIRST_SEED COUNT [--calls N] [--cover] [--shrink N] [--save FOLDER]
 //   tilewright_fuzz FILE.tw [--shrink 1]
 //
 // The first N failures, 3 by default, are shrunk. Each is printed as a `.tw` file that the second
@@ -24,6 +24,8 @@ namespace {
 struct Options {
     uint64_t first = 1;
     uint64_t count = 100;
+    /// For each program, each of another size.
+    int calls = 20;
     std::string file;
     bool must_cover = false;
     /// Shrinking is slow, and later failures tend to repeat the first.
@@ -36,7 +38,8 @@ uint64_t number(std::string_view text) {
     const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
     if (end == text.end() && error == std::errc()) return value;
     throw std::invalid_argument(
-        "usage: tilewright_fuzz (FIRST_SEED COUNT | FILE.tw) [--cover] [--shrink N] [--save "
+        "usage: tilewright_fuzz (FIRST_SEED COUNT | FILE.tw) [--calls N] [--cover] [--shrink N] "
+        "[--save "
         "FOLDER]");
 }
 
@@ -46,6 +49,8 @@ Options read_options(std::span<char* const> words) {
         const std::string_view word = words[i];
         if (word == "--cover") {
             options.must_cover = true;
+        } else if (word == "--calls" && i + 1 < words.size()) {
+            options.calls = static_cast<int>(std::clamp<uint64_t>(number(words[++i]), 1, 1000));
         } else if (word == "--shrink" && i + 1 < words.size()) {
             options.most_shrunk = number(words[++i]);
         } else if (word == "--save" && i + 1 < words.size()) {
@@ -151,7 +156,7 @@ void report(uint64_t seed, const Trial& trial, const Outcome& outcome, bool shri
 bool run_seeds(const Options& options) {
     Tally tally;
     for (uint64_t seed = options.first; seed < options.first + options.count; ++seed) try {
-            const Trial trial = random_trial(seed);
+            const Trial trial = random_trial(seed, options.calls);
             const Outcome outcome = check(trial);
             const bool shrinks =
                 outcome.is_bug() && std::cmp_less(tally.bugs, options.most_shrunk.value_or(3));

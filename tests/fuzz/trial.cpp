@@ -12,7 +12,8 @@
 namespace tilewright::core::fuzz {
 namespace {
 
-constexpr int calls_per_trial = 20;
+/// Calls grow through this many sizes.
+constexpr int size_steps = 20;
 
 int random_extent(Random& random, int most) {
     if (random.percent(2)) return 0;
@@ -49,7 +50,7 @@ Target random_target(Random& random) {
 
 }  // namespace
 
-Trial random_trial(uint64_t seed) {
+Trial random_trial(uint64_t seed, int calls) {
     Random random(seed);
     Trial trial{parse_text(random_pipeline(random), "fuzz.tw"), {}, random_target(random)};
     const Program& program = trial.source.program;
@@ -63,7 +64,8 @@ Trial random_trial(uint64_t seed) {
     const bool reduces =
         std::ranges::any_of(program.stages, [](const Stage& s) { return !s.updates.empty(); });
     // Small calls come first, since some schedules recompute too much to finish a large one.
-    for (int i = 1; i <= calls_per_trial; ++i) {
+    for (int call = 0; call < calls; ++call) {
+        const int i = 1 + (call * size_steps / calls);
         const int points = reduces ? 3 * i * i / 2 : (i * i * i + 1) / 2;
         trial.calls.push_back(
             {random_shape(random, program.stages.back().rank(), points, may_be_extreme),

@@ -27,7 +27,7 @@ struct Trial {
     bool compares_refusals = false;
 };
 
-Trial random_trial(uint64_t seed);
+Trial random_trial(uint64_t seed, int calls = 20);
 
 /// A `.tw` file, with the rest of the trial in comments.
 std::string to_string(const Trial& trial);
