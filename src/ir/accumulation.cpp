@@ -4,9 +4,17 @@
 
 namespace tilewright::core {
 
+bool reads_array(const Expr& e, Symbol array) {
+    if ((e->names_read & name_bit(array)) == 0) return false;
+    bool found = false;
+    for_each_node(e, [&](const Expr& part) { found |= part->name == array && part->reads_memory; });
+    return found;
+}
+
 std::optional<Accumulation> as_accumulation(const Expr& element, const Expr& value) {
     const auto with = [&](Op op, const Expr& term) {
-        return uses(term, element->name) ? std::nullopt : std::optional<Accumulation>({op, term});
+        return reads_array(term, element->name) ? std::nullopt
+                                                : std::optional<Accumulation>({op, term});
     };
     switch (value->op) {
     case Op::Fma:

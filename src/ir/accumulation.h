@@ -4,6 +4,9 @@
 
 namespace tilewright::core {
 
+/// Whether `e` reads an element of the array, and not just its shape.
+bool reads_array(const Expr& e, Symbol array);
+
 /// `element op term`, where `term` does not read the element's array.
 struct Accumulation {
     /// `Add`, `Sub`, `Mul`, `Min`, `Max`, `And`, `Or` or `Xor`.

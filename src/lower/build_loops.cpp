@@ -1,4 +1,5 @@
 #include <deque>
+#include <ranges>
 #include <utility>
 
 #include "ir/simplify.h"
@@ -281,6 +282,17 @@ private:
         return result;
     }
 
+    /// The same bounds, written to show that no window starts before its region does.
+    Interval within_windows(const Interval& bounds) const {
+        Interval shown = bounds;
+        for (const Enclosing& window : std::views::reverse(around_)) {
+            if (window.kind) continue;
+            Rewriter show = substitution({{window.var, max(window.var, window.bounds.lo)}});
+            shown = {show(shown.lo), show(shown.hi)};
+        }
+        return shown;
+    }
+
     Stmt close_loop(const For& loop) {
         Block block{std::move(around_.back().before)};
         around_.pop_back();
@@ -296,9 +308,9 @@ private:
         const Interval bounds = host.domain.bounds(loop.axis);
         For result = open_loop(loop, bounds);
         if (loop.kind == LoopKind::vector || loop.kind == LoopKind::unrolled) {
-            result.width = plan.front().width
-                               ? *plan.front().width
-                               : constant_width(loop, bounds, host.domain.tiling(), owner);
+            result.width = plan.front().width ? *plan.front().width
+                                              : constant_width(loop, within_windows(bounds),
+                                                               host.domain.tiling(), owner);
         }
         result.iterations = host.definition == 0 ? Iterations::repeatable
                             : loop.coincident    ? Iterations::independent

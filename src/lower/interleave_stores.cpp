@@ -1,5 +1,7 @@
 #include <numeric>
+#include <utility>
 
+#include "ir/accumulation.h"
 #include "ir/simplify.h"
 #include "lower/interior.h"
 #include "lower/passes.h"
@@ -7,7 +9,7 @@
 namespace tilewright::core {
 namespace {
 
-/// The element after `store`'s first that its second lane writes, if all lanes are that far apart.
+/// How far apart the lanes of a scattered store are, if evenly.
 std::optional<int> lane_stride(const Store& store) {
     const Expr& target = store.target;
     if (target->op != Op::Gather || target[1]->op != Op::Lanes) return std::nullopt;
@@ -55,73 +57,61 @@ void flatten(const Stmt& stmt, std::vector<Stmt>& stmts) {
     for_each_child(stmt, [&](const Stmt& child) { flatten(child, stmts); });
 }
 
-/// Stores that differ only in a constant offset: their positions, by that offset.
-using Family = std::map<int64_t, size_t>;
-
-/// Replaces each complete run of `stride` stores by one, in the place of the last.
-void merge(const Family& family, int stride, std::vector<Stmt>& stmts) {
-    for (auto first = family.begin(); first != family.end();) {
-        std::vector<Expr> values;
-        size_t last = 0;
-        auto next = first;
-        for (; std::ssize(values) < stride && next != family.end() &&
-               next->first == first->first + std::ssize(values);
-             ++next) {
-            values.push_back(stmts[next->second].as<Store>()->value);
-            last = std::max(last, next->second);
-        }
-        if (std::ssize(values) == stride) {
-            const Expr target = stmts[first->second].as<Store>()->target;
-            const Expr value = interleaved(std::move(values));
-            for (auto part = first; part != next; ++part) stmts[part->second] = {};
-            stmts[last] = Store{named(Op::Load, value->type, target->name, {target[0]}), value};
-        }
-        first = next;
+/// The strided stores from `first` on, up to the next store of that array that does not belong with
+/// them: their positions, by offset from the first. Any other store might overlap them.
+std::map<int64_t, size_t> find_run(const std::vector<Stmt>& stmts, size_t first, int stride) {
+    const Expr& origin = stmts[first].as<Store>()->target;
+    std::map<int64_t, size_t> run;
+    for (size_t at = first; at < stmts.size() && std::ssize(run) < stride; ++at) {
+        const auto* store = stmts[at].as<Store>();
+        if (store == nullptr || store->target->name != origin->name) continue;
+        const auto offset = as_int(store->target[0] - origin[0]);
+        if (!offset || lane_stride(*store) != stride || !run.emplace(*offset, at).second) break;
     }
+    return run;
 }
 
-Stmt interleave(const Block& block) {
+/// Whether a store can wait until the end of the block: nothing there reads its array.
+bool can_wait(const Store& store, const std::vector<Stmt>& stmts) {
+    const Symbol array = store.target->name;
+    return std::ranges::none_of(stmts, [&](const Stmt& stmt) {
+        const auto* other = stmt.as<Store>();
+        const auto reads = [&](const Expr& e) { return reads_array(e, array); };
+        return stmt.as<Together>() ||
+               (other && (reads(other->value) || std::ranges::any_of(other->target->args, reads)));
+    });
+}
+
+Stmt interleave(const Stmt& block) {
     std::vector<Stmt> stmts;
     flatten(block, stmts);
-    // A store may move only if nothing here reads what any of them writes.
-    std::unordered_set<Symbol> written;
-    uint64_t read = 0;
-    bool is_plain = true;
-    std::map<std::pair<const Node*, Symbol>, std::pair<Expr, Family>> families;
-    std::map<Symbol, int> strides;
-    for (size_t at = 0; at < stmts.size(); ++at) {
-        const auto* store = stmts[at].as<Store>();
-        is_plain &= stmts[at].as<Together>() == nullptr;
-        if (store == nullptr) continue;
-        const Expr& target = store->target;
-        const std::optional<int> stride = lane_stride(*store);
-        is_plain &= stride && strides.try_emplace(target->name, *stride).first->second == *stride;
-        if (!is_plain) return block;
-        read |= store->value->names_read | target[0]->names_read;
-        written.insert(target->name);
-        const Affine base = affine(target[0]);
-        const Expr row = Affine{base.terms}.expr();
-        auto& [kept, family] = families[{&*row, target->name}];
-        kept = row;
-        is_plain &= family.emplace(base.constant, at).second;
-    }
-    for (const Stmt& stmt : stmts) {
-        const auto* store = stmt.as<Store>();
-        for (const Symbol name : store != nullptr ? written : std::unordered_set<Symbol>()) {
-            is_plain &= (read & name_bit(name)) == 0 ||
-                        (!uses(store->value, name) && !uses(store->target[0], name));
+    bool changed = false;
+    for (size_t first = 0; first < stmts.size(); ++first) {
+        const auto* store = stmts[first].as<Store>();
+        const std::optional<int> stride = store ? lane_stride(*store) : std::nullopt;
+        if (!stride) continue;
+        const std::map<int64_t, size_t> run = find_run(stmts, first, *stride);
+        if (std::ssize(run) < *stride || run.rbegin()->first - run.begin()->first >= *stride ||
+            !can_wait(*store, stmts))
+            continue;
+        const Expr target = stmts[run.begin()->second].as<Store>()->target;
+        std::vector<Expr> values;
+        size_t last = first;
+        for (const auto& [offset, at] : run) {
+            values.push_back(std::exchange(stmts[at], {}).as<Store>()->value);
+            last = std::max(last, at);
         }
+        const Expr value = interleaved(std::move(values));
+        stmts[last] = Store{named(Op::Load, value->type, target->name, {target[0]}), value};
+        changed = true;
     }
-    if (!is_plain) return block;
-    for (const auto& [key, entry] : families) merge(entry.second, strides.at(key.second), stmts);
-    return Block{std::move(stmts)};
+    return changed ? Block{std::move(stmts)} : block;
 }
 
 }  // namespace
 
 Stmt interleave_stores(const Stmt& body, Lowering& lowering) {
-    if (const auto* block = body.as<Block>(); block != nullptr && is_straight_line(body))
-        return interleave(*block);
+    if (body.as<Block>() != nullptr && is_straight_line(body)) return interleave(body);
     return map_children(body,
                         [&](const Stmt& child) { return interleave_stores(child, lowering); });
 }

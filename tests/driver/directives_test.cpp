@@ -69,6 +69,21 @@ TEST(Stores, ThatFillEachOthersGapsAreDense) {
     EXPECT_THAT(loops_of(blur + "\nschedule\n" + pairs), HasSubstr("store load<o, i32x16>"));
 }
 
+TEST(Stores, DoNotPassOthersThatMayOverlapThem) {
+    expect_agreement(
+        "param n: i32\nf(c, x) = 0\nf(select(r == 1, n % 2, r / 2), x) = r + 1 + x for r(0, 3)\n"
+        "output o(x) = f(0, x) + 9 * f(1, x)\nbound f(c: 0..1)",
+        {"f.compute_root().update(0).split(x, xo, xi, 4).reorder(xi, r, "
+         "xo).vectorize(xi).unroll(r)"});
+}
+
+TEST(Storage, ThatSlidesCanStillBeUnrolledOrVectorizedWhole) {
+    expect_agreement(blur,
+                     {"f.store_root().compute_at(o, y).unroll(y)",
+                      "f.store_root().compute_at(o, x).unroll(x).unroll(y)",
+                      "o.split(x, xo, xi, 4)\nf.store_at(o, y).compute_at(o, xo).vectorize(x)"});
+}
+
 TEST(Storage, IsHoistedOutOfLoops) {
     const std::string loops =
         loops_of(blur + "\nschedule\nf.compute_at(o, y).hoist_storage_root()");
