@@ -7,6 +7,39 @@
 namespace tilewright::core {
 namespace {
 
+/// Intervals bound a sum's terms one by one, which is loose where two of them move against each
+/// other. These are other spellings of `index`, in which such terms have cancelled.
+std::vector<Expr> cancelled_forms(const Expr& index) {
+    std::vector<Expr> forms;
+    const Affine form = affine(index);
+    for (const auto& [atom, factor] : form.terms) {
+        const auto opposed_multiple = [&](const Expr& part) {
+            for (const Affine::Term& inner : affine(part).terms) {
+                const auto match = std::ranges::find(form.terms, inner.atom, &Affine::Term::atom);
+                if (match == form.terms.end()) continue;
+                const int64_t times = match->factor / inner.factor;
+                if ((times < 0) != (factor < 0)) return times;
+            }
+            return int64_t{0};
+        };
+        if (atom->op == Op::Div && constant_divisor(atom)) {
+            // `x - x / 8 * 8` is `x % 8`.
+            const Expr& whole = atom[0];
+            if (const int64_t times = opposed_multiple(whole))
+                forms.push_back(index + (((atom * atom[1]) + (whole % atom[1]) - whole) * times));
+        } else if ((atom->op == Op::Min || atom->op == Op::Max) &&
+                   (opposed_multiple(atom[0]) != 0 || opposed_multiple(atom[1]) != 0)) {
+            // `min(x + 3, n) - x` is `min(3, n - x)`.
+            const auto with = [&](const Expr& side) { return index + ((side - atom) * factor); };
+            const Op op = (atom->op == Op::Min) == (factor > 0) ? Op::Min : Op::Max;
+            forms.push_back(make(op, index_type, {with(atom[0]), with(atom[1])}));
+        }
+    }
+    constexpr Range cannot_overflow{-(Wide{1} << 60), Wide{1} << 60};
+    std::erase_if(forms, [&](const Expr& e) { return !cannot_overflow.contains(e->range); });
+    return forms;
+}
+
 /// Bounds the coordinates of a definition over the iterations of a domain that pass its guards.
 class Accesses {
 public:
@@ -42,6 +75,10 @@ private:
     /// `x + r` is at most `n - 1` under the guard `x + r < n`, which no range of `x` or `r` shows.
     Interval guarded(const Expr& index) {
         Interval side = bound_(index);
+        for (const Expr& form : cancelled_forms(index)) {
+            const Interval& other = bound_(form);
+            side = {max(side.lo, other.lo), min(side.hi, other.hi)};
+        }
         for (const Expr& guard : guards_) {
             const int64_t times = cancelling_multiple(index, guard);
             if (times > 0) side.hi = min(side.hi, bound_(index - (guard * times)).hi);
@@ -50,18 +87,25 @@ private:
         return side;
     }
 
-    /// The multiple of `guard` that takes from `index` all of the guard's moving terms, or 0.
+    /// The multiple of `guard` that takes from `index` the moving terms that they share, or 0.
     int64_t cancelling_multiple(const Expr& index, const Expr& guard) const {
         const Affine form = affine(index);
         int64_t times = 0;
+        std::vector<Expr> shared;
+        bool shares_all = true;
         for (const auto& [atom, factor] : affine(guard).terms) {
             if (is_fixed(atom)) continue;
             const auto match = std::ranges::find(form.terms, atom, &Affine::Term::atom);
-            if (match == form.terms.end() || match->factor % factor != 0) return 0;
+            shares_all &= match != form.terms.end();
+            if (match == form.terms.end()) continue;
+            if (match->factor % factor != 0) return 0;
             if (times != 0 && times != match->factor / factor) return 0;
             times = match->factor / factor;
+            shared.push_back(atom);
         }
-        return times;
+        // The guard has already trimmed the range of a lone axis.
+        const bool is_lone_axis = shared.size() == 1 && shared[0]->op == Op::Var;
+        return shares_all || !is_lone_axis ? times : 0;
     }
 
     /// Only axes are variables of the index type.

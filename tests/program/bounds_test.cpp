@@ -66,6 +66,15 @@ TEST(Bounds, AreTightForBlocksAndHandWrittenEdges) {
     EXPECT_EQ(needed_by("a(select(x < 9, x + 1, 9))", 0, 9), Ends(1, 9));
 }
 
+TEST(Bounds, SeeThatTermsCancel) {
+    EXPECT_EQ(needed_by("a(x - x / 8 * 8)", 0, 31), Ends(0, 7));
+    EXPECT_EQ(needed_by("a(x - x / 64 * 64)", 2, 31), Ends(2, 31));
+    EXPECT_EQ(needed_by("a(clamp(x / 8 * 16 + 7 - x, x / 8 * 8, x / 8 * 8 + 7))", 0, 31),
+              Ends(0, 31));
+    EXPECT_EQ(needed_by("a(min(x + 3, 33) - x)", 0, 31), Ends(2, 3));
+    EXPECT_EQ(needed_by("a(x - max(x - 2, 0))", 0, 31), Ends(0, 2));
+}
+
 TEST(Bounds, CountBothSidesOfASelect) {
     EXPECT_EQ(needed_by("select(x > 100, a(x + 50), a(x))", 0, 9), Ends(0, 59));
 }
