@@ -51,9 +51,12 @@ Expr start_of(std::string_view name, Type type) {
 Expr accumulate(std::string_view name, const Expr& so_far, const Expr& value,
                 const SourceLocation& where) {
     const Type type = value->type;
+    if (type.is_bool()) {
+        // As in Halide, a bool is an integer of one bit, so a sum of them wraps.
+        const bool needs_all = name == "product" || name == "minimum";
+        return make(name == "sum" ? Op::Xor : needs_all ? Op::And : Op::Or, type, {so_far, value});
+    }
     if (name == "minimum" || name == "maximum") {
-        if (type.is_bool())
-            return make(seeks_least(name) ? Op::And : Op::Or, type, {so_far, value});
         // In this order a NaN is passed over.
         return make(seeks_least(name) ? Op::Min : Op::Max, type, {value, so_far});
     }
@@ -150,9 +153,6 @@ Stage inline_reduction(std::string_view name, Symbol stage, std::vector<Symbol> 
     if (domain.empty()) {
         fail(where, "`{}` has nothing to reduce over\n  use a reduction variable in its operand",
              name);
-    }
-    if (value->type.is_bool() && (name.ends_with("sum") || name == "product")) {
-        fail(where, "`{}` needs a number, not bool\n  cast it to an integer type", name);
     }
     Update update{{}, {}, std::move(domain), std::move(conditions), where};
     for (const Symbol axis : axes) update.coordinates.push_back(variable(axis, Int(32)));

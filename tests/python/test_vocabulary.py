@@ -280,3 +280,44 @@ def test_types_and_targets():
     assert copy.deepcopy([strict, hl.Int(8)]) == [strict, hl.Int(8)]
     assert not hl.host_supports_target_device(target.with_feature(hl.TargetFeature.CUDA))
     assert not hl.Target.validate_target_string("x86-64-toaster")
+
+
+def test_a_bool_reduces_as_an_integer_of_one_bit():
+    r = hl.RDom([(0, 3)])
+    assert row(hl.sum(r < x), 5) == [False, True, False, True, True]
+    assert row(hl.product(r < x), 5) == [False, False, False, True, True]
+
+
+def test_a_wrapper_can_be_the_output():
+    f = hl.Func("f")
+    f[x, y] = x * y
+    result = f.in_()
+    f[x, y] += 1
+    assert_array_equal(picture_of(result), X * Y + 1)
+    result.tile(x, y, xi, yi, 4, 2).vectorize(xi).unroll(yi)
+    f.compute_at(result, x).vectorize(x).update().vectorize(x)
+    assert_array_equal(picture_of(result), X * Y + 1)
+    result.compute_at(result.in_(), y)
+    assert_array_equal(picture_of(result.in_()), X * Y + 1)
+    assert_array_equal(picture_of(result), X * Y + 1)
+
+
+def test_an_automatic_schedule_needs_no_more_than_a_triangle():
+    r = hl.RDom([(0, 100), (0, 40)])
+    r.where(r.x <= r.y)
+    total = hl.Func("total")
+    total[()] = hl.sum(hl.Buffer(np.ones((40, 40), np.int32))[r.x, r.y])
+    assert total.realize()[()] == 40 * 41 // 2
+
+
+def test_a_bitonic_sort_reads_only_its_input():
+    values = PICTURE[0, :16]
+    last = hl.lambda_func(x, hl.Buffer(values)[x])
+    for run in (1, 2, 4, 8):
+        for half in (run >> shift for shift in range(run.bit_length())):
+            start = x / (2 * half) * (2 * half)
+            offset = 2 * half - 1 - (x - start) if half == run else (x - start + half) % (2 * half)
+            pair = last[x], last[hl.clamp(start + offset, start, start + 2 * half - 1)]
+            last = hl.lambda_func(x, hl.select(x < start + half, hl.min(*pair), hl.max(*pair)))
+            last.compute_root()
+    assert_array_equal(last.realize([16]), np.sort(values))

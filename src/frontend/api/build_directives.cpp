@@ -32,8 +32,11 @@ struct Translator {
 
     core::Level level() const {
         const LevelState& place = *recorded.level;
-        // A stage that is realized on its own leaves its consumers out.
-        const bool is_alone = members.outputs.contains(&array.root()) && !members.find(place.func);
+        // A stage that is realized on its own leaves its consumers out, and needs no wrappers.
+        const ArrayState* host = members.find(place.func);
+        const bool is_alone = members.outputs.contains(&array)
+                                  ? !host || host->origin == &array
+                                  : !host && members.outputs.contains(&array.root());
         if (place.kind == LevelState::root || is_alone) return {};
         const ArrayState& stage = member(place.func);
         core::Level result = {names.of(stage), names.of(Symbol(place.var), stage)};

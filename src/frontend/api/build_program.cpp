@@ -12,8 +12,9 @@ namespace {
 
 std::vector<const Entity*> entities_of(const PipelineState& pipeline) {
     std::vector<const Owner*> roots;
-    roots.reserve(pipeline.outputs.size() + pipeline.requirements.size());
-    for (const auto& output : pipeline.outputs) roots.push_back(output.get());
+    roots.reserve((2 * pipeline.outputs.size()) + pipeline.requirements.size());
+    for (const auto& output : pipeline.outputs)
+        roots.insert(roots.end(), {output.get(), &output->root()});
     for (const Expr& requirement : pipeline.requirements)
         roots.push_back(Access::state(requirement).get());
     return reachable_entities(std::move(roots));
@@ -102,10 +103,10 @@ PipelineState pipeline_of(const Runnable& runnable, const SourceLocation& where)
         shared ? *shared : PipelineState{.outputs = {func}, .cache = func->cache};
     if (pipeline.outputs.empty()) core::fail(where, "a Pipeline needs at least one output");
     for (const auto& output : pipeline.outputs) {
-        require_definition(*output, where);
-        if (output->origin) {
-            core::fail(where, "`{}` was added by a directive, and cannot be an output\n  use `{}`",
-                       output->label(), output->root().label());
+        const auto source = source_of(output, where);
+        if (output->origin && !output->updates.empty()) {
+            core::fail(where, "`{}` is a clone with updates, and cannot be an output\n  use `{}`",
+                       output->label(), source->label());
         }
         if (std::ranges::count(pipeline.outputs, output) > 1) {
             core::fail(where, "`{}` is an output twice\n  define a second Func from it",
@@ -130,7 +131,8 @@ BuiltProgram build_program(const PipelineState& pipeline) {
             program.parameters.push_back(
                 {names.of(*param), param->type, param->value, param->estimate, param->where});
             require_range(*param, names, program);
-        } else if (const auto& func = dynamic_cast<const FuncState&>(*entity); !func.origin) {
+        } else if (const auto& func = dynamic_cast<const FuncState&>(*entity);
+                   !func.origin || members.outputs.contains(&func)) {
             program.stages.push_back(to_stage(func, pipeline, names));
         }
     }
