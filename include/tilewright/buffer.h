@@ -5,6 +5,8 @@
 
 #include "tilewright/any_buffer.h"
 
+struct halide_dimension_t;
+
 namespace tilewright {
 
 class Realization;
@@ -18,6 +20,17 @@ using Coordinate = int;
 
 template <typename T>
 constexpr bool is_size = std::is_convertible_v<const T&, int> && !std::is_floating_point_v<T>;
+
+/// The extents of a C array, innermost first.
+template <typename Array>
+std::vector<int> extents_of() {
+    std::vector<int> extents;
+    if constexpr (std::is_array_v<Array>) {
+        extents = extents_of<std::remove_extent_t<Array>>();
+        extents.push_back(std::extent_v<Array>);
+    }
+    return extents;
+}
 
 /// A `Halide::Runtime::Buffer`, whose header these need not include.
 template <typename Other, typename = void>
@@ -111,6 +124,12 @@ public:
         check_dims();
     }
 
+    /// Views a C array, whose last index is dimension 0.
+    template <typename Row, size_t Rows,
+              detail::If<std::is_same_v<std::remove_all_extents_t<const Row>, const T>> = 0>
+    explicit Buffer(Row (&array)[Rows], const std::string& name = "")
+        : Buffer(reinterpret_cast<T*>(array), detail::extents_of<Row[Rows]>(), name) {}
+
     /// Views memory with any strides. `data` is the element at the minimum of every dimension.
     Buffer(T* data, int rank, const tw_dimension* shape, const std::string& name = "")
         : Buffer(type_of<T>(), data, rank, shape, name) {}
@@ -118,6 +137,12 @@ public:
         : AnyBuffer(checked(type), data, rank, shape, name) {
         check_dims();
     }
+    template <typename Side, detail::If<std::is_same_v<Side, halide_dimension_t>> = 0>
+    Buffer(T* data, int rank, const Side* shape, const std::string& name = "")
+        : Buffer(type_of<T>(), data, rank, shape, name) {}
+    template <typename Side, detail::If<std::is_same_v<Side, halide_dimension_t>> = 0>
+    Buffer(Type type, T* data, int rank, const Side* shape, const std::string& name = "")
+        : Buffer(type, data, rank, reinterpret_cast<const tw_dimension*>(shape), name) {}
     /// `owner` is kept for as long as this buffer or a view of it lives.
     explicit Buffer(const tw_buffer& raw, const std::string& name = "",
                     std::shared_ptr<void> owner = nullptr, bool is_read_only = false)

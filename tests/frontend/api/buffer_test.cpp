@@ -3,6 +3,7 @@
 #include <climits>
 
 #include "frontend/api/helpers.h"
+#include "halide/HalideRuntime.h"
 
 namespace tilewright {
 namespace {
@@ -60,6 +61,16 @@ TEST(Buffer, WrapsMemoryWithAnyStrides) {
     EXPECT_EQ(elements(view.copy()), elements(view));
     EXPECT_EQ(Buffer<const int>(memory, 2, 3)(1, 2), 5);
     EXPECT_EQ(Buffer<int>(*view.raw_buffer())(1, 8), 3);
+}
+
+TEST(Buffer, WrapsCArraysAndHalidesShapes) {
+    int grid[2][3] = {{0, 1, 2}, {3, 4, 5}};
+    EXPECT_EQ(Buffer<int>(grid).width(), 3);
+    EXPECT_EQ(Buffer<const int>(grid, "grid")(0, 1), 3);
+    EXPECT_THAT(elements(Buffer<int>(grid[1])), ElementsAre(3, 4, 5));
+    EXPECT_EQ(Buffer<int>(grid[1], {1, 2}).height(), 2);
+    const halide_dimension_t column[] = {{0, 2, 3}};
+    EXPECT_THAT(elements(Buffer<int>(&grid[0][1], 1, column)), ElementsAre(1, 4));
 }
 
 TEST(Buffer, ReachesPastFourGibibytes) {
