@@ -25,6 +25,16 @@
 namespace Halide {
 using namespace tilewright;
 
+inline bool exceptions_enabled() {
+    return true;
+}
+
+/// Nothing is memoized, so the keys do not matter.
+template <typename... Keys>
+Expr memoize_tag(const Expr& result, const Keys&... /*keys*/) {
+    return result;
+}
+
 namespace Internal {
 
 using tilewright::generate_filter_main;

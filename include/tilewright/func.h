@@ -7,8 +7,9 @@
 namespace tilewright {
 
 namespace detail {
-[[noreturn]] void refuse_feature(const char* method, const SourceLocation& where);
-}
+/// Says on standard error, once for each `method`, that it does nothing.
+void ignore_feature(const char* method, const SourceLocation& where);
+}  // namespace detail
 
 /// A stage of a pipeline: a value at every coordinate, any updates of it, and the directives that
 /// say how to compute it. Copies are the same stage.
@@ -138,21 +139,21 @@ public:
     Func& add_trace_tag(const std::string& /*tag*/) { return *this; }
     Func& no_profiling() { return *this; }
 
-    // Calling one of these is an error.
-    Func& async(const Where& where = Where::current()) { detail::refuse_feature("async", where); }
-    Func& ring_buffer(const Operand& n) { detail::refuse_feature("ring_buffer", n.where()); }
-    Func& memoize(const Where& where = Where::current()) {
-        detail::refuse_feature("memoize", where);
-    }
+    // No result depends on these, so they warn and do nothing.
+    Func& async(const Where& where = Where::current()) { return ignore("async", where); }
+    Func& ring_buffer(const Operand& n) { return ignore("ring_buffer", n.where()); }
+    Func& memoize(const Where& where = Where::current()) { return ignore("memoize", where); }
     Func& trace_loads(const Where& where = Where::current()) {
-        detail::refuse_feature("trace_loads", where);
+        return ignore("trace_loads", where);
     }
     Func& trace_stores(const Where& where = Where::current()) {
-        detail::refuse_feature("trace_stores", where);
+        return ignore("trace_stores", where);
     }
     Func& trace_realizations(const Where& where = Where::current()) {
-        detail::refuse_feature("trace_realizations", where);
+        return ignore("trace_realizations", where);
     }
+
+    // Calling one of these is an error.
     Func copy_to_host(const Where& where = Where::current()) {
         detail::refuse_device("copy_to_host", where);
     }
@@ -163,6 +164,11 @@ public:
 
 private:
     explicit Func(std::shared_ptr<detail::FuncState> state);
+
+    Func& ignore(const char* method, const Where& where) {
+        detail::ignore_feature(method, where);
+        return *this;
+    }
 
     friend struct detail::Access;
 };

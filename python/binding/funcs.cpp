@@ -159,8 +159,7 @@ void bind_funcs(nb::module_& module) {
     FuncClass func(module, "Func");
     bind_definitions(func);
     bind_func_directives(func);
-    module.def("refuse_device", [](Text name) { detail::refuse_device(name.c_str(), here()); })
-        .def("refuse_feature", [](Text name) { detail::refuse_feature(name.c_str(), here()); });
+    module.def("refuse_device", [](Text name) { detail::refuse_device(name.c_str(), here()); });
 }
 
 }  // namespace tilewright::python

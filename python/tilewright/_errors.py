@@ -19,3 +19,7 @@ def warn(message: str, category: type[Warning]) -> None:
     while sys._getframe(level - 1).f_globals.get("__package__") == __package__:
         level += 1
     warnings.warn(message, category, level)
+
+
+def warn_ignored(method: str) -> None:
+    warn(f"Tilewright ignores `{method}`; no result depends on it", UserWarning)

@@ -9,7 +9,7 @@ from typing import Any, Self, TypeAlias, cast
 from . import _core
 from ._buffer import Buffer
 from ._core import MemoryType
-from ._errors import compile_error
+from ._errors import compile_error, warn_ignored
 from ._expr import (
     Expr,
     ExprLike,
@@ -24,7 +24,7 @@ from ._expr import (
     operand,
     region,
 )
-from ._inputs import ImageParam, OutputImageParam, warn_of_tracing
+from ._inputs import ImageParam, OutputImageParam
 from ._pipeline import Runnable
 from ._stage import LoopDirectives, LoopLevel, Stage
 
@@ -99,13 +99,6 @@ def _axis(var: Var) -> _core.Var:
 
 def _level(place: Func | LoopLevel, var: VarOrRVar | None) -> LoopLevel:
     return place if isinstance(place, LoopLevel) else LoopLevel(place, var)
-
-
-def _unsupported(name: str) -> Callable[..., Any]:
-    def refuse(*args: object, **keywords: object) -> None:
-        _core.refuse_feature(name)
-
-    return refuse
 
 
 class Func(Runnable, LoopDirectives):
@@ -316,14 +309,29 @@ class Func(Runnable, LoopDirectives):
             "  call the function between two pipelines, and pass its result as an ImageParam"
         )
 
-    def trace_stores(self) -> Self:
-        warn_of_tracing()
+    def trace_loads(self) -> Self:
+        warn_ignored("trace_loads")
         return self
 
-    trace_loads = trace_realizations = trace_stores
-    async_ = _unsupported("async")
-    memoize = _unsupported("memoize")
-    ring_buffer = _unsupported("ring_buffer")
+    def trace_stores(self) -> Self:
+        warn_ignored("trace_stores")
+        return self
+
+    def trace_realizations(self) -> Self:
+        warn_ignored("trace_realizations")
+        return self
+
+    def async_(self) -> Self:
+        warn_ignored("async_")
+        return self
+
+    def memoize(self) -> Self:
+        warn_ignored("memoize")
+        return self
+
+    def ring_buffer(self, extent: ExprLike) -> Self:
+        warn_ignored("ring_buffer")
+        return self
 
 
 def funcs(names: str) -> tuple[Func, ...]:

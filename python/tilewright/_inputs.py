@@ -7,17 +7,13 @@ from typing import TYPE_CHECKING, Self, TypeAlias
 
 from . import _core
 from ._buffer import ArrayLike, Buffer, as_buffer
-from ._errors import warn
+from ._errors import warn_ignored
 from ._expr import Expr, ExprLike, Number, RangeLike, Symbolic, Type, listed, operand, region
 
 if TYPE_CHECKING:
     from ._func import Func
 
 ArgumentLike: TypeAlias = "Argument | Param | OutputImageParam | Buffer"
-
-
-def warn_of_tracing() -> None:
-    warn("Tilewright does not trace; print() and print_loop_nest() show what runs", UserWarning)
 
 
 def _constraint(value: ExprLike | None) -> _core.Expr | int:
@@ -160,7 +156,7 @@ class ImageParam(OutputImageParam):
         return Func(self._handle.in_([reader._handle for reader in listed(readers)]))
 
     def trace_loads(self) -> None:
-        warn_of_tracing()
+        warn_ignored("trace_loads")
 
 
 class Param(Symbolic):

@@ -9,10 +9,11 @@ int main() try {
     row.fill([](int x) { return 100 * x; });
     const Halide::Var x("x");
     Halide::Func next("next");
-    next(x) = u8_sat(Halide::min(Halide::BoundaryConditions::repeat_edge(row)(x + 1), 999));
+    const Halide::Expr right = Halide::BoundaryConditions::repeat_edge(row)(x + 1);
+    next(x) = u8_sat(Halide::min(Halide::memoize_tag(right, x), 999));
     const Halide::Buffer<uint8_t> result = next.realize({4});
     std::printf("next(0) = %d, next(3) = %d\n", result(0), result(3));
-    return result(0) == 100 && result(3) == 255 ? 0 : 1;
+    return Halide::exceptions_enabled() && result(0) == 100 && result(3) == 255 ? 0 : 1;
 } catch (const Halide::Error& error) {
     std::puts(error.what());
     return 1;

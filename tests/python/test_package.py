@@ -52,7 +52,6 @@ MISTAKES = [
     lambda f, r: hl.Buffer(hl.Int(8), [2]).dim(1),
     lambda f, r: hl.Buffer(hl.Int(8), [2**30, 2**30]),
     lambda f, r: hl.Target("toaster"),
-    lambda f, r: f.memoize(),
     lambda f, r: f.define_extern("sort"),
 ]
 
@@ -74,9 +73,10 @@ def test_errors_have_classes():
         hl.sqrt("2")
 
 
-def test_tracing_warns_on_the_users_line_and_changes_nothing():
-    with pytest.warns(UserWarning, match="does not trace") as caught:
-        assert scan()[0].trace_stores().realize([10])[9] == 45
+@pytest.mark.parametrize("method", ["trace_loads", "trace_stores", "async_", "memoize"])
+def test_what_is_ignored_warns_on_the_users_line(method):
+    with pytest.warns(UserWarning, match=f"ignores `{method}`") as caught:
+        assert getattr(scan()[0], method)().realize([10])[9] == 45
     assert caught[0].filename == __file__
 
 

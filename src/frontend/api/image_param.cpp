@@ -220,7 +220,7 @@ ImageParam::operator Func() const {
 }
 
 void ImageParam::trace_loads(const Where& where) {
-    detail::refuse_feature("trace_loads", where);
+    detail::ignore_feature("trace_loads", where);
 }
 
 }  // namespace tilewright

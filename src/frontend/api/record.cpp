@@ -1,6 +1,8 @@
 #include "frontend/api/record.h"
 
 #include <algorithm>
+#include <cstdio>
+#include <set>
 
 #include "frontend/api/arrays.h"
 #include "frontend/api/expressions.h"
@@ -128,9 +130,13 @@ void refuse_device(const char* directive, const SourceLocation& where) {
                directive);
 }
 
-void refuse_feature(const char* method, const SourceLocation& where) {
-    core::fail(where, "Tilewright does not support `{}`\n  remove it: no result depends on it",
-               method);
+void ignore_feature(const char* method, const SourceLocation& where) {
+    static core::Mutex mutex;
+    static std::set<std::string> warned;
+    const std::scoped_lock lock(mutex);
+    if (!warned.insert(method).second) return;
+    fmt::print(stderr, "{}: warning: Tilewright ignores `{}`; no result depends on it\n",
+               where.to_string(), method);
 }
 
 }  // namespace detail

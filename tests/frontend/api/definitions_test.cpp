@@ -358,14 +358,24 @@ TEST_F(Api, TheAutoschedulerCanBeAskedFor) {
     EXPECT_EQ(pipeline.schedule_text(), source);
 }
 
+TEST_F(Api, WhatChangesNoResultWarnsOnce) {
+    f(x) = x;
+    testing::internal::CaptureStderr();
+    const SourceLocation here = SourceLocation::current();
+    f.memoize(here).memoize();
+    EXPECT_EQ(
+        testing::internal::GetCapturedStderr(),
+        here.to_string() + ": warning: Tilewright ignores `memoize`; no result depends on it\n");
+    f.async().ring_buffer(2).trace_loads().trace_stores().trace_realizations();
+    EXPECT_EQ(Buffer<int>(f.realize({3}))(2), 2);
+}
+
 TEST_F(Api, WhatIsNotSupportedSaysSo) {
     f(x, y) = 0;
     EXPECT_ERROR_HERE(f.gpu_tile(x, y, xo, xi, 8, 8, TailStrategy::Auto),
                       "`gpu_tile` is for a GPU");
     EXPECT_ERROR_HERE(Stage(f).gpu_threads(x, DeviceAPI::CUDA), "only for the CPU");
     EXPECT_ERROR_HERE(f.hexagon(), "`hexagon`");
-    EXPECT_ERROR_HERE(f.async(), "does not support `async`");
-    EXPECT_ERROR_HERE(f.trace_stores(), "does not support `trace_stores`");
     EXPECT_ERROR_HERE(f.specialize(x > 0), "depends on a Var");
     EXPECT_ERROR_HERE(f.tile({x, y}, {xi}, {4, 4}), "lists of 2 and of 1");
     EXPECT_ERROR_HERE(Stage(f).rfactor(r, u), "is for an update");
