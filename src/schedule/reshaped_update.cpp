@@ -160,7 +160,9 @@ private:
         const Expr last_tile =
             operate(Op::Div, operate(Op::Sub, at_least(extent, 0), i32(1)), factor);
         *axis = {split.outer, i32(0), operate(Op::Add, last_tile, i32(1))};
-        domain().insert(axis, {split.inner, i32(0), factor});
+        const Expr steps =
+            is_const(factor) ? factor : operate(Op::Min, factor, at_least(extent, 1));
+        domain().insert(axis, {split.inner, i32(0), steps});
 
         const Expr start = operate(Op::Mul, variable(split.outer, Int(32)), factor);
         const Expr offset = operate(Op::Add, start, variable(split.inner, Int(32)));
