@@ -60,7 +60,8 @@ struct Variant {
     /// The buffers whose extents the schedule was chosen from, and those extents.
     std::vector<size_t> planned_buffers;
     std::vector<int> extents;
-    /// Stages whose coordinates were seen to leave i32.
+    /// Stages whose coordinates were seen to leave i32. The empty name stands for added stages that
+    /// were seen to need more of a buffer than the algorithm does.
     std::set<Symbol> wrapping;
 
     Compilation summary;
@@ -178,7 +179,9 @@ private:
         const Machine machine = options_.machine.value_or(host_machine(target, tw_thread_count()));
         Compilation& summary = variant.summary;
         summary.directives = directives_;
-        if (directives_.empty()) {
+        if (variant.wrapping.contains(Symbol())) {
+            summary.directives = root_schedule(StageGraph(program, variant.wrapping));
+        } else if (directives_.empty()) {
             const Sizes sizes = expected_sizes(program, arguments);
             summary.directives =
                 autoschedule(StageGraph(program, variant.wrapping), sizes, machine);

@@ -31,10 +31,11 @@ void name_region(Symbol stage, Box& region, Lowering& lowering, std::vector<Stmt
     }
 }
 
-Stmt check_indices(int stage, int index, const Box& domain, Lowering& lowering) {
-    const GraphNode& node = lowering.graph[stage];
+Stmt check_indices(const StageGraph& graph, int stage, int index, const Box& domain,
+                   Lowering& lowering) {
+    const GraphNode& node = graph[stage];
     const Definition& definition = node.definition(index);
-    IntervalAnalysis bound = lowering.graph.intervals(definition, domain);
+    IntervalAnalysis bound = graph.intervals(definition, domain);
     // Indices that differ by a constant share one test, of the least and the greatest.
     std::map<uint64_t, Interval> groups;
     for (const Expr& index : definition.must_fit) {
@@ -72,9 +73,11 @@ std::string describe(const Array& array, const Box& box, std::vector<Expr>& valu
 
 class EntryChecker {
 public:
-    explicit EntryChecker(Lowering& lowering) : lowering_(lowering), graph_(lowering.graph) {}
+    EntryChecker(Lowering& lowering, const StageGraph& graph)
+        : lowering_(lowering), graph_(graph) {}
 
-    Entry run() && {
+    /// Adds what runs before the test for empty outputs.
+    Entry run_with_assertions() && {
         for (const ExternalBuffer& buffer : lowering_.program.buffers) check_constraints(buffer);
         for (const Expr& requirement : graph_.program().requirements) {
             entry_.assertions.emplace_back(
@@ -84,6 +87,10 @@ public:
         for (const int output : graph_.outputs()) {
             entry_.has_work = either(entry_.has_work, has_points(graph_.buffer_box(output)));
         }
+        return std::move(*this).run();
+    }
+
+    Entry run() && {
         entry_.regions = infer_regions(graph_, std::bind_front(&EntryChecker::check_stage, this));
         for (const auto& [id, needed] : entry_.regions) {
             if (graph_[id].is_input()) check_input(id, needed);
@@ -95,6 +102,10 @@ private:
     std::string name(int id) const { return escaped(graph_[id].name().str()); }
 
     void check(const Expr& condition, Failure failure, std::vector<Expr> values = {}) {
+        const StageGraph* algorithm = lowering_.options.algorithm;
+        if (algorithm != nullptr && algorithm != &graph_ &&
+            failure.kind == Failure::buffer_too_small)
+            failure.kind = Failure::index_wraps;
         entry_.stmts.push_back(lowering_.check(condition, std::move(failure), std::move(values)));
     }
 
@@ -128,7 +139,7 @@ private:
         name_region(node.name(), region, lowering_, entry_.stmts);
         const Coverage coverage = cover(graph_, stage, region);
         for (int i = node.definitions() - 1; i >= 0; --i) {
-            entry_.stmts.push_back(check_indices(stage, i, coverage.domains[i], lowering_));
+            entry_.stmts.push_back(check_indices(graph_, stage, i, coverage.domains[i], lowering_));
         }
         if (!node.is_output()) return;
         for (const Definition& update : node.replaced)
@@ -222,7 +233,12 @@ std::array<Expr, 3> proposed_shape(const Array& array, int d, const Interval& ne
 }  // namespace
 
 Entry check_on_entry(Lowering& lowering) {
-    return EntryChecker(lowering).run();
+    Entry entry = EntryChecker(lowering, lowering.graph).run_with_assertions();
+    if (const StageGraph* algorithm = lowering.options.algorithm) {
+        entry.stmts.insert(entry.stmts.begin(),
+                           Block{EntryChecker(lowering, *algorithm).run().stmts});
+    }
+    return entry;
 }
 
 Stmt report_bounds(Lowering& lowering) {
@@ -234,7 +250,7 @@ Stmt report_bounds(Lowering& lowering) {
         name_region(graph[stage].name(), region, lowering, block.stmts);
         const Coverage coverage = cover(graph, stage, region);
         for (int i = 0; i < graph[stage].definitions(); ++i)
-            block.stmts.push_back(check_indices(stage, i, coverage.domains[i], lowering));
+            block.stmts.push_back(check_indices(graph, stage, i, coverage.domains[i], lowering));
     });
     std::vector<Expr> values;
     for (const ExternalBuffer& buffer : lowering.program.buffers) {

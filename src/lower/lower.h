@@ -20,7 +20,8 @@ struct ExternalBuffer {
 /// Why generated code stopped. Status `n` is entry `n - 1` of `LoopProgram::failures`.
 struct Failure {
     enum Kind : uint8_t {
-        /// The index arithmetic of `stage` may leave i32, so it must be compiled to wrap.
+        /// The index arithmetic of `stage` may leave i32, so it must be compiled to wrap. Without a
+        /// stage, the program must be compiled without added stages, which need more than it does.
         index_wraps,
         out_of_memory,
         buffer_too_small,
@@ -61,6 +62,8 @@ struct LoweringOptions {
 #else
     bool verify = true;
 #endif
+    /// The program before stages were added, if any were. It alone decides which buffers will do.
+    const StageGraph* algorithm = nullptr;
     /// Sees the loops after each pass.
     std::function<void(std::string_view pass, const Stmt& body)> trace = {};
 };

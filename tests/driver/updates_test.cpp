@@ -162,6 +162,22 @@ TEST(Outputs, AScanThatReachesOutsideWritesNothing) {
     EXPECT_TRUE(follows(output, [](int) { return -5; }));
 }
 
+TEST(AddedStages, NeedNoMoreOfAnInputThanTheAlgorithm) {
+    const std::string triangle =
+        image +
+        "output o() = 0\no() += i32(a(r.x, r.x / 2)) for r.x(0, 100), r.y(0, 40) where r.x <= r.y";
+    EXPECT_TRUE(agrees_at_every_size(triangle));
+    expect_agreement(triangle,
+                     {"p = o.update(0).split(r.x, ro, ri, 16).rfactor(ri, u).compute_root()"});
+}
+
+TEST(AddedStages, ExcuseNoOutputThatIsTooSmall) {
+    const Compiled scatter(
+        "output o(x) = 1\no(1) += r for r(0, 2)\nschedule\np = o.update(0).rfactor(r, u)");
+    EXPECT_THAT([&] { scatter.run({}, Buffer<int>(1)); },
+                is_refused_at<RuntimeError>(2, {"output `o` is too small"}));
+}
+
 TEST(Updates, RefuseToWriteAnywhereAtAll) {
     EXPECT_THAT(
         [] { Compiled("input a: i32[x]\nh(x) = 0\nh(a(r)) += 1 for r(0, 9)\noutput o(x) = h(x)"); },
