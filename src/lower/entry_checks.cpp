@@ -141,20 +141,12 @@ private:
         for (int i = node.definitions() - 1; i >= 0; --i) {
             entry_.stmts.push_back(check_indices(graph_, stage, i, coverage.domains[i], lowering_));
         }
-        if (!node.is_output()) return;
-        for (const Definition& update : node.replaced)
-            check_update(stage, update, "a factored update", region);
-        for (int i = 1; i < node.definitions(); ++i) {
-            check_update(stage, node.definition(i), fmt::format("`{}`", escaped(node.label(i))),
-                         region);
+        for (int i = 1; i < node.definitions() && node.is_output(); ++i) {
+            check_output(stage, coverage.touched[i],
+                         either(is_empty(coverage.domains[i]), is_empty(coverage.touched[i])),
+                         node.definition(i).where,
+                         fmt::format("what `{}` reads and writes", escaped(node.label(i))));
         }
-    }
-
-    void check_update(int output, const Definition& update, std::string_view label,
-                      const Box& region) {
-        const UpdateReach reach = reach_of(graph_, output, update, region);
-        check_output(output, reach.touched, either(is_empty(reach.domain), is_empty(reach.touched)),
-                     update.where, fmt::format("what {} reads and writes", label));
     }
 
     /// A stage's storage can grow to its bounds, but the caller's buffer must match them.

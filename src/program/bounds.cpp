@@ -154,6 +154,37 @@ bool reads_itself_irregularly(const GraphNode& node, const Definition& update) {
            });
 }
 
+/// What one update does to compute a region of its stage.
+struct UpdateReach {
+    Box domain;
+    /// Has no sides if the update does not read the stage.
+    Box read;
+    Box touched;
+};
+
+UpdateReach reach_of(const StageGraph& graph, int stage, const Definition& update,
+                     const Box& region) {
+    UpdateReach reach{update.reduction, {}, {}};
+    // Bounds on irregular coordinates need not shrink with the region, so they ignore it.
+    Box anywhere = update.reduction;
+    for (size_t d = 0; d < region.size(); ++d) {
+        if (!update.pure_axes[d]) continue;
+        reach.domain.push_back(region[d]);
+        anywhere.push_back(any_coordinate());
+    }
+    Accesses accesses(graph, update,
+                      reads_itself_irregularly(graph[stage], update) ? anywhere : reach.domain);
+    for (const Expr& call : update.reads) {
+        if (call->name == graph[stage].name()) accesses.add(call->args, reach.read);
+    }
+    reach.touched = reach.read;
+    accesses.add(update.coordinates, reach.touched);
+    for (size_t d = 0; d < region.size(); ++d) {
+        if (update.pure_axes[d]) reach.touched[d] = region[d];
+    }
+    return reach;
+}
+
 Regions propagate(const StageGraph& graph, Regions pending, int first, const RegionHook& hook) {
     Regions done;
     while (!pending.empty()) {
@@ -224,29 +255,6 @@ Box Coverage::storage() const {
         for (size_t d = 0; d < box.size(); ++d) box[d] = hull(box[d], other[d]);
     }
     return box;
-}
-
-UpdateReach reach_of(const StageGraph& graph, int stage, const Definition& update,
-                     const Box& region) {
-    UpdateReach reach{update.reduction, {}, {}};
-    // Bounds on irregular coordinates need not shrink with the region, so they ignore it.
-    Box anywhere = update.reduction;
-    for (size_t d = 0; d < region.size(); ++d) {
-        if (!update.pure_axes[d]) continue;
-        reach.domain.push_back(region[d]);
-        anywhere.push_back(any_coordinate());
-    }
-    Accesses accesses(graph, update,
-                      reads_itself_irregularly(graph[stage], update) ? anywhere : reach.domain);
-    for (const Expr& call : update.reads) {
-        if (call->name == graph[stage].name()) accesses.add(call->args, reach.read);
-    }
-    reach.touched = reach.read;
-    accesses.add(update.coordinates, reach.touched);
-    for (size_t d = 0; d < region.size(); ++d) {
-        if (update.pure_axes[d]) reach.touched[d] = region[d];
-    }
-    return reach;
 }
 
 Coverage cover(const StageGraph& graph, int stage, const Box& region) {

@@ -35,17 +35,6 @@ struct Coverage {
 
 Coverage cover(const StageGraph& graph, int stage, const Box& region);
 
-/// What one update does to compute a region of its stage.
-struct UpdateReach {
-    Box domain;
-    /// Has no sides if the update does not read the stage.
-    Box read;
-    Box touched;
-};
-
-UpdateReach reach_of(const StageGraph& graph, int stage, const Definition& update,
-                     const Box& region);
-
 /// Some of the iterations of one definition.
 struct Work {
     int stage = 0;

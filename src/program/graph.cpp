@@ -99,9 +99,6 @@ void StageGraph::add_stage(const Stage& stage, bool may_wrap) {
     for (const Update& update : stage.updates) {
         node.updates.push_back(lift_indices(stage, &update, may_wrap, known_shapes_));
     }
-    for (const Update& update : stage.replaced) {
-        node.replaced.push_back(lift_indices(stage, &update, may_wrap, known_shapes_));
-    }
     for (const auto& [d, bound] : stage.bounds) {
         node.bounds[d] = {cast(index_type, constrained(bound.first)),
                           cast(index_type, constrained(bound.last))};

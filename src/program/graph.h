@@ -16,7 +16,6 @@ struct GraphNode : Definition {
     /// Null for an input.
     const Stage* stage = nullptr;
     std::vector<Definition> updates = {};
-    std::vector<Definition> replaced = {};
     /// The other stages that read it.
     std::vector<int> consumers = {};
     /// The dimensions that the user has bounded.

@@ -90,9 +90,6 @@ struct Stage : Array {
     /// By dimension.
     std::map<int, Bound> bounds = {};
     std::vector<Update> updates = {};
-    /// Updates of an output that a schedule has replaced. Its buffer must still hold what they
-    /// touch.
-    std::vector<Update> replaced = {};
     /// Orders the outputs. `validate` numbers them from 0, keeping the list's order where they tie.
     int output_position = 0;
 

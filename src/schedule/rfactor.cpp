@@ -260,7 +260,6 @@ private:
 }  // namespace
 
 Stage factor_update(ScheduledProgram& scheduled, Stage& stage, const Directive& directive) {
-    if (stage.is_output) stage.replaced.push_back(stage.updates.at(directive.definition - 1));
     return Factorization(scheduled, stage, directive).run();
 }
 
