@@ -66,7 +66,7 @@ Expr join(Op op, const Expr& a, const Expr& b) {
 
 /// A NaN on either side gives `b`: so only `b` can make the result NaN, or leave `a`'s bounds.
 /// Where nothing is known of `a`, `b` still limits the result, which is what a clamp is for.
-Interval extremum(Op op, Interval a, const Interval& b) {
+Interval float_extremum(Op op, Interval a, const Interval& b) {
     const Expr known = holds(a);
     if (a.lo) a.lo = select(known, a.lo, float_constant(a.lo->type, -INFINITY));
     if (a.hi) a.hi = select(known, a.hi, float_constant(a.hi->type, INFINITY));
@@ -106,7 +106,7 @@ Interval float_interval(const Expr& e, std::span<const Interval> operands) {
         return {zero, a.hi ? build(Op::Sqrt, e->type, {join(Op::Max, a.hi, zero)}) : Expr(),
                 holds(a), true};
     case Op::Min:
-    case Op::Max: return extremum(e->op, a, b);
+    case Op::Max: return float_extremum(e->op, a, b);
     case Op::Select: {
         const Interval& first = operands[1];
         return {join(Op::Min, first.lo, b.lo), join(Op::Max, first.hi, b.hi),

@@ -233,7 +233,7 @@ private:
             whole.domain.assume_whole_tiles(axis);
             all = all_of({all, holds});
         }
-        const Stmt fast = with_hosts({&whole}, body);
+        Stmt fast = with_hosts({&whole}, body);
         if (all == truth(true)) return fast;
         const Scoped scalar(is_scalar_, true);
         return branch(all, fast, Block{{with_hosts({&host}, body)}});
@@ -241,6 +241,7 @@ private:
 
     Stmt build(const Focus& focus) {
         std::vector<Host*> hosts;
+        hosts.reserve(focus.stages.size());
         for (const int stage : focus.stages) hosts.push_back(&host(stage));
         return with_hosts(std::move(hosts), focus.body);
     }

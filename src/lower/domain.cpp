@@ -117,6 +117,7 @@ Box Domain::remaining() const {
 
 std::vector<Expr> Domain::point() const {
     std::vector<Expr> point;
+    point.reserve(region_.size());
     for (int axis = 0; axis < std::ssize(region_); ++axis)
         point.push_back(coordinates(axis, false).lo);
     return point;

@@ -61,7 +61,7 @@ std::vector<Expr> instance(const GraphNode& stage, const std::vector<Expr>& coor
 }  // namespace
 
 Rewriter at_point(const Definition& definition, const std::vector<Expr>& point, Symbol stage,
-                  std::vector<Expr> own) {
+                  const std::vector<Expr>& own) {
     ExprMap values;
     for (size_t i = 0; i < point.size(); ++i) values.emplace(definition.axes[i], point[i]);
     if (own.empty()) return substitution(std::move(values));

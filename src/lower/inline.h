@@ -9,7 +9,7 @@ using StorageNames = std::vector<Symbol>;
 
 /// Replaces a definition's axes by `point`, and its reads of `stage` by `own`, if that is given.
 Rewriter at_point(const Definition& definition, const std::vector<Expr>& point, Symbol stage = {},
-                  std::vector<Expr> own = {});
+                  const std::vector<Expr>& own = {});
 
 /// The value that a pure definition gives a stage that has no storage.
 std::vector<Expr> initial_value(const GraphNode& stage, const std::vector<Expr>& coordinates);

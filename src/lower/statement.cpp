@@ -42,6 +42,7 @@ public:
         const std::vector<Expr> point = host_.domain.point();
         Rewriter here = at_point(definition, point);
         std::vector<Expr> coordinates;
+        coordinates.reserve(definition.coordinates.size());
         for (const Expr& coordinate : definition.coordinates)
             coordinates.push_back(here(coordinate));
         std::vector<Expr> targets;
@@ -165,6 +166,7 @@ private:
         point.insert(point.end(), coordinates.begin(), coordinates.end());
         Rewriter here = at_point(update, point, stage.name(), accumulators);
         std::vector<Expr> guards;
+        guards.reserve(update.guards.size());
         for (const Expr& guard : update.guards) guards.push_back(here(guard));
         Stmt body = guarded(guards, assign(update, here, accumulators, StoreMode::cached));
         for (size_t i = 0; i < update.reduction.size(); ++i) {

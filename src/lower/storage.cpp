@@ -38,6 +38,7 @@ std::optional<std::string> find_overlap(const std::vector<Enclosing>& around, si
     if (example->empty()) return fmt::format("two iterations may write one element of `{}`", stage);
     Rewriter value = substitution(*example);
     std::vector<std::string> coordinates;
+    coordinates.reserve(element.size());
     for (const Expr& coordinate : element) coordinates.push_back(to_string(value(coordinate)));
     return fmt::format(
         "iteration {0} = {1} would overwrite {3}({4}) while iteration {0} = {2} reads it",

@@ -8,19 +8,19 @@
 namespace tilewright::core {
 namespace {
 
-using Loop = ReshapedUpdate::Loop;
+using UpdateLoop = ReshapedUpdate::Loop;
 
 Expr i32(int64_t value) {
     return int_constant(Int(32), value);
 }
 
-Expr operate(Op op, const Expr& a, const Expr& b) {
+Expr index_operation(Op op, const Expr& a, const Expr& b) {
     if ((op == Op::Add || op == Op::Sub) && b == i32(0)) return a;
     return build(op, a->type, {a, b});
 }
 
 Expr at_least(const Expr& e, int64_t least) {
-    return e->range.lo >= least ? e : operate(Op::Max, e, i32(least));
+    return e->range.lo >= least ? e : index_operation(Op::Max, e, i32(least));
 }
 
 Rewriter replacing(const std::vector<std::pair<Symbol, Expr>>& values) {
@@ -38,7 +38,7 @@ bool is_guard(const Expr& condition) {
 
 /// Drops the ends of an axis that a comparison with a fixed value rules out. Bounds inference does
 /// the same, but cannot once the axis has been split or fused.
-void trim(ReductionAxis& axis, const Expr& condition, const std::vector<Loop>& loops) {
+void trim(ReductionAxis& axis, const Expr& condition, const std::vector<UpdateLoop>& loops) {
     if (condition->op == Op::And) {
         for (const Expr& part : condition->args) trim(axis, part, loops);
     }
@@ -46,18 +46,19 @@ void trim(ReductionAxis& axis, const Expr& condition, const std::vector<Loop>& l
     const Expr own = variable(axis.name, Int(32));
     const bool is_upper = condition[0] == own;
     const Expr& limit = condition[is_upper ? 1 : 0];
-    const auto moves = [&](const Loop& loop) { return uses(limit, loop.name); };
+    const auto moves = [&](const UpdateLoop& loop) { return uses(limit, loop.name); };
     if ((!is_upper && condition[1] != own) || std::ranges::any_of(loops, moves)) return;
 
     const auto wide = [](const Expr& e) { return cast(Int(64), e); };
     const bool is_past = is_upper == (condition->op == Op::Le);
-    const Expr edge = operate(Op::Add, wide(limit), wide(i32(is_past ? 1 : 0)));
+    const Expr edge = index_operation(Op::Add, wide(limit), wide(i32(is_past ? 1 : 0)));
     Expr first = wide(axis.min);
-    Expr end = operate(Op::Add, first, wide(axis.extent));
-    if (is_upper) end = operate(Op::Min, end, edge);
-    if (!is_upper) first = operate(Op::Max, first, edge);
+    Expr end = index_operation(Op::Add, first, wide(axis.extent));
+    if (is_upper) end = index_operation(Op::Min, end, edge);
+    if (!is_upper) first = index_operation(Op::Max, first, edge);
     axis.min = cast(Int(32), first);
-    axis.extent = cast(Int(32), operate(Op::Max, operate(Op::Sub, end, first), wide(i32(0))));
+    axis.extent =
+        cast(Int(32), index_operation(Op::Max, index_operation(Op::Sub, end, first), wide(i32(0))));
 }
 
 class Reshaper {
@@ -85,27 +86,27 @@ public:
     }
 
 private:
-    using Loops = std::vector<Loop>;
+    using Loops = std::vector<UpdateLoop>;
 
     std::vector<ReductionAxis>& domain() { return result_.update.domain; }
     auto find_axis(Symbol name) { return std::ranges::find(domain(), name, &ReductionAxis::name); }
 
     bool has_loop(Symbol name) const {
-        return std::ranges::count(result_.loops, name, &Loop::name) != 0;
+        return std::ranges::count(result_.loops, name, &UpdateLoop::name) != 0;
     }
 
     Loops::iterator find_loop(Symbol name) {
-        if (has_loop(name)) return std::ranges::find(result_.loops, name, &Loop::name);
+        if (has_loop(name)) return std::ranges::find(result_.loops, name, &UpdateLoop::name);
         std::vector<Symbol> names;
         names.reserve(result_.loops.size());
-        for (const Loop& loop : result_.loops) names.push_back(loop.name);
+        for (const UpdateLoop& loop : result_.loops) names.push_back(loop.name);
         fail(current_->where, "`{}` has no loop `{}`\n  its loops, innermost first, are: {}",
              label_, name, fmt::join(names, ", "));
     }
 
     void check_names_differ() const {
-        for (const Loop& loop : result_.loops) {
-            if (std::ranges::count(result_.loops, loop.name, &Loop::name) == 1) continue;
+        for (const UpdateLoop& loop : result_.loops) {
+            if (std::ranges::count(result_.loops, loop.name, &UpdateLoop::name) == 1) continue;
             fail(current_->where, "`{}` would have two loops named `{}`", label_, loop.name);
         }
     }
@@ -119,9 +120,10 @@ private:
     /// Bounds inference must see that an old axis stays within its range, or it would ask for more
     /// of an input than the algorithm reads.
     Expr clamped(const Expr& offset, const Expr& extent, bool may_seem_negative) {
-        Expr capped = operate(Op::Min, offset, operate(Op::Sub, at_least(extent, 1), i32(1)));
+        Expr capped =
+            index_operation(Op::Min, offset, index_operation(Op::Sub, at_least(extent, 1), i32(1)));
         if (!may_seem_negative) return capped;
-        Expr inside = operate(Op::Max, capped, i32(0));
+        Expr inside = index_operation(Op::Max, capped, i32(0));
         // The clamp alone would seem to give 0 even where the range is empty.
         if (extent->range.lo < 1) {
             result_.update.conditions.push_back(make(Op::Lt, Bool(), {inside, extent}));
@@ -136,7 +138,7 @@ private:
 
     void apply(const Split& split) {
         const auto whole = find_loop(split.loop);
-        Loop inner = *whole;
+        UpdateLoop inner = *whole;
         whole->name = split.outer;
         inner.name = split.inner;
         result_.loops.insert(whole, inner);
@@ -158,23 +160,23 @@ private:
         const Expr first = axis->min;
         const Expr extent = simplify(axis->extent);
         const Expr last_tile =
-            operate(Op::Div, operate(Op::Sub, at_least(extent, 0), i32(1)), factor);
-        *axis = {split.outer, i32(0), operate(Op::Add, last_tile, i32(1))};
+            index_operation(Op::Div, index_operation(Op::Sub, at_least(extent, 0), i32(1)), factor);
+        *axis = {split.outer, i32(0), index_operation(Op::Add, last_tile, i32(1))};
         const Expr steps =
-            is_const(factor) ? factor : operate(Op::Min, factor, at_least(extent, 1));
+            is_const(factor) ? factor : index_operation(Op::Min, factor, at_least(extent, 1));
         domain().insert(axis, {split.inner, i32(0), steps});
 
-        const Expr start = operate(Op::Mul, variable(split.outer, Int(32)), factor);
-        const Expr offset = operate(Op::Add, start, variable(split.inner, Int(32)));
-        const bool has_tail = operate(Op::Mod, extent, factor) != i32(0);
+        const Expr start = index_operation(Op::Mul, variable(split.outer, Int(32)), factor);
+        const Expr offset = index_operation(Op::Add, start, variable(split.inner, Int(32)));
+        const bool has_tail = index_operation(Op::Mod, extent, factor) != i32(0);
         // Only a product with a small constant is an exact index.
         const bool is_opaque = !is_const(factor) || factor->range.hi > (1 << 16);
         const Expr inside = has_tail || is_opaque ? clamped(offset, extent, is_opaque) : offset;
 
         // A clamped condition limits the reads as it did before, and a plain one can bound a loop.
         const std::vector<Expr> conditions = result_.update.conditions;
-        result_.substitute({{split.loop, operate(Op::Add, inside, first)}});
-        Rewriter unclamped = replacing({{split.loop, operate(Op::Add, offset, first)}});
+        result_.substitute({{split.loop, index_operation(Op::Add, inside, first)}});
+        Rewriter unclamped = replacing({{split.loop, index_operation(Op::Add, offset, first)}});
         for (const Expr& condition : conditions) {
             if (inside != offset && is_guard(condition) && uses(condition, split.loop)) {
                 result_.update.conditions.push_back(unclamped(condition));
@@ -210,16 +212,16 @@ private:
         const Expr width = at_least(simplify(inner->extent), 0);
         const Expr height = at_least(simplify(outer->extent), 0);
         const Expr fused = variable(fuse.fused, Int(32));
-        Expr column = operate(Op::Mod, fused, width);
-        Expr row = operate(Op::Div, fused, width);
+        Expr column = index_operation(Op::Mod, fused, width);
+        Expr row = index_operation(Op::Div, fused, width);
         if (!is_const(width)) column = clamped(column, width, true);
         if (!is_const(width) || !is_const(height)) row = clamped(row, height, true);
-        result_.substitute({{fuse.inner, operate(Op::Add, column, inner->min)},
-                            {fuse.outer, operate(Op::Add, row, outer->min)}});
-        *inner = {fuse.fused, i32(0), operate(Op::Mul, width, height)};
+        result_.substitute({{fuse.inner, index_operation(Op::Add, column, inner->min)},
+                            {fuse.outer, index_operation(Op::Add, row, outer->min)}});
+        *inner = {fuse.fused, i32(0), index_operation(Op::Mul, width, height)};
         domain().erase(outer);
 
-        const Expr points = operate(Op::Mul, cast(Int(64), width), cast(Int(64), height));
+        const Expr points = index_operation(Op::Mul, cast(Int(64), width), cast(Int(64), height));
         if (points->range.hi <= INT32_MAX) return;
         const Expr fits = make(Op::Le, Bool(), {points, int_constant(Int(64), INT32_MAX)});
         const Symbol message(
@@ -266,7 +268,7 @@ private:
 
     void apply(const PartitionLoop& partition) {
         if (!partition.loop.empty()) return find_loop(partition.loop)->marks.push_back(*current_);
-        for (Loop& loop : result_.loops) loop.marks.push_back(*current_);
+        for (UpdateLoop& loop : result_.loops) loop.marks.push_back(*current_);
     }
 
     std::string label_;

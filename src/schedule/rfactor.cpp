@@ -13,7 +13,7 @@
 namespace tilewright::core {
 namespace {
 
-using Loop = ReshapedUpdate::Loop;
+using UpdateLoop = ReshapedUpdate::Loop;
 
 std::vector<Expr> read_all(Symbol stage, const std::vector<Expr>& like,
                            const std::vector<Expr>& coordinates) {
@@ -53,7 +53,7 @@ public:
         check_names();
         check_algebra();
         Stage partial = partial_results();
-        std::vector<Loop> merging_loops = loops_of_merge();
+        std::vector<UpdateLoop> merging_loops = loops_of_merge();
         update_ = merge();
         std::ranges::copy(reshaped_.requirements,
                           std::back_inserter(scheduled_.program.requirements));
@@ -113,7 +113,7 @@ private:
             refuse("its reduction loop `{}` has the name of an axis or a parameter\n  rename it",
                    loop);
         }
-        for (const Loop& loop : reshaped_.loops) {
+        for (const UpdateLoop& loop : reshaped_.loops) {
             if (!axis_for(loop.name)) taken.insert(loop.name);
         }
         for (const auto& [loop, axis] : factor_.kept) {
@@ -184,17 +184,18 @@ private:
         return merged;
     }
 
-    std::vector<Loop> loops_of_partial_results() const {
-        std::vector<Loop> loops = reshaped_.loops;
-        for (Loop& loop : loops) loop.name = axis_for(loop.name).value_or(loop.name);
+    std::vector<UpdateLoop> loops_of_partial_results() const {
+        std::vector<UpdateLoop> loops = reshaped_.loops;
+        for (UpdateLoop& loop : loops) loop.name = axis_for(loop.name).value_or(loop.name);
         return loops;
     }
 
     /// The axes that were not pure before go outermost.
-    std::vector<Loop> loops_of_merge() const {
-        std::vector<Loop> loops = reshaped_.loops;
-        std::erase_if(loops,
-                      [&](const Loop& loop) { return loop.is_reduction && !axis_for(loop.name); });
+    std::vector<UpdateLoop> loops_of_merge() const {
+        std::vector<UpdateLoop> loops = reshaped_.loops;
+        std::erase_if(loops, [&](const UpdateLoop& loop) {
+            return loop.is_reduction && !axis_for(loop.name);
+        });
         for (int d = 0; d < stage_.rank(); ++d) {
             if (!stage_.is_pure(update_, d)) loops.push_back({stage_.axes[d]});
         }
@@ -221,7 +222,7 @@ private:
         return applies ? std::optional(std::move(action)) : std::nullopt;
     }
 
-    void schedule(const Stage& stage, int definition, const std::vector<Loop>& loops) {
+    void schedule(const Stage& stage, int definition, const std::vector<UpdateLoop>& loops) {
         const auto add = [&](Action action, const SourceLocation& where) {
             scheduled_.directives.push_back({stage.name, std::move(action), where, definition});
         };
@@ -231,13 +232,13 @@ private:
             }
         }
         Reorder order;
-        for (const Loop& loop : loops) order.loops.push_back(loop.name);
+        for (const UpdateLoop& loop : loops) order.loops.push_back(loop.name);
         std::vector<Symbol> unscheduled;
         for (const auto& plain : reshape_update(stage, definition, {}).loops) {
             unscheduled.push_back(plain.name);
         }
         if (order.loops != unscheduled) add(order, directive_.where);
-        for (const Loop& loop : loops) {
+        for (const UpdateLoop& loop : loops) {
             for (const Directive& earlier : loop.marks) {
                 const auto* mark = std::get_if<Mark>(&earlier.action);
                 add(mark != nullptr

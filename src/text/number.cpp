@@ -116,7 +116,7 @@ Scalar fitted_value(const Number& number, Type type, const SourceLocation& where
     return value;
 }
 
-std::string spell(const Scalar& value) {
+std::string spell_number(const Scalar& value) {
     if (!std::isnan(value.as_double())) return value.to_string();
     const std::string_view sign = (value.bits & sign_bit(value.type)) != 0 ? "-" : "";
     const uint64_t significand = value.bits & significand_mask(value.type);

@@ -30,6 +30,6 @@ Scalar cast_value(const Number& number, Type type, const SourceLocation& where);
 Scalar fitted_value(const Number& number, Type type, const SourceLocation& where);
 
 /// The number that a cast to the value's type turns into exactly these bits.
-std::string spell(const Scalar& value);
+std::string spell_number(const Scalar& value);
 
 }  // namespace tilewright::core

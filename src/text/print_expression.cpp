@@ -153,7 +153,7 @@ private:
     /// Where nothing gives a literal another type.
     std::string alone(const Expr& e) const {
         const bool is_literal = may_be_literal(e, {}) && stand_alone({e, true}) == e;
-        return is_literal ? spell(e->value()) : text(e, 0);
+        return is_literal ? spell_number(e->value()) : text(e, 0);
     }
 
     /// In brackets if it binds less tightly than `weakest`.
@@ -162,8 +162,8 @@ private:
         const std::string type = e->type.to_string();
         switch (e->op) {
         case Op::Const:
-            return e->type.is_bool() ? spell(e->value())
-                                     : fmt::format("{}({})", type, spell(e->value()));
+            return e->type.is_bool() ? spell_number(e->value())
+                                     : fmt::format("{}({})", type, spell_number(e->value()));
         case Op::Var: return spell_variable(e->name);
         case Op::InputMin:
         case Op::InputExtent:
@@ -213,7 +213,7 @@ private:
         const Notation form = form_of(e);
         const std::vector<Typed> typed = with_literals(form, e);
         const auto operand = [&](size_t i, int binding) {
-            return typed[i].is_literal ? spell(form.operands[i]->value())
+            return typed[i].is_literal ? spell_number(form.operands[i]->value())
                                        : text(form.operands[i], binding);
         };
         if (form.kind == Notation::prefix) {

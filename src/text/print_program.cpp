@@ -16,8 +16,9 @@ std::string name_list(const std::vector<Symbol>& names) {
 }
 
 std::string print_parameter(const Parameter& parameter) {
-    return fmt::format("param {}: {}{}\n", spell(parameter.name), parameter.type.to_string(),
-                       parameter.default_value ? " = " + spell(*parameter.default_value) : "");
+    return fmt::format(
+        "param {}: {}{}\n", spell(parameter.name), parameter.type.to_string(),
+        parameter.default_value ? " = " + spell_number(*parameter.default_value) : "");
 }
 
 std::string expression_list(std::span<const Expr> values, const TupleNames& tuples) {
@@ -105,8 +106,8 @@ std::string print_estimates(const Program& program) {
     for (const Array& input : program.inputs) text += print_estimates(input);
     for (const Parameter& parameter : program.parameters) {
         if (!parameter.estimate) continue;
-        text +=
-            fmt::format("estimate {} = {}\n", spell(parameter.name), spell(*parameter.estimate));
+        text += fmt::format("estimate {} = {}\n", spell(parameter.name),
+                            spell_number(*parameter.estimate));
     }
     for (const Stage& stage : program.stages) text += print_estimates(stage);
     return text;

@@ -23,13 +23,13 @@ TEST(Storage, TakesAnyLayoutAndMemory) {
         {
             "f.compute_root().reorder_storage(y, x).vectorize(x, 4)",
             "f.compute_at(o, y).align_storage(x, 16).store_in(Heap).vectorize(x, 8)",
-            "f.compute_at(o, x).store_in(Register).bound_storage(x, 2).bound_extent(y, "
-            "3).unroll(y)",
+            ("f.compute_at(o, x).store_in(Register).bound_storage(x, 2)"
+             ".bound_extent(y, 3).unroll(y)"),
             "f.compute_at(o, y).store_root().fold_storage(y, 3)",
             "f.compute_at(o, x).store_root().fold_storage(y, 4).fold_storage(x, 2)",
             "o.tile(x, y, xi, yi, 8, 4)\nf.compute_at(o, x).hoist_storage_root()",
-            "o.parallel(y, 4).split(x, x, xi, n)\nf.compute_at(o, xi).store_at(o, "
-            "x).hoist_storage_root()",
+            ("o.parallel(y, 4).split(x, x, xi, n)\n"
+             "f.compute_at(o, xi).store_at(o, x).hoist_storage_root()"),
             "f.compute_root().align_bounds(x, 4, 1).align_extent(y, 2).vectorize(x, 4).unroll(y, "
             "2)",
             "o.align_bounds(y, 3).split(y, y, yi, 3).unroll(yi).rename(x, u)\nf.compute_at(o, u)",
@@ -61,7 +61,8 @@ TEST(Stores, ThatFillEachOthersGapsAreDense) {
     for (const int channels : {2, 3, 4, 5, 6, 8}) {
         const std::string program = fmt::format(fmt::runtime(packed), channels);
         expect_agreement(program, {schedule});
-        EXPECT_THAT(loops_of(program + "\nschedule\n" + schedule), Not(HasSubstr("store gather")))
+        EXPECT_THAT(loops_of(fmt::format("{}\nschedule\n{}", program, schedule)),
+                    Not(HasSubstr("store gather")))
             << channels;
     }
     const std::string pairs = "o.align_bounds(x, 2).split(x, x, p, 2).unroll(p).vectorize(x, 8)";

@@ -43,9 +43,11 @@ inline testing::AssertionResult agrees_at_every_size(const std::string& text) {
                 Scalar::of_int(parameter.type, extent(actual.parameters.size() + 3)));
         }
         std::vector<Type> types;
+        types.reserve(source.program.inputs.size());
         for (const Array& input : source.program.inputs) types.push_back(input.type);
         for (const Stage* output : source.program.outputs()) {
             std::vector<tw_dimension> shape;
+            shape.reserve(output->rank());
             for (int d = 0; d < output->rank(); ++d) shape.push_back({0, extent(d), 0, 0});
             for (const Type type : output->types()) {
                 actual.outputs.push_back(
@@ -88,7 +90,7 @@ inline testing::AssertionResult agrees_at_every_size(const std::string& text) {
 inline void expect_agreement(const std::string& algorithm,
                              const std::vector<std::string>& schedules) {
     for (const std::string& schedule : schedules) {
-        EXPECT_TRUE(agrees_at_every_size(algorithm + "\nschedule\n" + schedule));
+        EXPECT_TRUE(agrees_at_every_size(fmt::format("{}\nschedule\n{}", algorithm, schedule)));
     }
 }
 

@@ -32,9 +32,9 @@ TEST(Updates, OfAMatrixProductTakeAnyOrder) {
          "f.compute_root().update(0).split(r.x, ro, ri, 4).reorder(ro, y, ri).fuse(ro, y, t)",
          "f.compute_root().update(0).atomic().vectorize(r.x, 8)",
          "f.compute_root().update(0).atomic().parallel(r.x, 4).vectorize(x, 4)",
-         "o.tile(x, y, xi, yi, 8, 2).vectorize(xi).unroll(yi)\nf.compute_at(o, "
-         "x).vectorize(x).unroll(y)\n"
-         "f.update(0).reorder(x, y, r.x).vectorize(x).unroll(y)",
+         ("o.tile(x, y, xi, yi, 8, 2).vectorize(xi).unroll(yi)\n"
+          "f.compute_at(o, x).vectorize(x).unroll(y)\n"
+          "f.update(0).reorder(x, y, r.x).vectorize(x).unroll(y)"),
          "o.split(x, xo, xi, 8).vectorize(xi)\nf.compute_at(o, xi)"});
 }
 

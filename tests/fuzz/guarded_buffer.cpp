@@ -13,7 +13,6 @@
 namespace tilewright::core::fuzz {
 namespace {
 
-constexpr int64_t page_bytes = 4096;
 constexpr int64_t guard_bytes = int64_t{1} << 24;
 
 std::vector<tw_dimension> lay_out(const Shape& shape, Layout layout, int step, Random& random) {

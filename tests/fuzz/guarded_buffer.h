@@ -9,6 +9,8 @@
 
 namespace tilewright::core::fuzz {
 
+constexpr int64_t page_bytes = 4096;
+
 /// The coordinates that a buffer holds: a min and an extent for each dimension.
 using Shape = std::vector<Estimate>;
 

@@ -10,13 +10,13 @@
 #include <mutex>
 #include <span>
 
+#include "fuzz/guarded_buffer.h"
 #include "support_numbers.h"
 
 namespace tilewright::core::fuzz {
 namespace {
 
-constexpr int64_t page_bytes = 4096;
-constexpr int64_t guard_bytes = int64_t{1} << 20;
+constexpr int64_t scratch_guard_bytes = int64_t{1} << 20;
 constexpr int64_t most_bytes = int64_t{1} << 24;
 constexpr int64_t alignment = 64;
 constexpr uint8_t poison = 0x5b;
@@ -35,10 +35,10 @@ bool is_flush_with_end = false;
 uint8_t* take_pages(int64_t bytes) {
     if (const auto found = spare.find(bytes); found != spare.end())
         return spare.extract(found).mapped();
-    void* mapping =
-        mmap(nullptr, bytes + (2 * guard_bytes), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void* mapping = mmap(nullptr, bytes + (2 * scratch_guard_bytes), PROT_NONE,
+                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapping == MAP_FAILED) return nullptr;
-    uint8_t* pages = static_cast<uint8_t*>(mapping) + guard_bytes;
+    uint8_t* pages = static_cast<uint8_t*>(mapping) + scratch_guard_bytes;
     if (mprotect(pages, bytes, PROT_READ | PROT_WRITE) != 0) return nullptr;
     std::fill_n(pages, bytes, poison);
     return pages;

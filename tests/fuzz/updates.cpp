@@ -138,7 +138,7 @@ private:
             const std::string next = operand(types[i]);
             std::string part =
                 kind >= 3 && kind < 6 ? next : fmt::format(fmt::runtime(fold(types[i])), old, next);
-            if (types[i].is_float() && !is_exact_) part = "strict_float(" + part + ")";
+            if (types[i].is_float() && !is_exact_) part = fmt::format("strict_float({})", part);
             parts.push_back(fmt::format("{}({})", type, part));
         }
         if (types.size() > 1 && kind == 6)

@@ -114,6 +114,7 @@ TEST(Legality, FindsWhichLoopsAreCoincident) {
     const Nest nest{{{{Symbol("s")}, {Symbol("t")}, {Symbol("z")}}}, {{2}, {1}, {0}}};
     std::vector<bool> flags;
     const Nest checked = check_order(parsed.graph, parsed.id("f"), 1, nest);
+    flags.reserve(checked.loops.size());
     for (const Loop& loop : checked.loops) {
         flags.push_back(loop.coincident);
     }

@@ -41,17 +41,17 @@ void on_message(j_common_ptr state, int level) {
 
 /// Owns libjpeg's state for reading or for writing.
 template <typename State>
-class Codec : public State {
+class JpegCodec : public State {
 public:
-    explicit Codec(std::string path) : State{}, path_(std::move(path)) {
+    explicit JpegCodec(std::string path) : State{}, path_(std::move(path)) {
         this->err = jpeg_std_error(&errors_);
         this->client_data = &path_;
         errors_.error_exit = on_error;
         errors_.emit_message = on_message;
     }
-    ~Codec() { jpeg_destroy(reinterpret_cast<j_common_ptr>(static_cast<State*>(this))); }
-    Codec(const Codec&) = delete;
-    Codec& operator=(const Codec&) = delete;
+    ~JpegCodec() { jpeg_destroy(reinterpret_cast<j_common_ptr>(static_cast<State*>(this))); }
+    JpegCodec(const JpegCodec&) = delete;
+    JpegCodec& operator=(const JpegCodec&) = delete;
 
 private:
     std::string path_;
@@ -68,7 +68,7 @@ Orientation orientation_in(const jpeg_decompress_struct& state) {
 }
 
 Buffer<> read_jpeg(const std::string& path, std::string_view bytes) {
-    Codec<jpeg_decompress_struct> codec(path);
+    JpegCodec<jpeg_decompress_struct> codec(path);
     jpeg_create_decompress(&codec);
     jpeg_mem_src(&codec, reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size());
     jpeg_save_markers(&codec, exif_marker, UINT16_MAX);
@@ -115,7 +115,7 @@ void check_jpeg(const std::string& path, Type type, const std::vector<int>& size
 
 void write_jpeg(ReplacementFile& file, const Buffer<>& image) {
     const Raster raster = raster_of(image.type(), sizes_of(image));
-    Codec<jpeg_compress_struct> codec(file.path());
+    JpegCodec<jpeg_compress_struct> codec(file.path());
     jpeg_create_compress(&codec);
     jpeg_stdio_dest(&codec, file.stream());
     codec.image_width = raster.width;

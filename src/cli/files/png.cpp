@@ -19,33 +19,34 @@ constexpr int longest_side = PNG_USER_WIDTH_MAX;
 constexpr int64_t best_compression = 1032;
 
 /// Owns libpng's state. Errors unwind through libpng, whose frames hold nothing to release.
-class Codec {
+class PngCodec {
 public:
     enum Direction : uint8_t { reading, writing };
 
-    Codec(std::string path, Direction direction) : path_(std::move(path)), direction_(direction) {
+    PngCodec(std::string path, Direction direction)
+        : path_(std::move(path)), direction_(direction) {
         const auto create = direction == reading ? png_create_read_struct : png_create_write_struct;
         // Warnings concern metadata, such as colour profiles, that is not used here.
         png = create(PNG_LIBPNG_VER_STRING, this, on_error, [](png_structp, png_const_charp) {});
         if (png == nullptr) throw std::bad_alloc();
         info = png_create_info_struct(png);
     }
-    ~Codec() {
+    ~PngCodec() {
         if (direction_ == reading) {
             png_destroy_read_struct(&png, &info, nullptr);
         } else {
             png_destroy_write_struct(&png, &info);
         }
     }
-    Codec(const Codec&) = delete;
-    Codec& operator=(const Codec&) = delete;
+    PngCodec(const PngCodec&) = delete;
+    PngCodec& operator=(const PngCodec&) = delete;
 
     png_structp png = nullptr;
     png_infop info = nullptr;
 
 private:
     [[noreturn]] static void on_error(png_structp png, png_const_charp message) {
-        const auto& codec = *static_cast<const Codec*>(png_get_error_ptr(png));
+        const auto& codec = *static_cast<const PngCodec*>(png_get_error_ptr(png));
         fail_run({codec.path_}, "cannot {} the PNG: {}",
                  codec.direction_ == reading ? "read" : "write", message);
     }
@@ -69,14 +70,14 @@ void use_native_byte_order(png_structp png) {
     if (std::endian::native == std::endian::little) png_set_swap(png);
 }
 
-Raster raster_in(const Codec& codec) {
+Raster raster_in(const PngCodec& codec) {
     return {UInt(png_get_bit_depth(codec.png, codec.info)),
             static_cast<int>(png_get_image_width(codec.png, codec.info)),
             static_cast<int>(png_get_image_height(codec.png, codec.info)),
             png_get_channels(codec.png, codec.info)};
 }
 
-Orientation orientation_in(const Codec& codec) {
+Orientation orientation_in(const PngCodec& codec) {
     png_uint_32 size = 0;
     png_bytep exif = nullptr;
     png_get_eXIf_1(codec.png, codec.info, &size, &exif);
@@ -84,7 +85,7 @@ Orientation orientation_in(const Codec& codec) {
 }
 
 Buffer<> read_png(const std::string& path, std::string_view bytes) {
-    const Codec codec(path, Codec::reading);
+    const PngCodec codec(path, PngCodec::reading);
     std::string_view rest = bytes;
     png_set_read_fn(codec.png, &rest, take_bytes);
     png_set_user_limits(codec.png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
@@ -129,7 +130,7 @@ void write_png(ReplacementFile& file, const Buffer<>& image) {
     constexpr int colour_types[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
                                     PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGB_ALPHA};
     const Raster raster = raster_of(image.type(), sizes_of(image));
-    const Codec codec(file.path(), Codec::writing);
+    const PngCodec codec(file.path(), PngCodec::writing);
     png_set_write_fn(codec.png, &file, put_bytes, [](png_structp) {});
     png_set_IHDR(codec.png, codec.info, raster.width, raster.height, raster.type.bits(),
                  colour_types[raster.channels - 1], PNG_INTERLACE_NONE,

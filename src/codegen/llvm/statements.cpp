@@ -164,6 +164,7 @@ private:
 
     void emit(const Together& together) {
         std::vector<Store> stores;
+        stores.reserve(together.stores.size());
         for (const Stmt& store : together.stores) stores.push_back(*store.as<Store>());
         if (stores.front().mode != StoreMode::atomic) return values_.store(stores);
         Value* element = values_.address(stores.front().target);

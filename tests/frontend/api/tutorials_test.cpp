@@ -102,6 +102,7 @@ TEST(Tutorial, InlineReductionsOverAWindow) {
     clamped.store_at(spread, yo).compute_at(spread, yi);
     expect_image<uint8_t>(spread.realize({21, 13}), [&](int u, int v) {
         std::vector<int> window;
+        window.reserve(25);
         for (int k = 0; k < 25; ++k) {
             window.push_back(
                 input(std::clamp(u + (k % 5) - 2, 0, 20), std::clamp(v + (k / 5) - 2, 0, 12)));
