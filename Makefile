@@ -50,14 +50,14 @@ test: configured-for-tests
 	cmake --build build
 	ctest --test-dir build $(run_tests)
 
-# Unoptimised and a whole target at a time, since building takes longer than testing. What is left
-# out only runs other compilers.
+# A whole target at a time, to build quickly. At -O0 the interpreter would be far too slow. What is
+# left out only runs other compilers.
 sanitize:
 	@$(need) $(BUILD_PACKAGES) $(TEST_PACKAGES) libclang-rt-22-dev
 	cmake -S . -B build-sanitize --log-level=WARNING $(toolchain) -DTILEWRIGHT_TESTS=ON \
 	    -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
 	    -DCMAKE_BUILD_TYPE=Sanitize -DCMAKE_C_FLAGS="$(sanitizers)" \
-	    -DCMAKE_CXX_FLAGS="-O0 -gline-tables-only $(sanitizers)"
+	    -DCMAKE_CXX_FLAGS="-O1 -gline-tables-only $(sanitizers)"
 	cmake --build build-sanitize
 	ctest --test-dir build-sanitize $(run_tests) --exclude-regex '^(Layout|Package)\.'
 
