@@ -4,6 +4,8 @@ add_library(fuzz_harness STATIC calls.cpp check.cpp coverage.cpp draft.cpp expre
 target_include_directories(fuzz_harness PUBLIC ..)
 target_link_libraries(fuzz_harness PUBLIC tw_driver tw_text)
 target_link_options(fuzz_harness PUBLIC "LINKER:--wrap=tw_scratch_acquire,--wrap=tw_scratch_release")
+# The linker wraps only calls from one object to another.
+set_target_properties(tw_runtime PROPERTIES UNITY_BUILD OFF)
 
 add_executable(tilewright_fuzz main.cpp)
 target_link_libraries(tilewright_fuzz PRIVATE fuzz_harness)
