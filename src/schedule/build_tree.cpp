@@ -63,6 +63,7 @@ private:
     /// Takes a run from `unused` for each way through the specializations.
     Tree branches(const LoopPlan& plan, std::span<const size_t>& unused) const {
         std::vector<Tree> sides;
+        sides.reserve(plan.specializations.size());
         for (const LoopPlan& special : plan.specializations)
             sides.push_back(branches(special, unused));
         Tree tree;

@@ -44,6 +44,7 @@ private:
 
     void print(const Compute& node) {
         std::vector<Symbol> names;
+        names.reserve(node.stages.size());
         for (const Compute::Entry& entry : node.stages) names.push_back(graph_[entry.stage].name());
         line(fmt::format("compute {}:", fmt::join(names, ", ")));
         indented(node.body);

@@ -30,8 +30,8 @@ TEST(Storage, TakesAnyLayoutAndMemory) {
             "o.tile(x, y, xi, yi, 8, 4)\nf.compute_at(o, x).hoist_storage_root()",
             ("o.parallel(y, 4).split(x, x, xi, n)\n"
              "f.compute_at(o, xi).store_at(o, x).hoist_storage_root()"),
-            "f.compute_root().align_bounds(x, 4, 1).align_extent(y, 2).vectorize(x, 4).unroll(y, "
-            "2)",
+            ("f.compute_root().align_bounds(x, 4, 1).align_extent(y, 2)"
+             ".vectorize(x, 4).unroll(y, 2)"),
             "o.align_bounds(y, 3).split(y, y, yi, 3).unroll(yi).rename(x, u)\nf.compute_at(o, u)",
             "o.prefetch(a, y, y, 2).prefetch(f, x, y, n)\nf.compute_root()",
         });

@@ -61,6 +61,7 @@ bool covers(const Shape& shape, const Shape& part) {
 
 std::vector<Port> ports_of(const Program& program) {
     std::vector<Port> ports;
+    ports.reserve(program.inputs.size());
     for (const Array& input : program.inputs) ports.push_back({&input, input.type, true});
     for (const Stage* output : program.outputs()) {
         for (const Type type : output->types()) ports.push_back({output, type, false});
@@ -82,6 +83,7 @@ std::vector<Scalar> parameter_values(const Program& program, Random& random) {
 
 std::vector<Shape> first_shapes(const Program& program, const Call& call, Random& random) {
     std::vector<Shape> shapes;
+    shapes.reserve(program.inputs.size());
     for (const Array& input : program.inputs) {
         shapes.push_back(with_constraints(input, shape_near(call.output, input.rank(), random)));
     }
