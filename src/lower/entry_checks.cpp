@@ -134,8 +134,13 @@ private:
             region = graph_.buffer_box(stage);
         }
         check_bounds(stage, region);
-        // An empty output skips its checks, and so cannot take on its bounds.
-        if (!node.is_output() || !node.may_be_empty) apply_bounds(node, region);
+        const Box held = region;
+        apply_bounds(node, region);
+        if (node.is_output() && node.may_be_empty) {
+            // An empty output skips its checks, and must stay empty within its bounds.
+            for (const auto& [d, bound] : node.bounds)
+                region[d].hi = min(bound.hi, bound.lo + held[d].extent() - 1);
+        }
         name_region(node.name(), region, lowering_, entry_.stmts);
         const Coverage coverage = cover(graph_, stage, region);
         for (int i = node.definitions() - 1; i >= 0; --i) {

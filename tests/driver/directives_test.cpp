@@ -17,6 +17,20 @@ std::string loops_of(const std::string& text) {
     return Executable(source.program, source.directives, get_host_target()).compile().loops;
 }
 
+TEST(Bounds, HoldForEachOfSeveralOutputs) {
+    const Source source = parse_text(
+        "output a(x, c) = x + c\noutput b(x) = 2 * x\nbound a(c: 0..2)\nschedule\na.unroll(c)",
+        "test.tw");
+    const Executable executable(source.program, source.directives, get_host_target());
+    for (const int channels : {3, 0}) {
+        const FencedBuffer a(Int(32), {{0, 5, 0, 0}, {0, channels, 0, 0}});
+        const Buffer<int> b(4);
+        executable.run({{}, {}, {a.buffer.raw_buffer(), b.raw_buffer()}});
+        EXPECT_TRUE(follows(a.buffer.as<int>(), [](int x, int c) { return x + c; }));
+        EXPECT_TRUE(follows(b, [](int x) { return 2 * x; }));
+    }
+}
+
 TEST(Storage, TakesAnyLayoutAndMemory) {
     expect_agreement(
         blur,
