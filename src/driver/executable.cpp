@@ -280,9 +280,4 @@ std::string Executable::assembly(const Arguments* arguments) const {
     return to_assembly(state_->variant(arguments).code->loops(), state_->target);
 }
 
-Directives naive_schedule(const Program& program) {
-    const Program rewritten = rewrite_algorithm(program, {});
-    return root_schedule(StageGraph(rewritten));
-}
-
 }  // namespace tilewright::core

@@ -63,8 +63,4 @@ private:
     std::unique_ptr<State> state_;
 };
 
-/// Every stage in a serial, scalar loop nest of its own, apart from those that can only be inlined.
-/// This is the baseline for speed-ups.
-Directives naive_schedule(const Program& program);
-
 }  // namespace tilewright::core

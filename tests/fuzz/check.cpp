@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "driver/executable.h"
+#include "driver/lowering.h"
 #include "fuzz/calls.h"
 #include "fuzz/scratch.h"
 #include "reference/interpreter.h"
@@ -80,7 +81,8 @@ public:
           schedule_asserts_(std::ranges::any_of(trial.source.directives, asserts_a_size)),
           executable_(program_, trial.source.directives, trial.target, options_of(trial)) {
         if (trial.compares_refusals)
-            naive_.emplace(program_, naive_schedule(program_), trial.target);
+            naive_.emplace(program_, root_schedule(StageGraph(rewrite_for(program_, trial.target))),
+                           trial.target);
     }
 
     /// Gives the count that the call belongs to.
