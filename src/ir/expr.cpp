@@ -153,6 +153,10 @@ Expr element(Type type, Symbol array, int component, std::vector<Expr> coordinat
                    range_of(type)});
 }
 
+Expr marked(const Expr& access) {
+    return intern({access->op, access->type, access->args, access->name, 1, {}, access->range});
+}
+
 Expr tuple(std::vector<Expr> components) {
     if (components.size() == 1) return components.front();
     const Type first = components.front()->type;

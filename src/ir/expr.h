@@ -84,6 +84,8 @@ Expr input_shape(Op op, Symbol input, int dimension);
 Expr named(Op op, Type type, Symbol name, std::vector<Expr> args);
 /// A `Call` of one component of an array.
 Expr element(Type type, Symbol array, int component, std::vector<Expr> coordinates);
+/// A `Load` or a `Gather`, with `bits` set.
+Expr marked(const Expr& access);
 /// A `Tuple`, or the only component itself.
 Expr tuple(std::vector<Expr> components);
 /// The operands of a `Tuple`, or else just `value`.

@@ -69,12 +69,18 @@ enum class Op : uint8_t {
 
     // The rest appear only in loop IR.
 
-    Load,       ///< Consecutive elements of `name`, from a scalar index on.
-    Gather,     ///< Elements of `name` at a scalar index plus a vector of offsets.
+    /// Consecutive elements of `name`, from a scalar index on. `bits` marks a lookup.
+    Load,
+    /// Elements of `name` at a scalar index plus a vector of offsets. If `bits` is set, no offset
+    /// is negative, and all that their range covers may be read, and `table_margin_bytes` more.
+    Gather,
     Address,    ///< The address of the buffer `name` in bytes, as an index.
     Broadcast,  ///< A scalar in every lane.
     Lanes,      ///< The constant vector `lanes`.
     Shuffle,    ///< The elements `lanes` of its operands laid end to end.
 };
+
+/// Two of the widest registers.
+constexpr int table_margin_bytes = 128;
 
 }  // namespace tilewright::core

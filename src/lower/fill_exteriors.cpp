@@ -40,7 +40,8 @@ public:
 private:
     bool moves(const Expr& e) const { return uses(e, var_->name); }
     bool is_extremum(const Expr& e) const {
-        return is_index(e->type) && (e->op == Op::Min || e->op == Op::Max) && moves(e);
+        return is_index(e->type) && (e->op == Op::Min || e->op == Op::Max) && moves(e) &&
+               !e->reads_memory;
     }
 
     /// The operand that moves, and the limit, of a min or max that has one of each.

@@ -1,5 +1,6 @@
 #include "ir/prove.h"
 #include "ir/simplify.h"
+#include "lower/lookups.h"
 #include "lower/passes.h"
 
 namespace tilewright::core {
@@ -16,6 +17,8 @@ struct Layout {
     Symbol buffer;
     std::vector<Expr> mins;
     std::vector<Expr> strides;
+    /// By dimension: the coordinates that are stored, where those are constants.
+    std::map<size_t, Range> fixed = {};
 };
 
 /// Each row starts a cache line, unless rows are shorter than one.
@@ -80,14 +83,36 @@ public:
         return result;
     }
 
-    Expr flatten(const Expr& e, std::vector<Expr> args) const {
+    /// Leaves room for whole registers to be read from the end of each table.
+    Stmt with_margins(const Stmt& stmt) const {
+        const auto* allocate = stmt.as<Allocate>();
+        if (allocate == nullptr || !tables_.contains(allocate->name))
+            return map_children(stmt, [this](const Stmt& s) { return with_margins(s); });
+        Allocate table = *allocate;
+        table.count = table.count + (table_margin_bytes / table.type.bytes());
+        return table;
+    }
+
+    Expr flatten(const Expr& e, std::vector<Expr> args) {
         if (e->op != Op::Call) return with_args(e, std::move(args));
         const Layout& layout = layouts_.at(e->name)[e->bits];
         Expr offset = index_constant(0);
+        bool is_lookup = true;
+        bool has_keys = false;
         for (size_t d = 0; d < args.size(); ++d) {
+            if (args[d]->reads_memory) {
+                const auto fixed = layout.fixed.find(d);
+                const Expr key =
+                    fixed == layout.fixed.end() ? Expr() : as_key(args[d], fixed->second);
+                is_lookup &= static_cast<bool>(key);
+                has_keys = true;
+                if (key) args[d] = key;
+            }
             offset = offset + ((args[d] - layout.mins[d]) * layout.strides[d]);
         }
-        return named(Op::Load, e->type, layout.buffer, {offset});
+        if (!is_lookup || !has_keys) return named(Op::Load, e->type, layout.buffer, {offset});
+        tables_.insert(layout.buffer);
+        return marked(named(Op::Load, e->type, layout.buffer, {offset}));
     }
 
 private:
@@ -115,7 +140,12 @@ private:
                 layouts.push_back({buffer, {}, reserve(realize, buffer, realize.types[i], stmts)});
             }
             layouts[i].mins.clear();
-            for (const Interval& side : realize.box) layouts[i].mins.push_back(side.lo);
+            for (const auto& [lo, hi, valid, maybe_nan] : realize.box) {
+                if (is_const(lo) && is_const(hi) && lo->range.lo <= hi->range.hi &&
+                    realize.role == Realize::own)
+                    layouts[i].fixed[layouts[i].mins.size()] = {lo->range.lo, hi->range.hi};
+                layouts[i].mins.push_back(lo);
+            }
         }
     }
 
@@ -143,6 +173,7 @@ private:
     Lowering& lowering_;
     /// For each component.
     std::unordered_map<Symbol, std::vector<Layout>> layouts_;
+    std::unordered_set<Symbol> tables_;
 };
 
 }  // namespace
@@ -151,7 +182,7 @@ Stmt flatten_storage(const Stmt& body, Lowering& lowering) {
     Flattener flattener(lowering);
     const Stmt allocated = flattener.allocate(body);
     Rewriter flatten(std::bind_front(&Flattener::flatten, &flattener));
-    return map_exprs(allocated, std::ref(flatten));
+    return flattener.with_margins(map_exprs(allocated, std::ref(flatten)));
 }
 
 }  // namespace tilewright::core

@@ -109,8 +109,8 @@ Stmt fill_exteriors(const Stmt& body, Lowering& lowering);
 Stmt partition_borders(const Stmt& body, Lowering& lowering);
 
 /// Replaces each loop over lanes by vector operations. Strided and half-rate reads become dense
-/// loads and shuffles, and lanes that add into one element are summed first. What has no vector
-/// form runs lane by lane.
+/// loads and shuffles, lookups in small tables become permutes or blends, and lanes that add into
+/// one element are summed first. What has no vector form runs lane by lane.
 Stmt vectorize_loops(const Stmt& body, Lowering& lowering);
 
 /// Makes one dense store of strided ones that fill each other's gaps, as the channels of a pixel or

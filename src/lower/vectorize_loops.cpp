@@ -4,6 +4,7 @@
 #include "ir/simplify.h"
 #include "ir/solve.h"
 #include "lower/interior.h"
+#include "lower/lookups.h"
 #include "lower/passes.h"
 #include "lower/shuffles.h"
 
@@ -57,8 +58,9 @@ Expr reduce_lanes(Op op, const Expr& vector) {
 
 class Vectorizer {
 public:
-    explicit Vectorizer(const For& loop)
-        : lane_(loop.var),
+    Vectorizer(const For& loop, const Machine& machine)
+        : machine_(machine),
+          lane_(loop.var),
           width_(loop.width),
           is_straight_(is_straight_line(loop.body)),
           lanes_conflict_(loop.iterations == Iterations::ordered),
@@ -179,9 +181,40 @@ private:
         return named(Op::Gather, wide(load->type), load->name, {index.base, widen(index.varying)});
     }
 
+    /// Reads all that the data could choose, if that is little, and chooses in registers.
+    Expr widen_lookup(const Expr& load, const LaneIndex& index) {
+        const Range& reach = index.varying->range;
+        const int bytes = load->type.bytes();
+        if (reach.hi - reach.lo < machine_.largest_table(bytes) && is_window(index.varying)) {
+            const auto first = static_cast<int64_t>(reach.lo);
+            const Expr offsets = widen(index.varying - first);
+            if (Range{0, reach.hi - reach.lo}.contains(offsets->range))
+                return marked(
+                    named(Op::Gather, wide(load->type), load->name, {index.base + first, offsets}));
+        }
+        const Expr chosen =
+            choice_of_rows(load, lane_, machine_.vector_bytes / bytes,
+                           [&](const Expr& row) { return !split(row[0]).offsets.empty(); });
+        if (!chosen) return gather(load, index);
+        for (const Expr& row : find_all(chosen, Op::Load)) {
+            if (row->name == load->name) note_loads(row);
+        }
+        return widen(chosen);
+    }
+
+    /// Whether the lanes are known to reach both ends of the range of `varying`.
+    bool is_window(const Expr& varying) {
+        Affine rest = affine(varying);
+        rest.extract([](const auto& term) { return is_key(term.atom); });
+        const std::vector<int> offsets = split(rest.expr()).offsets;
+        return !offsets.empty() &&
+               rest.range() == Range{std::ranges::min(offsets), std::ranges::max(offsets)};
+    }
+
     Expr widen_load(const Expr& load) {
         const LaneIndex index = split(load[0]);
-        if (index.offsets.empty()) return gather(load, index);
+        if (index.offsets.empty())
+            return load->bits != 0 ? widen_lookup(load, index) : gather(load, index);
         const Range& row = readable_.at(row_of(load, index));
         const Wide start = affine(index.base).constant;
         const Expr shuffled = load_with_shuffles(load->name, load->type, index.base, index.offsets,
@@ -245,6 +278,7 @@ private:
         return block;
     }
 
+    const Machine& machine_;
     Expr lane_;
     int width_;
     bool is_straight_;
@@ -259,16 +293,13 @@ private:
     std::unordered_map<Expr, Range> readable_;
 };
 
-Stmt vectorize(const Stmt& stmt) {
-    const auto* loop = stmt.as<For>();
-    if (loop == nullptr || loop->kind != LoopKind::vector) return map_children(stmt, vectorize);
-    return Vectorizer(*loop).run();
-}
-
 }  // namespace
 
-Stmt vectorize_loops(const Stmt& body, Lowering& /*lowering*/) {
-    return vectorize(body);
+Stmt vectorize_loops(const Stmt& body, Lowering& lowering) {
+    const auto* loop = body.as<For>();
+    if (loop != nullptr && loop->kind == LoopKind::vector)
+        return Vectorizer(*loop, lowering.options.machine).run();
+    return map_children(body, [&](const Stmt& child) { return vectorize_loops(child, lowering); });
 }
 
 }  // namespace tilewright::core

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "tilewright/target.h"
@@ -24,6 +25,17 @@ struct Machine {
     int vector_bytes = 16;
     /// Innermost first. Main memory lies behind the last.
     std::vector<MemoryLevel> caches;
+    int vector_registers = 16;
+    /// Whether one instruction picks any bytes of two whole registers.
+    bool has_byte_permutes = false;
+    /// Turns cycles into time.
+    double gigahertz = 3.3;
+    std::string name = {};
+
+    /// How many elements of this size one instruction chooses among. 0 if there is none.
+    int permuted_entries(int element_bytes) const;
+    /// The longest table that is faster to search with permutes than to gather from.
+    int largest_table(int element_bytes) const;
 
     /// An array of this size or more, written once, would only flush the caches for nothing.
     int64_t streaming_bytes() const;

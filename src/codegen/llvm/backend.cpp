@@ -1,10 +1,15 @@
 #include "codegen/llvm/backend.h"
 
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/OptBisect.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Target/TargetMachine.h>
+
+#include <future>
+#include <map>
 
 #include "codegen/llvm/arithmetic_small_floats.h"
 #include "codegen/llvm/statements.h"
@@ -20,6 +25,10 @@ namespace {
 constexpr const char* pass_list =
     "sroa,early-cse,instcombine<no-verify-fixpoint>,aggressive-instcombine,simplifycfg,"
     "loop-mssa(licm),early-cse,adce";
+
+/// Instructions. Fewer take less time to compile than to copy to another thread.
+constexpr size_t shortest_part = 1500;
+constexpr int most_parts = 8;
 
 /// Strength reduction gives each row pointer a counter of its own in every loop of a nest, and
 /// those spill. Addresses are a hoisted pointer plus one index already.
@@ -56,22 +65,79 @@ void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
     }
 }
 
-}  // namespace
-
-std::unique_ptr<llvm::Module> build_module(const LoopProgram& program, const Target& target,
-                                           llvm::LLVMContext& context) {
+std::unique_ptr<llvm::Module> raw_module(const LoopProgram& program, const Target& target,
+                                         llvm::LLVMContext& context) {
     const std::unique_ptr<llvm::TargetMachine> machine = x86_machine(target);
     auto module = std::make_unique<llvm::Module>("pipeline", context);
     module->setTargetTriple(machine->getTargetTriple());
     module->setDataLayout(machine->createDataLayout());
     if (target.has_feature(Target::AVX2)) allow_f16c(*module);
-    emit_program(program, *module);
+    emit_program(program, host_machine(target, 1), *module);
     for (llvm::Function& function : *module) {
         if (!function.isDeclaration()) tune_for_x86(function, target);
     }
     verify(*module);
-    optimize(*module, *machine);
     return module;
+}
+
+/// The part that each function with a body goes to, so that the parts are about equally long.
+std::map<std::string, size_t> share_out(const llvm::Module& module, size_t parts) {
+    std::multimap<unsigned, std::string, std::greater<>> by_length;
+    for (const llvm::Function& function : module) {
+        if (!function.isDeclaration())
+            by_length.emplace(function.getInstructionCount(), function.getName());
+    }
+    std::vector<size_t> lengths(parts);
+    std::map<std::string, size_t> owners;
+    for (const auto& [length, name] : by_length) {
+        const auto shortest = std::ranges::min_element(lengths);
+        *shortest += length;
+        owners[name] = shortest - lengths.begin();
+    }
+    return owners;
+}
+
+}  // namespace
+
+std::unique_ptr<llvm::Module> build_module(const LoopProgram& program, const Target& target,
+                                           llvm::LLVMContext& context) {
+    auto module = raw_module(program, target, context);
+    optimize(*module, *x86_machine(target));
+    return module;
+}
+
+std::vector<std::string> compile_in_parts(const LoopProgram& program, const Target& target,
+                                          int threads) {
+    const ForkGuard guard;
+    llvm::LLVMContext context;
+    const auto whole = raw_module(program, target, context);
+    const size_t parts = std::clamp<size_t>(whole->getInstructionCount() / shortest_part, 1,
+                                            std::min(threads, most_parts));
+    if (parts == 1) {
+        optimize(*whole, *x86_machine(target));
+        return {emit_module(*whole, target, Artifact::object)};
+    }
+    for (llvm::Function& function : *whole) function.setLinkage(llvm::Function::ExternalLinkage);
+    const std::map<std::string, size_t> owners = share_out(*whole, parts);
+    // A context serves one thread, so each reads a copy.
+    llvm::SmallString<0> bitcode;
+    llvm::raw_svector_ostream out(bitcode);
+    llvm::WriteBitcodeToFile(*whole, out);
+    const auto compile = [&](size_t part) {
+        llvm::LLVMContext own;
+        const auto module = llvm::cantFail(llvm::getLazyBitcodeModule({bitcode, "pipeline"}, own));
+        for (const auto& [name, owner] : owners) {
+            if (owner != part) module->getFunction(name)->deleteBody();
+        }
+        llvm::cantFail(module->materializeAll());
+        optimize(*module, *x86_machine(target));
+        return emit_module(*module, target, Artifact::object);
+    };
+    std::vector<std::future<std::string>> others;
+    for (size_t part = 1; part < parts; ++part) others.push_back(std::async(compile, part));
+    std::vector objects{compile(0)};
+    for (auto& other : others) objects.push_back(other.get());
+    return objects;
 }
 
 std::string emit_module(llvm::Module& module, const Target& target, Artifact artifact) {

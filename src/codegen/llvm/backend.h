@@ -25,6 +25,10 @@ std::unique_ptr<llvm::Module> build_module(const LoopProgram& program, const Tar
 /// `target` is for the functions that name no instruction set.
 std::string emit_module(llvm::Module& module, const Target& target, Artifact artifact);
 
+/// Objects that link into the program, compiled side by side on up to `threads` threads.
+std::vector<std::string> compile_in_parts(const LoopProgram& program, const Target& target,
+                                          int threads);
+
 std::string compile_module(const LoopProgram& program, const Target& target, Artifact artifact);
 
 }  // namespace tilewright::core

@@ -40,12 +40,13 @@ llvm::orc::SymbolMap runtime_symbols(llvm::orc::LLJIT& jit) {
 
 JitModule::JitModule(const LoopProgram& program, const Target& target) {
     const ForkGuard guard;
-    const std::string object = compile_module(program, target, Artifact::object);
+    const std::vector<std::string> objects = compile_in_parts(program, target, tw_thread_count());
     std::shared_ptr jit =
         take(llvm::orc::LLJITBuilder().setPlatformSetUp(llvm::orc::setUpInactivePlatform).create());
     expect_success(
         jit->getMainJITDylib().define(llvm::orc::absoluteSymbols(runtime_symbols(*jit))));
-    expect_success(jit->addObjectFile(llvm::MemoryBuffer::getMemBufferCopy(object)));
+    for (const std::string& object : objects)
+        expect_success(jit->addObjectFile(llvm::MemoryBuffer::getMemBufferCopy(object)));
     entry_ = take(jit->lookup(entry_name)).toPtr<Entry>();
     code_.reset(jit.get(), [jit](void* /*code*/) mutable {
         const ForkGuard unloading;

@@ -30,10 +30,12 @@ Expr report_pointer() {
 
 class FunctionEmitter {
 public:
-    FunctionEmitter(llvm::Function* function, ValueEmitter::Import import, bool is_entry)
+    FunctionEmitter(llvm::Function* function, const Machine& machine, ValueEmitter::Import import,
+                    bool is_entry)
         : function_(function),
+          machine_(machine),
           b_(BasicBlock::Create(function->getContext(), "entry", function)),
-          values_(b_, std::move(import)),
+          values_(b_, machine, std::move(import)),
           is_entry_(is_entry),
           exit_(block("exit")),
           status_(llvm::PHINode::Create(b_.getInt32Ty(), 1, "status", exit_)) {
@@ -262,7 +264,7 @@ private:
             return builder.CreateConstGEP1_64(builder.getInt64Ty(), closure, i);
         };
         FunctionEmitter inner(
-            task,
+            task, machine_,
             [&](const Expr& leaf) -> Value* {
                 const size_t i = std::ranges::find(captured, leaf) - captured.begin();
                 if (i == captured.size()) captured.push_back(leaf);
@@ -281,6 +283,7 @@ private:
     }
 
     llvm::Function* function_;
+    const Machine& machine_;
     llvm::IRBuilder<> b_;
     ValueEmitter values_;
     bool is_entry_;
@@ -323,15 +326,15 @@ Value* read_argument(llvm::IRBuilder<>& b, const LoopProgram& program, const Exp
 
 }  // namespace
 
-void emit_program(const LoopProgram& program, llvm::Module& module) {
+void emit_program(const LoopProgram& program, const Machine& machine, llvm::Module& module) {
     llvm::Type* pointer = llvm::PointerType::getUnqual(module.getContext());
     auto* signature = llvm::FunctionType::get(llvm::Type::getInt32Ty(module.getContext()),
                                               {pointer, pointer, pointer}, false);
     auto* entry =
         llvm::Function::Create(signature, llvm::Function::ExternalLinkage, entry_name, module);
     FunctionEmitter emitter(
-        entry, [&](const Expr& leaf) { return read_argument(emitter.builder(), program, leaf); },
-        true);
+        entry, machine,
+        [&](const Expr& leaf) { return read_argument(emitter.builder(), program, leaf); }, true);
     emitter.emit_body(program.body);
     if (entry->getInstructionCount() > longest_optimised_entry) {
         entry->addFnAttr(llvm::Attribute::OptimizeNone);

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "codegen/llvm/arithmetic.h"
+#include "codegen/llvm/x86_tables.h"
 #include "ir/affine.h"
 #include "machine/machine.h"
 
@@ -16,6 +17,19 @@ const llvm::Align unaligned(1);
 
 bool is_leaf(const Expr& e) {
     return e->op == Op::Var || is_shape(e) || (e->op == Op::Address && !is_index(e->type));
+}
+
+/// An index as i32, by arithmetic in i32 as far as that is sure to give the same bits.
+Expr in_i32(const Expr& e) {
+    const Type narrow = Int(32, e->type.lanes());
+    switch (e->op) {
+    case Op::Add:
+    case Op::Sub:
+    case Op::Mul: return make(e->op, narrow, {in_i32(e[0]), in_i32(e[1])});
+    case Op::Broadcast: return make(e->op, narrow, {make(Op::Cast, Int(32), {e[0]})});
+    case Op::Cast: return make(Op::Cast, narrow, {e[0]->type.is_float() ? e : e[0]});
+    default: return make(Op::Cast, narrow, {e});
+    }
 }
 
 }  // namespace
@@ -105,9 +119,13 @@ llvm::Value* ValueEmitter::address(const Expr& access) {
     return b_.CreateConstGEP1_64(element, pointer.value, index.constant);
 }
 
+llvm::Value* ValueEmitter::offsets(const Expr& gather) {
+    const Expr& wide = gather[1];
+    return (*this)(range_of(Int(32)).contains(wide->range) ? in_i32(wide) : wide);
+}
+
 llvm::Value* ValueEmitter::lane_addresses(const Expr& gather) {
-    return b_.CreateGEP(memory_type(gather->type.element_of()), address(gather),
-                        (*this)(gather[1]));
+    return b_.CreateGEP(memory_type(gather->type.element_of()), address(gather), offsets(gather));
 }
 
 /// Tells LLVM that no two buffers alias. The driver has refused an output that overlaps an input.
@@ -120,15 +138,43 @@ void ValueEmitter::mark_buffer(llvm::Instruction* access, Symbol name) const {
 }
 
 llvm::Value* ValueEmitter::load(const Expr& e) {
-    llvm::Type* type = memory_type(e->type);
-    llvm::Instruction* access = nullptr;
-    if (e->op == Op::Gather) {
-        access = b_.CreateMaskedGather(type, lane_addresses(e), llvm::Align(e->type.bytes()));
-    } else {
-        access = b_.CreateAlignedLoad(type, address(e), unaligned);
+    llvm::Value* bits =
+        e->op == Op::Gather ? gather(e) : read(memory_type(e->type), address(e), e->name);
+    return e->type.is_bool() ? b_.CreateIsNotNull(bits) : bits;
+}
+
+llvm::Value* ValueEmitter::read(llvm::Type* type, llvm::Value* place, Symbol name) {
+    llvm::Instruction* access = b_.CreateAlignedLoad(type, place, unaligned);
+    mark_buffer(access, name);
+    return access;
+}
+
+llvm::Value* ValueEmitter::gather(const Expr& e) {
+    llvm::Type* element = memory_type(e->type.element_of());
+    llvm::Value* first = address(e);
+    const auto read_at = [&](llvm::Type* type, llvm::Value* offset) {
+        return read(type, b_.CreateGEP(element, first, offset), e->name);
+    };
+    const Wide entries = e[1]->range.hi + 1;
+    if (e->bits != 0 && entries <= machine_.largest_table(e->type.bytes())) {
+        return look_up(b_, machine_, element, offsets(e), static_cast<int>(entries), read_at);
     }
-    mark_buffer(access, e->name);
-    return e->type.is_bool() ? b_.CreateIsNotNull(access) : access;
+    llvm::Type* type = memory_type(e->type);
+    if (machine_.vector_bytes == 64 && e->type.bytes() >= 4) {
+        llvm::Instruction* access =
+            b_.CreateMaskedGather(type, lane_addresses(e), llvm::Align(e->type.bytes()));
+        mark_buffer(access, e->name);
+        return access;
+    }
+    // Left to LLVM, these would first form a vector of 64-bit addresses.
+    llvm::Value* where = offsets(e);
+    llvm::Value* result = llvm::PoisonValue::get(type);
+    for (int lane = 0; lane < e->type.lanes(); ++lane) {
+        llvm::Value* offset = b_.CreateIntCast(b_.CreateExtractElement(where, lane),
+                                               b_.getInt64Ty(), e[1]->range.lo < 0);
+        result = b_.CreateInsertElement(result, read_at(element, offset), lane);
+    }
+    return result;
 }
 
 void ValueEmitter::store(std::span<const Store> stores) {

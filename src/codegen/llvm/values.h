@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "ir/stmt.h"
+#include "machine/machine.h"
 
 namespace tilewright::core {
 
@@ -19,8 +20,8 @@ public:
     /// Reads a variable, input shape or buffer that comes from outside the function.
     using Import = std::function<llvm::Value*(const Expr& leaf)>;
 
-    ValueEmitter(llvm::IRBuilder<>& builder, Import import)
-        : b_(builder), import_(std::move(import)) {}
+    ValueEmitter(llvm::IRBuilder<>& builder, const Machine& machine, Import import)
+        : b_(builder), machine_(machine), import_(std::move(import)) {}
 
     /// The leaf that stands for a buffer's pointer.
     static Expr buffer(Symbol name);
@@ -55,11 +56,15 @@ private:
     /// Runs `create` just outside the loops that lie within `scope`, and remembers the result.
     Known place(const Expr& key, size_t scope, const std::function<llvm::Value*()>& create);
     llvm::Value* load(const Expr& e);
+    llvm::Value* read(llvm::Type* type, llvm::Value* place, Symbol name);
+    llvm::Value* gather(const Expr& e);
+    llvm::Value* offsets(const Expr& gather);
     void write(const Store& store, llvm::Value* value, llvm::Value* place);
     llvm::Value* lane_addresses(const Expr& gather);
     void mark_buffer(llvm::Instruction* access, Symbol name) const;
 
     llvm::IRBuilder<>& b_;
+    const Machine& machine_;
     Import import_;
     std::vector<Scope> scopes_{{}};
     std::unordered_map<Expr, Known> pure_;
