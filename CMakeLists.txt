@@ -26,6 +26,8 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 add_compile_options(-Wall -Wextra -ffp-contract=off -fno-semantic-interposition)
 
 find_package(fmt REQUIRED)
+find_package(nlohmann_json 3 REQUIRED)
+find_package(tomlplusplus 3 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(LLVM 22.1 CONFIG REQUIRED HINTS /usr/lib/llvm-22)
 

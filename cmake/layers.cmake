@@ -23,8 +23,11 @@ tilewright_layer(text tw_program)
 tilewright_layer(autoschedule tw_schedule tw_machine)
 tilewright_layer(lower tw_schedule tw_machine)
 tilewright_layer(codegen/llvm tw_lower)
-tilewright_layer(driver tw_codegen_llvm tw_autoschedule tw_reference)
+tilewright_layer(driver tw_codegen_llvm tw_autoschedule tw_reference tw_text)
 tilewright_layer(frontend/api tw_driver tw_text)
+
+target_link_libraries(tw_machine PRIVATE tomlplusplus::tomlplusplus)
+target_link_libraries(tw_driver PRIVATE nlohmann_json::nlohmann_json)
 
 target_include_directories(tw_codegen_llvm SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(tw_codegen_llvm PRIVATE LLVM)

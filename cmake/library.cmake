@@ -1,4 +1,4 @@
-# The library that users link: all the layers, with isl, LLVM and fmt kept private.
+# The library that users link: all the layers, with isl, LLVM, fmt and toml++ kept private.
 add_library(tilewright SHARED)
 add_library(tilewright::tilewright ALIAS tilewright)
 
@@ -7,7 +7,8 @@ foreach(layer IN LISTS layers)
   target_sources(tilewright PRIVATE $<TARGET_OBJECTS:${layer}>)
 endforeach()
 
-target_link_libraries(tilewright PRIVATE tilewright_isl LLVM fmt::fmt Threads::Threads)
+target_link_libraries(tilewright PRIVATE tilewright_isl LLVM fmt::fmt Threads::Threads
+  tomlplusplus::tomlplusplus)
 target_include_directories(tilewright INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

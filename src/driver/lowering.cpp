@@ -1,5 +1,6 @@
 #include "driver/lowering.h"
 
+#include "machine/machine_description.h"
 #include "machine/target_support.h"
 #include "program/bounds.h"
 #include "program/rewrite.h"
@@ -17,7 +18,8 @@ Program rewrite_for(const Program& program, const Target& target) {
 
 LoweringOptions lowering_options(const Program& program, const Target& target,
                                  const Machine& machine) {
-    return {machine, std::vector<std::optional<int>>(buffer_arrays(program).size()),
+    return {with_vectors_of(target, machine),
+            std::vector<std::optional<int>>(buffer_arrays(program).size()),
             !target.has_feature(Target::NoStreaming)};
 }
 

@@ -50,6 +50,9 @@ struct LoopProgram {
     /// The most values that a failure reports.
     size_t report_size = 1;
     Stmt body;
+    /// The nanoseconds that each of these stages takes at the root are added to the report, in the
+    /// slots after a failure's. Only code that runs in process can have any.
+    std::vector<Symbol> timed;
 };
 
 struct LoweringOptions {

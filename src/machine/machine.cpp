@@ -1,25 +1,48 @@
 #include "machine/machine.h"
 
+#include <cpuid.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
+#include <fstream>
+
+#include "machine/machine_description.h"
 
 namespace tilewright::core {
 namespace {
 
-constexpr long kib = 1024;
-
-// Bytes per cycle per core. Sustained copy rates of recent x86 server cores at about 3.3 GHz.
-constexpr double l2_rate = 32;
-constexpr double l3_rate = 24;
-constexpr double memory_rate = 6;
+/// One core's sustained copy rate on recent x86 servers, in gigabytes per second.
+constexpr double core_memory_rate = 20;
+/// This many cores each get that rate. Machines with more have memory that is faster by about the
+/// square root of their number.
+constexpr double unhindered_cores = 2;
 
 /// A virtual machine reports the last cache of the whole socket, most of which belongs to others.
-constexpr double most_last_cache_per_core = 16 * kib * kib;
+constexpr double most_last_cache_kibibytes_per_core = 16 * 1024;
 
-double cache_bytes(int name, long if_unknown) {
+double cache_kibibytes(int name, double if_unknown) {
     const long bytes = sysconf(name);
-    return static_cast<double>(bytes > 0 ? bytes : if_unknown);
+    return bytes > 0 ? static_cast<double>(bytes) / 1024 : if_unknown;
+}
+
+std::string processor_name() {
+    unsigned words[13] = {};
+    for (unsigned i = 0; i < 3; ++i) {
+        unsigned* part = words + (4 * i);
+        __get_cpuid(0x80000002 + i, part, part + 1, part + 2, part + 3);
+    }
+    std::string name = reinterpret_cast<const char*>(words);
+    name.erase(name.find_last_not_of(' ') + 1);
+    name.erase(0, name.find_first_not_of(' '));
+    return name.empty() ? "host" : name;
+}
+
+/// The highest clock, since the present one would change the schedule from run to run.
+double processor_gigahertz() {
+    double kilohertz = 0;
+    std::ifstream("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq") >> kilohertz;
+    return kilohertz > 0 ? kilohertz / 1e6 : Machine().gigahertz;
 }
 
 }  // namespace
@@ -40,15 +63,26 @@ int Machine::largest_table(int element_bytes) const {
     return permutes * permuted_entries(element_bytes);
 }
 
+MachineDescription describe_host(int cores) {
+    static const std::string name = processor_name();
+    static const double gigahertz = processor_gigahertz();
+    const double second = cache_kibibytes(_SC_LEVEL2_CACHE_SIZE, 512);
+    const double last = std::min(cache_kibibytes(_SC_LEVEL3_CACHE_SIZE, 8192),
+                                 most_last_cache_kibibytes_per_core * cores);
+    const double served = std::min<double>(cores, std::sqrt(unhindered_cores * cores));
+    return {name,
+            std::max(tw_instruction_set(), runtime::InstructionSet::sse41),
+            cores,
+            gigahertz,
+            {{cache_kibibytes(_SC_LEVEL1_DCACHE_SIZE, 32)},
+             {second, 1, second_cache_rate},
+             {std::max(last, second), cores, outer_cache_rate}},
+            std::round(core_memory_rate * served),
+            core_memory_rate};
+}
+
 Machine host_machine(const Target& target, int cores) {
-    const double last = cache_bytes(_SC_LEVEL3_CACHE_SIZE, 8 * kib * kib) / cores;
-    return {cores,
-            target.natural_vector_size(UInt(8)),
-            {{cache_bytes(_SC_LEVEL1_DCACHE_SIZE, 32 * kib), l2_rate},
-             {cache_bytes(_SC_LEVEL2_CACHE_SIZE, 512 * kib), l3_rate},
-             {std::min(last, most_last_cache_per_core), memory_rate}},
-            target.has_feature(Target::AVX512) ? 32 : 16,
-            target.has_feature(Target::AVX512_VBMI)};
+    return with_vectors_of(target, to_machine(describe_host(cores)));
 }
 
 }  // namespace tilewright::core

@@ -148,6 +148,7 @@ std::string emit_module(llvm::Module& module, const Target& target, Artifact art
         return std::string(bytes);
     }
     const std::unique_ptr<llvm::TargetMachine> machine = x86_machine(target);
+    machine->Options.MCOptions.AsmVerbose = artifact == Artifact::annotated_assembly;
     SkipStrengthReduction gate;
     module.getContext().setOptPassGate(gate);
     llvm::legacy::PassManager emitter;

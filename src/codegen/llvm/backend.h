@@ -16,7 +16,8 @@ namespace tilewright::core {
 /// The one symbol that a module exports. Its signature is `JitModule::Entry`.
 constexpr const char* entry_name = "tw_entry";
 
-enum class Artifact : uint8_t { object, assembly, llvm_assembly };
+/// Annotated assembly has LLVM's comments, which mark loops and spills.
+enum class Artifact : uint8_t { object, assembly, annotated_assembly, llvm_assembly };
 
 /// Optimised. Each function names its instruction set, so modules for several can be linked.
 std::unique_ptr<llvm::Module> build_module(const LoopProgram& program, const Target& target,

@@ -3,6 +3,8 @@
 #include <llvm/ExecutionEngine/Orc/AbsoluteSymbols.h>
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
 
+#include <chrono>
+
 #include "codegen/llvm/backend.h"
 #include "runtime/generated.h"
 #include "support/error.h"
@@ -21,6 +23,10 @@ T take(llvm::Expected<T> result) {
     return std::move(*result);
 }
 
+int64_t nanoseconds_now() {
+    return std::chrono::steady_clock::now().time_since_epoch() / std::chrono::nanoseconds(1);
+}
+
 llvm::orc::SymbolMap runtime_symbols(llvm::orc::LLJIT& jit) {
     llvm::orc::SymbolMap symbols;
     const auto add = [&](const char* name, auto* function) {
@@ -33,6 +39,7 @@ llvm::orc::SymbolMap runtime_symbols(llvm::orc::LLJIT& jit) {
     add("tw_print", tw_print);
     add("tw_lock", tw_lock);
     add("tw_unlock", tw_unlock);
+    add("tw_nanoseconds", nanoseconds_now);
     return symbols;
 }
 

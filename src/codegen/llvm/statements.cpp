@@ -31,12 +31,12 @@ Expr report_pointer() {
 class FunctionEmitter {
 public:
     FunctionEmitter(llvm::Function* function, const Machine& machine, ValueEmitter::Import import,
-                    bool is_entry)
+                    const LoopProgram* entry_of)
         : function_(function),
           machine_(machine),
           b_(BasicBlock::Create(function->getContext(), "entry", function)),
           values_(b_, machine, std::move(import)),
-          is_entry_(is_entry),
+          entry_of_(entry_of),
           exit_(block("exit")),
           status_(llvm::PHINode::Create(b_.getInt32Ty(), 1, "status", exit_)) {
         function->setDoesNotThrow();
@@ -127,7 +127,8 @@ private:
                 call("tw_parallel_for", b_.getInt32Ty(), {task, closure, first, extent}));
         }
         BasicBlock* before = b_.GetInsertBlock();
-        BasicBlock* body = block("loop");
+        // The name shows in annotated assembly, and says whose loop it is.
+        BasicBlock* body = block(loop.var->name.str().c_str());
         BasicBlock* after = block("after");
         values_.enter(b_.CreateCondBr(b_.CreateICmpSLE(first, last), body, after));
         b_.SetInsertPoint(body);
@@ -206,10 +207,23 @@ private:
     }
 
     void emit(const Produce& produce) {
-        if (!is_entry_) return emit(produce.body);
+        if (entry_of_ == nullptr) return emit(produce.body);
         const auto [function, closure] = outline(produce.stage, produce.body, {});
+        add_clock(produce.stage, llvm::Instruction::Sub);
         pass_on(b_.CreateCall(function, {closure, b_.getInt64(0)}));
+        add_clock(produce.stage, llvm::Instruction::Add);
         values_.forget_loads();
+    }
+
+    /// Adds the present time to a timed stage's slot of the report, or takes it away.
+    void add_clock(Symbol stage, llvm::Instruction::BinaryOps sign) {
+        const std::vector<Symbol>& timed = entry_of_->timed;
+        const size_t i = std::ranges::find(timed, stage) - timed.begin();
+        if (i == timed.size()) return;
+        Value* total = b_.CreateConstGEP1_64(b_.getInt64Ty(), values_(report_pointer()),
+                                             entry_of_->report_size + i);
+        Value* now = call("tw_nanoseconds", b_.getInt64Ty(), {});
+        b_.CreateStore(b_.CreateBinOp(sign, b_.CreateLoad(b_.getInt64Ty(), total), now), total);
     }
 
     void emit(const Allocate& allocate) {
@@ -272,7 +286,7 @@ private:
                                                            : llvm_type(b_.getContext(), leaf->type);
                 return inner.b_.CreateLoad(type, field(inner.b_, task->getArg(0), i));
             },
-            false);
+            nullptr);
         if (index) inner.values_.define(index, task->getArg(1));
         inner.emit_body(body);
 
@@ -286,7 +300,8 @@ private:
     const Machine& machine_;
     llvm::IRBuilder<> b_;
     ValueEmitter values_;
-    bool is_entry_;
+    /// Null in any function but the entry point.
+    const LoopProgram* entry_of_;
     BasicBlock* exit_;
     llvm::PHINode* status_;
     llvm::Instruction* prologue_ = nullptr;
@@ -334,7 +349,8 @@ void emit_program(const LoopProgram& program, const Machine& machine, llvm::Modu
         llvm::Function::Create(signature, llvm::Function::ExternalLinkage, entry_name, module);
     FunctionEmitter emitter(
         entry, machine,
-        [&](const Expr& leaf) { return read_argument(emitter.builder(), program, leaf); }, true);
+        [&](const Expr& leaf) { return read_argument(emitter.builder(), program, leaf); },
+        &program);
     emitter.emit_body(program.body);
     if (entry->getInstructionCount() > longest_optimised_entry) {
         entry->addFnAttr(llvm::Attribute::OptimizeNone);

@@ -1,0 +1,85 @@
+// Where a program's time goes, and why. docs/explain.md says how to read it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "autoschedule/plan.h"
+#include "machine/machine.h"
+#include "program/program.h"
+
+namespace tilewright::core {
+
+/// What the user has said of a call. A list may be empty, and the rest is made up.
+struct KnownArguments {
+    /// Null for an input that is to be random data.
+    std::vector<const tw_buffer*> inputs = {};
+    std::vector<std::optional<Scalar>> parameters = {};
+    /// The coordinates of each output stage. The results go into memory of our own.
+    std::vector<std::optional<std::vector<Estimate>>> outputs = {};
+};
+
+struct ExplainOptions {
+    /// For any but this computer, nothing is run.
+    std::optional<Machine> machine = {};
+    /// Whether the autoscheduler fills in what the directives leave open. It always does if there
+    /// are none.
+    bool fills_in = false;
+    KnownArguments known = {};
+};
+
+/// Something in the generated code that is likely to cost time.
+struct SpeedWarning {
+    /// "gather", "scatter", "scalar", "spill" or "idle".
+    std::string kind;
+    std::string stage;
+    SourceLocation where;
+    std::string cause;
+    std::string way_out;
+};
+
+/// A stage at the root, with all that is computed within its loops.
+struct ExplainedGroup {
+    /// The stored stages. The root comes first.
+    std::vector<Symbol> stages;
+    std::vector<Symbol> inlined = {};
+    SourceLocation where = {};
+    /// As `.tw` text.
+    std::string schedule = {};
+    /// Only the autoscheduler makes one.
+    std::optional<GroupForecast> forecast = {};
+    std::optional<double> measured_seconds = {};
+    std::vector<SpeedWarning> warnings = {};
+};
+
+struct ExplainedArray {
+    std::string name;
+    Type type;
+    std::vector<int> extents;
+    bool is_output = false;
+};
+
+struct Explanation {
+    Machine machine;
+    Target target;
+    std::vector<ExplainedArray> arrays = {};
+    /// Whether nothing gave an output's size, so that a large one was taken.
+    bool assumes_sizes = false;
+    /// Sentences on what was made up, or left out.
+    std::vector<std::string> notes = {};
+    /// In the order in which they run.
+    std::vector<ExplainedGroup> groups = {};
+    std::optional<double> predicted_seconds = {};
+    std::optional<double> measured_seconds = {};
+};
+
+/// Schedules, compiles and, where this computer is the machine and can run the target, times a
+/// validated program. Refuses what an `Executable` does.
+Explanation explain(const Program& program, const Directives& directives, const Target& target,
+                    const ExplainOptions& options = {});
+
+std::string to_text(const Explanation& explanation);
+std::string to_json(const Explanation& explanation);
+
+}  // namespace tilewright::core

@@ -1,0 +1,129 @@
+#include "machine/machine_description.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <system_error>
+
+#include "support/error.h"
+#include "tilewright/runtime.h"
+
+namespace tilewright::core {
+namespace {
+
+using runtime::InstructionSet;
+
+constexpr size_t longest_machine_file = 1 << 14;
+
+Target with_instruction_set(Target target, InstructionSet set) {
+    target.set_feature(Target::AVX, false);
+    target.set_feature(Target::AVX2, set >= InstructionSet::avx2);
+    target.set_feature(Target::AVX512, set >= InstructionSet::avx512);
+    target.set_feature(Target::AVX512_VBMI, set >= InstructionSet::avx512_vbmi);
+    return target;
+}
+
+InstructionSet instruction_set_of(const Machine& machine) {
+    if (machine.has_byte_permutes) return InstructionSet::avx512_vbmi;
+    if (machine.vector_bytes == 64) return InstructionSet::avx512;
+    return machine.vector_bytes == 32 ? InstructionSet::avx2 : InstructionSet::sse41;
+}
+
+MachineDescription read_machine(const std::string& path) {
+    std::string text(longest_machine_file + 1, '\0');
+    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"),
+                                                               std::fclose);
+    if (file) text.resize(std::fread(text.data(), 1, text.size(), file.get()));
+    if (!file || std::ferror(file.get()) != 0) {
+        const std::string cause = std::generic_category().message(errno);
+        fail_run({path}, "cannot read the machine's description: {}", cause);
+    }
+    if (text.size() > longest_machine_file)
+        fail({path}, "a machine's description has at most {} bytes", longest_machine_file);
+    return parse_machine(text, path);
+}
+
+}  // namespace
+
+const std::vector<MachineDescription>& built_in_machines() {
+    using enum InstructionSet;
+    const auto caches = [](double first, double second, double last, int sharers) {
+        return std::vector<CacheDescription>{
+            {first}, {second, 1, second_cache_rate}, {last, sharers, outer_cache_rate}};
+    };
+    // Round figures that are typical of each class, not measurements of one product.
+    static const std::vector<MachineDescription> machines = {
+        {"laptop-2-avx2", avx2, 2, 2.8, caches(32, 256, 4096, 2), 22, 14},
+        {"laptop-4-avx2", avx2, 4, 3.0, caches(32, 512, 8192, 4), 32, 16},
+        {"desktop-8-avx2", avx2, 8, 4.0, caches(32, 512, 32768, 8), 42, 22},
+        {"desktop-16-avx512", avx512_vbmi, 16, 4.5, caches(32, 1024, 32768, 8), 70, 32},
+        {"server-24-avx512", avx512, 24, 2.7, caches(32, 1024, 33792, 24), 100, 12},
+        {"server-64-avx2", avx2, 64, 2.8, caches(32, 512, 32768, 8), 160, 18},
+        {"server-64-avx512", avx512_vbmi, 64, 3.2, caches(32, 1024, 32768, 8), 340, 20},
+    };
+    return machines;
+}
+
+MachineDescription find_description(const std::string& name_or_path, const SourceLocation& where) {
+    if (name_or_path.find_first_of("./") != std::string::npos) return read_machine(name_or_path);
+    if (name_or_path == "host") return describe_host(tw_thread_count());
+    std::string names = "host";
+    for (const MachineDescription& machine : built_in_machines()) {
+        if (machine.name == name_or_path) return machine;
+        names += ", " + machine.name;
+    }
+    fail(where,
+         "unknown machine `{}`\n  the machines are {}\n"
+         "  a file's path has a `.` or a `/`, as in mine.toml",
+         name_or_path, names);
+}
+
+Machine to_machine(const MachineDescription& description) {
+    Machine machine;
+    machine.name = description.name;
+    machine.cores = description.cores;
+    machine.gigahertz = description.gigahertz;
+    const double memory_share = std::min(description.core_gigabytes_per_second,
+                                         description.gigabytes_per_second / description.cores);
+    const std::vector<CacheDescription>& caches = description.caches;
+    for (size_t i = 0; i < caches.size(); ++i) {
+        machine.caches.push_back({caches[i].kibibytes * 1024 / caches[i].shared_by,
+                                  i + 1 < caches.size() ? caches[i + 1].bytes_per_cycle
+                                                        : memory_share / description.gigahertz});
+    }
+    return with_vectors_of(with_instruction_set(Target(), description.instruction_set), machine);
+}
+
+Machine find_machine(const std::string& name_or_path, const SourceLocation& where) {
+    return to_machine(find_description(name_or_path, where));
+}
+
+bool is_host(const Machine& machine) {
+    const Machine host = find_machine("host");
+    const auto is_same = [](const MemoryLevel& a, const MemoryLevel& b) {
+        return a.capacity == b.capacity && a.fill_rate == b.fill_rate;
+    };
+    return machine.name == host.name && machine.cores == host.cores &&
+           machine.gigahertz == host.gigahertz &&
+           std::ranges::equal(machine.caches, host.caches, is_same);
+}
+
+Machine with_vectors_of(const Target& target, Machine machine) {
+    machine.vector_bytes = target.natural_vector_size(UInt(8));
+    machine.vector_registers = target.has_feature(Target::AVX512) ? 32 : 16;
+    machine.has_byte_permutes = target.has_feature(Target::AVX512_VBMI);
+    return machine;
+}
+
+Target target_for(const Machine& machine, const Target& usual) {
+    return with_instruction_set(usual, instruction_set_of(machine));
+}
+
+Target runnable_target_for(const Machine& machine, const Target& usual) {
+    return with_instruction_set(usual, std::min(instruction_set_of(machine), tw_instruction_set()));
+}
+
+}  // namespace tilewright::core

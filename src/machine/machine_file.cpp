@@ -1,0 +1,189 @@
+// The TOML form of a machine's description.
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <optional>
+#include <sstream>
+
+#include "machine/machine_description.h"
+#include "support/error.h"
+
+namespace tilewright::core {
+namespace {
+
+constexpr int machine_format = 1;
+constexpr size_t most_caches = 4;
+/// In the order of `runtime::InstructionSet` after `none`, and spelt as a target's features are.
+constexpr std::string_view instruction_sets[] = {"sse41", "avx2", "avx512", "avx512_vbmi"};
+
+SourceLocation place_of(const std::string& file, const toml::source_region& region) {
+    return {file, static_cast<int>(region.begin.line), static_cast<int>(region.begin.column)};
+}
+
+/// The keys of one table.
+class TableReader {
+public:
+    /// `title` is how messages speak of it.
+    TableReader(const toml::table& table, std::string file, std::string_view title)
+        : table_(table), file_(std::move(file)), title_(title) {}
+
+    void allow_only(std::initializer_list<std::string_view> keys) const {
+        for (const auto& [key, value] : table_) {
+            if (std::ranges::count(keys, key.str()) != 0) continue;
+            fail(place_of(file_, key.source()), "unknown key `{}` in {}\n  its keys are {}",
+                 key.str(), title_, fmt::join(keys, ", "));
+        }
+    }
+
+    bool has(std::string_view key) const { return table_.contains(key); }
+
+    const toml::node& at(std::string_view key, std::string_view example) const {
+        if (has(key)) return *table_.get(key);
+        fail(place_of(file_, table_.source()),
+             "{} lacks `{}`\n  add {}, or start from what `tilewright machine` prints", title_, key,
+             example);
+    }
+
+    [[noreturn]] void refuse(std::string_view key, std::string_view rule) const {
+        fail(place_of(file_, table_.get(key)->source()), "`{}` {}", key, rule);
+    }
+
+    double number(std::string_view key, double least, double most, double example) const {
+        const toml::node& node = at(key, fmt::format("a line such as {} = {}", key, example));
+        if (!node.is_number())
+            refuse(key, fmt::format("takes a number without quotes or a unit, as {}", example));
+        const double value = node.is_integer() ? static_cast<double>(node.as_integer()->get())
+                                               : node.as_floating_point()->get();
+        if (std::isnan(value) || value < least || value > most)
+            refuse(key, fmt::format("is {}, but must be from {} to {}", value, least, most));
+        return value;
+    }
+
+    int whole(std::string_view key, int most, int example) const {
+        const double value = number(key, 1, most, example);
+        if (value != std::floor(value)) refuse(key, fmt::format("is {}, but must be whole", value));
+        return static_cast<int>(value);
+    }
+
+    std::string text(std::string_view key, std::string_view example) const {
+        const toml::node& node = at(key, fmt::format("a line such as {} = \"{}\"", key, example));
+        if (!node.is_string()) refuse(key, fmt::format("takes text in quotes, as \"{}\"", example));
+        return node.as_string()->get();
+    }
+
+private:
+    const toml::table& table_;
+    std::string file_;
+    std::string_view title_;
+};
+
+toml::table parse_toml(std::string_view text, const std::string& file) {
+    try {
+        return toml::parse(text);
+    } catch (const toml::parse_error& error) {
+        fail(place_of(file, error.source()),
+             "not valid TOML: {}\n  `tilewright machine` prints a description to start from",
+             error.description());
+    }
+}
+
+runtime::InstructionSet read_instruction_set(const TableReader& top) {
+    const std::string name = top.text("instruction_set", "avx2");
+    const auto* found = std::ranges::find(instruction_sets, name);
+    if (found == std::end(instruction_sets)) {
+        top.refuse("instruction_set", fmt::format("is \"{}\", but must be one of {}", name,
+                                                  fmt::join(instruction_sets, ", ")));
+    }
+    return static_cast<runtime::InstructionSet>(found - instruction_sets + 1);
+}
+
+CacheDescription read_cache(const TableReader& table, const MachineDescription& machine) {
+    table.allow_only({"kibibytes", "shared_by", "bytes_per_cycle"});
+    const size_t level = machine.caches.size();
+    CacheDescription cache{table.number("kibibytes", 1, level == 0 ? 1 << 12 : 1 << 22, 32)};
+    if (level > 0 && cache.kibibytes < machine.caches.back().kibibytes)
+        table.refuse("kibibytes", "is less than the cache before has: list the innermost first");
+    if (table.has("shared_by")) cache.shared_by = table.whole("shared_by", machine.cores, 1);
+    if (cache.kibibytes < cache.shared_by)
+        table.refuse("kibibytes", "leaves each core that shares the cache less than 1");
+    if (level > 0) cache.bytes_per_cycle = level == 1 ? second_cache_rate : outer_cache_rate;
+    if (table.has("bytes_per_cycle")) {
+        if (level == 0)
+            table.refuse("bytes_per_cycle",
+                         "is not for the first cache, which loads reach directly");
+        cache.bytes_per_cycle = table.number("bytes_per_cycle", 0.1, 1024, 32);
+    }
+    return cache;
+}
+
+void read_caches(const TableReader& top, const std::string& file, MachineDescription& machine) {
+    const toml::node& caches = top.at("cache", "a [[cache]] table for each level");
+    if (!caches.is_array_of_tables() || caches.as_array()->size() > most_caches)
+        top.refuse("cache", fmt::format("is 1 to {} tables, each under [[cache]]", most_caches));
+    for (const toml::node& cache : *caches.as_array())
+        machine.caches.push_back(read_cache({*cache.as_table(), file, "[[cache]]"}, machine));
+}
+
+void read_memory(const TableReader& top, const std::string& file, MachineDescription& machine) {
+    const toml::node& node = top.at("memory", "a [memory] table");
+    if (!node.is_table()) top.refuse("memory", "is one table, under [memory]");
+    const TableReader memory(*node.as_table(), file, "[memory]");
+    memory.allow_only({"gigabytes_per_second", "core_gigabytes_per_second"});
+    const double all = memory.number("gigabytes_per_second", 0.01, 20000, 40);
+    machine.gigabytes_per_second = all;
+    machine.core_gigabytes_per_second =
+        memory.has("core_gigabytes_per_second")
+            ? memory.number("core_gigabytes_per_second", 0.01, all, 15)
+            : all;
+}
+
+}  // namespace
+
+MachineDescription parse_machine(std::string_view text, const std::string& file) {
+    const toml::table table = parse_toml(text, file);
+    const TableReader top(table, file, "the description");
+    // Before the keys, since a later format has others.
+    if (top.has("format") && top.whole("format", INT32_MAX, machine_format) > machine_format)
+        top.refuse("format", fmt::format("is newer than {}: upgrade Tilewright", machine_format));
+    top.allow_only({"format", "name", "instruction_set", "cores", "gigahertz", "cache", "memory"});
+    top.at("format", fmt::format("format = {} as its first line", machine_format));
+
+    MachineDescription machine;
+    machine.name = std::filesystem::path(file).stem();
+    if (top.has("name")) {
+        machine.name = top.text("name", "workstation");
+        if (std::ranges::any_of(machine.name, [](unsigned char c) { return c < ' '; }))
+            top.refuse("name", "is one line, without control characters");
+    }
+    machine.instruction_set = read_instruction_set(top);
+    machine.cores = top.whole("cores", 4096, 8);
+    machine.gigahertz = top.number("gigahertz", 0.01, 20, 3.5);
+    read_caches(top, file, machine);
+    read_memory(top, file, machine);
+    return machine;
+}
+
+std::string print_machine(const MachineDescription& description) {
+    std::ostringstream name;
+    name << toml::toml_formatter(toml::value(description.name),
+                                 toml::format_flags::allow_unicode_strings);
+    std::string text = fmt::format(
+        "format = {}\nname = {}\ninstruction_set = \"{}\"  # {}\ncores = {}\ngigahertz = {}\n",
+        machine_format, name.str(), instruction_sets[static_cast<int>(description.instruction_set) - 1],
+        fmt::join(instruction_sets, ", "), description.cores, description.gigahertz);
+    for (const CacheDescription& cache : description.caches) {
+        text += fmt::format("\n[[cache]]\nkibibytes = {}\n", cache.kibibytes);
+        if (cache.shared_by > 1) text += fmt::format("shared_by = {}  # cores\n", cache.shared_by);
+        if (cache.bytes_per_cycle > 0)
+            text += fmt::format("bytes_per_cycle = {}  # to one core\n", cache.bytes_per_cycle);
+    }
+    return text + fmt::format(
+                      "\n[memory]\ngigabytes_per_second = {}  # all cores together\n"
+                      "core_gigabytes_per_second = {}  # one core alone\n",
+                      description.gigabytes_per_second, description.core_gigabytes_per_second);
+}
+
+}  // namespace tilewright::core
