@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <chrono>
 #include <cstdio>
 #include <stdexcept>
 #include <system_error>
@@ -72,9 +71,9 @@ std::string search(Pipeline& pipeline, const Target& target, const Autoscheduler
 
     const rlimit memory = {search_limit_bytes, search_limit_bytes};
     setrlimit(RLIMIT_DATA, &memory);
-    alarm(search_limit_seconds);
+    limit_cpu_time(search_limit_seconds);
     const AutoSchedulerResults results = pipeline.apply_autoscheduler(target, settings);
-    alarm(0);
+    limit_cpu_time(0);
     return results.schedule_source;
 }
 
@@ -98,10 +97,9 @@ void compile_peer(const Benchmark& benchmark, const std::string& peer, const Opt
     fmt::print("Compiling {} with {} for {}\n", benchmark.name, peer, target.to_string());
     std::fflush(stdout);
     if (!options.by_hand) {
-        const auto start = std::chrono::steady_clock::now();
+        const double start = cpu_seconds();
         const std::string schedule = search(pipeline, target, settings);
-        const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
-        fmt::print("  searched for {:.1f} s\n", took.count());
+        fmt::print("  searched for {:.1f} s of CPU time\n", cpu_seconds() - start);
         std::ofstream(file(".schedule")) << schedule;
     }
     pipeline.compile_to({{OutputFileType::object, file(".o")},
@@ -118,7 +116,7 @@ void compile_runtime(const fs::path& folder) {
 }
 
 void compile_peers(const Options& options) {
-    const std::vector<Benchmark> benchmarks = choose_benchmarks(options.names);
+    const std::vector<Benchmark> benchmarks = choose_benchmarks(options.names, options.by_hand);
     const fs::path& folder = options.peer_folder;
     fs::create_directories(folder);
     if (const auto failure = failure_in_halide([&] { compile_runtime(folder); })) {

@@ -22,11 +22,7 @@ struct Contestant {
 /// A peer gets into this process only after it has survived a run in another.
 Contestant admit_peer(const std::string& name, const Benchmark& benchmark, const Buffers& buffers,
                       const std::filesystem::path& folder) {
-    const auto load = [&]() -> std::function<void()> {
-        return [buffers, peer = load_peer(folder, benchmark.name, name)] {
-            peer(buffers.input.raw_buffer(), buffers.output.raw_buffer());
-        };
-    };
+    const auto load = [&] { return load_halide(benchmark, buffers, folder, name); };
     const auto failure = failure_in_child([&] {
         alarm(trial_limit_seconds);
         load()();
@@ -91,6 +87,13 @@ std::function<void()> compile_tilewright(const Benchmark& benchmark, const Buffe
     definition.pipeline.compile_jit(target);
     definition.input.set(buffers.input);
     return [=] { definition.pipeline.realize(buffers.output, target); };
+}
+
+std::function<void()> load_halide(const Benchmark& benchmark, const Buffers& buffers,
+                                  const std::filesystem::path& folder, const std::string& peer) {
+    return [buffers, run = load_peer(folder, benchmark.name, peer)] {
+        run(buffers.input.raw_buffer(), buffers.output.raw_buffer());
+    };
 }
 
 Result hold_contest(const Benchmark& benchmark, const Options& options) {

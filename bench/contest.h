@@ -45,6 +45,10 @@ Definition define_for_tilewright(const Benchmark& benchmark, const Target& targe
 std::function<void()> compile_tilewright(const Benchmark& benchmark, const Buffers& buffers,
                                          const Target& target, bool by_hand);
 
+/// The same for a peer. Throws if it was not built.
+std::function<void()> load_halide(const Benchmark& benchmark, const Buffers& buffers,
+                                  const std::filesystem::path& folder, const std::string& peer);
+
 /// Checks and times Tilewright and the peers. It needs a process that has started
 /// no thread and compiled nothing.
 Result hold_contest(const Benchmark& benchmark, const Options& options);

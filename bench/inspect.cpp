@@ -3,12 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <stdexcept>
 
 #include "contest.h"
 #include "driver/executable.h"
 #include "frontend/api/build_program.h"
+#include "peer.h"
 #include "peer_files.h"
+#include "process.h"
 #include "timing.h"
 
 namespace bench {
@@ -35,16 +38,23 @@ void dump_code(const Benchmark& benchmark, const Options& options) {
 }
 
 void run_alone(const Benchmark& benchmark, const Options& options) {
+    retain_freed_memory();
     const Buffers buffers = buffers_for(benchmark);
-    const auto run =
-        compile_tilewright(benchmark, buffers, get_jit_target_from_environment(), options.by_hand);
-    double best = seconds_of(run);
-    for (double spent = 0; spent < 5;) {
+    const auto run = options.peer.empty()
+                         ? compile_tilewright(benchmark, buffers, get_jit_target_from_environment(),
+                                              options.by_hand)
+                         : load_halide(benchmark, buffers, options.peer_folder, options.peer);
+    // The first run faults the pages in, so there is always a second.
+    double best = INFINITY, best_cpu = INFINITY, spent = 0;
+    for (int runs = 0; runs < 2 || spent < 1; ++runs) {
+        const double cpu_before = cpu_seconds();
         const double seconds = seconds_of(run);
+        best_cpu = std::min(best_cpu, cpu_seconds() - cpu_before);
         best = std::min(best, seconds);
         spent += seconds;
     }
-    fmt::print("  best {:.3f} ms\n", 1e3 * best);
+    fmt::print("  best {:.3f} ms, and {:.3f} ms of CPU time; threads: {}\n", 1e3 * best,
+               1e3 * best_cpu, tw_thread_count());
 }
 
 }  // namespace bench

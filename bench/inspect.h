@@ -9,7 +9,7 @@ namespace bench {
 /// Writes the program, its loops and its assembly into the peers' folder, and prints where.
 void dump_code(const Benchmark& benchmark, const Options& options);
 
-/// Runs the code for five seconds with no other contestant, and prints its best time.
+/// Runs Tilewright's code, or a peer's, for a second, and prints its best time and CPU time.
 void run_alone(const Benchmark& benchmark, const Options& options);
 
 }  // namespace bench

@@ -41,17 +41,17 @@ bool hold_contests(const std::vector<Benchmark>& benchmarks, const Options& opti
 }
 
 bool run_benchmarks(const Options& options) {
-    const std::vector<Benchmark> benchmarks = choose_benchmarks(options.names);
-    // The affinity mask alone sets the threads, so that it is the same number for all.
-    unsetenv("TILEWRIGHT_NUM_THREADS");
+    const std::vector<Benchmark> benchmarks = choose_benchmarks(options.names, options.by_hand);
+    // The affinity mask alone sets the threads, since the peers were scheduled for that number.
+    if (options.mode == Mode::contest) unsetenv("TILEWRIGHT_NUM_THREADS");
     fmt::print("{}, {} cores, {} MiB last cache; Tilewright's target is {}\n", cpu_name(),
                core_count(), last_level_cache_bytes() >> 20,
                get_jit_target_from_environment().to_string());
-    if (!options.dump && !options.alone) return hold_contests(benchmarks, options);
+    if (options.mode == Mode::contest) return hold_contests(benchmarks, options);
     for (const Benchmark& benchmark : benchmarks) {
         print_heading(benchmark);
-        if (options.dump) dump_code(benchmark, options);
-        if (options.alone) run_alone(benchmark, options);
+        if (options.mode == Mode::dump) dump_code(benchmark, options);
+        if (options.mode == Mode::alone) run_alone(benchmark, options);
     }
     return true;
 }

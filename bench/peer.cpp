@@ -6,7 +6,6 @@
 #include <mutex>
 #include <stdexcept>
 
-#include "machine.h"
 #include "peer_files.h"
 
 namespace bench {
@@ -38,7 +37,7 @@ void load_runtime(const std::filesystem::path& folder) {
     using Handler = decltype(&record_error);
     void* runtime = open_library(folder / peer_runtime, RTLD_GLOBAL);
     find_function<Handler(Handler)>(runtime, "halide_set_error_handler")(record_error);
-    find_function<int(int)>(runtime, "halide_set_num_threads")(core_count());
+    find_function<int(int)>(runtime, "halide_set_num_threads")(tw_thread_count());
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <sys/mman.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstring>
+#include <ctime>
 #include <memory>
 #include <system_error>
 
@@ -53,8 +55,20 @@ std::optional<std::string> failure_in_child(const std::function<void()>& work) {
     if (status == 0) return std::nullopt;
     if (message->front() != '\0') return message->data();
     if (WIFEXITED(status)) return fmt::format("exited with status {}", WEXITSTATUS(status));
-    if (WTERMSIG(status) == SIGALRM) return "ran past its time limit";
+    if (WTERMSIG(status) == SIGALRM || WTERMSIG(status) == SIGPROF)
+        return "ran past its time limit";
     return strsignal(WTERMSIG(status));
+}
+
+double cpu_seconds() {
+    timespec used{};
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+    return used.tv_sec + 1e-9 * used.tv_nsec;
+}
+
+void limit_cpu_time(unsigned seconds) {
+    const itimerval timer = {.it_interval = {}, .it_value = {.tv_sec = seconds, .tv_usec = 0}};
+    setitimer(ITIMER_PROF, &timer, nullptr);
 }
 
 }  // namespace bench

@@ -22,4 +22,11 @@ std::shared_ptr<T> share_with_children() {
 /// did. The caller must not have started threads, since a child does not inherit them.
 std::optional<std::string> failure_in_child(const std::function<void()>& work);
 
+/// What all the threads of this process have used so far.
+double cpu_seconds();
+
+/// Ends this process once it has used so much more CPU time, which a busy machine does not shorten.
+/// 0 lifts the limit.
+void limit_cpu_time(unsigned seconds);
+
 }  // namespace bench

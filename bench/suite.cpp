@@ -11,6 +11,18 @@
 namespace bench {
 namespace {
 
+/// A benchmark with no hand schedule.
+template <typename... Settings>
+Benchmark unscheduled(const std::string& name, const Shape& input, const Shape& output,
+                      Func (*pipeline)(const ImageParam&, Settings...), Settings... settings) {
+    return {
+        .name = name,
+        .define = [=](const ImageParam& in, const ByHand&) { return pipeline(in, settings...); },
+        .input = input,
+        .output = output,
+        .has_hand_schedule = false};
+}
+
 std::vector<Benchmark> suite() {
     const Type u8 = UInt(8), u16 = UInt(16), f32 = Float(32);
     const Shape grey = {f32, {1536, 2560}}, grey16 = {u16, {1536, 2560}};
@@ -35,6 +47,10 @@ std::vector<Benchmark> suite() {
          .input = rgb(u16),
          .output = rgb(u16),
          .integer_tolerance = 1},
+        unscheduled("camera_pipe", {u16, {2592, 1952}}, {u8, {2560, 1920, 3}}, camera_pipe),
+        unscheduled("nl_means", rgb(f32), rgb(f32), nl_means),
+        unscheduled("interpolate", {f32, {1536, 2560, 4}}, rgb(f32), interpolate, 10),
+        unscheduled("max_filter", rgb(f32), rgb(f32), max_filter, 26),
     };
 }
 
@@ -51,8 +67,9 @@ Region estimates(const Shape& shape, int scale) {
 
 }  // namespace
 
-std::vector<Benchmark> choose_benchmarks(const std::string& names) {
-    const std::vector<Benchmark> all = suite();
+std::vector<Benchmark> choose_benchmarks(const std::string& names, bool by_hand) {
+    std::vector<Benchmark> all = suite();
+    if (by_hand) std::erase_if(all, [](const Benchmark& each) { return !each.has_hand_schedule; });
     std::string spaced = names;
     std::ranges::replace(spaced, ',', ' ');
     std::istringstream words(spaced);
@@ -63,12 +80,21 @@ std::vector<Benchmark> choose_benchmarks(const std::string& names) {
         if (found == all.end()) {
             std::string choices;
             for (const Benchmark& benchmark : all) choices += " " + benchmark.name;
-            throw std::runtime_error(
-                fmt::format("there is no benchmark `{}`; choose from:{}", name, choices));
+            throw std::runtime_error(fmt::format("there is no benchmark `{}`{}; choose from:{}",
+                                                 name, by_hand ? " with a hand schedule" : "",
+                                                 choices));
         }
         chosen.push_back(*found);
     }
     return chosen.empty() ? all : chosen;
+}
+
+Benchmark resized(Benchmark benchmark, const std::vector<int>& extents) {
+    for (size_t d = 0; d < extents.size(); ++d) {
+        benchmark.input.extents[d] += extents[d] - benchmark.output.extents[d];
+        benchmark.output.extents[d] = extents[d];
+    }
+    return benchmark;
 }
 
 Definition define(const Benchmark& benchmark, int scale) {

@@ -12,6 +12,9 @@ namespace bench {
 struct Shape {
     Type type;
     std::vector<int> extents;
+
+    /// The dimensions before the channels, if there are any.
+    int spatial_rank() const { return std::ssize(extents) - (extents.back() <= 4 ? 1 : 0); }
 };
 
 struct Benchmark {
@@ -25,10 +28,15 @@ struct Benchmark {
     float tolerance = 1e-5f;
     /// Integers agree when they differ by at most this. It is for those rounded from floats.
     int integer_tolerance = 0;
+    bool has_hand_schedule = true;
 };
 
-/// The benchmarks that `names` lists between spaces or commas, or all if it lists none.
-std::vector<Benchmark> choose_benchmarks(const std::string& names);
+/// The benchmarks that `names` lists between spaces or commas, or all if it lists none. With
+/// `by_hand`, the choice is among those that have a hand schedule.
+std::vector<Benchmark> choose_benchmarks(const std::string& names, bool by_hand = false);
+
+/// With other extents for the output's first dimensions. It keeps the input's margin.
+Benchmark resized(Benchmark benchmark, const std::vector<int>& extents);
 
 struct Definition {
     ImageParam input;

@@ -8,16 +8,6 @@
 namespace bench {
 namespace {
 
-/// Keeps the channels, and the input's margin around the output.
-Benchmark resized(Benchmark benchmark, const std::vector<int>& extents) {
-    for (size_t d = 0; d < benchmark.output.extents.size(); ++d) {
-        if (benchmark.output.extents[d] == 3) continue;
-        benchmark.input.extents[d] += extents[d] - benchmark.output.extents[d];
-        benchmark.output.extents[d] = extents[d];
-    }
-    return benchmark;
-}
-
 /// The interpreter would spend most of its time on the halos of the two deepest pipelines. These
 /// depths still reach every part of their schedules.
 Benchmark shallower(Benchmark benchmark) {
@@ -35,7 +25,7 @@ Benchmark shallower(Benchmark benchmark) {
 
 std::vector<std::string> benchmark_names() {
     std::vector<std::string> names;
-    for (const Benchmark& benchmark : choose_benchmarks("")) names.push_back(benchmark.name);
+    for (const Benchmark& benchmark : choose_benchmarks("", true)) names.push_back(benchmark.name);
     return names;
 }
 
@@ -47,7 +37,8 @@ TEST_P(HandSchedule, EqualsTheInterpreter) {
     ASSERT_THAT(pipeline.to_text(), testing::HasSubstr(".parallel("));
 
     // Just past the strips and vectors, and smaller than any of them.
-    for (const std::vector<int>& extents : {std::vector{131, 67, 5}, std::vector{7, 3, 2}}) {
+    for (std::vector<int> extents : {std::vector{131, 67, 5}, std::vector{7, 3, 2}}) {
+        extents.resize(benchmark.output.spatial_rank());
         const Buffers buffers = buffers_for(resized(benchmark, extents));
         input.set(buffers.input);
         const Buffer<> expected = buffers.output.copy();

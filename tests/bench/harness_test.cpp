@@ -92,7 +92,7 @@ TEST(BenchHarness, TheSummarySaysHowManyItsMeanCovers) {
 
 TEST(BenchHarness, ReadsItsCommandLine) {
     const Options options = parse_options({"--by-hand", "peers", "blur", "--dump"});
-    EXPECT_TRUE(options.by_hand && options.dump && !options.alone);
+    EXPECT_TRUE(options.by_hand && options.mode == Mode::dump);
     EXPECT_EQ(options.peer_folder, "peers");
     EXPECT_EQ(options.names, "blur");
     EXPECT_THROW(parse_options({"--by-hand"}), std::runtime_error);
