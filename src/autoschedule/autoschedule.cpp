@@ -1,89 +1,212 @@
 #include "autoschedule/autoschedule.h"
 
-#include <numeric>
+#include <deque>
+#include <memory>
+#include <ranges>
 
 #include "autoschedule/factoring.h"
+#include "autoschedule/forecast.h"
 #include "autoschedule/group_directives.h"
-#include "autoschedule/update_directives.h"
+#include "autoschedule/grouping.h"
 #include "schedule/added_stages.h"
 
 namespace tilewright::core {
 namespace {
 
-/// Each candidate is priced afresh, so this keeps the search linear in the number of stages.
-constexpr size_t largest_group = 32;
+/// Arrays priced: about half a second. One variation may spend `variation_budget` of it.
+constexpr int64_t search_budget = 6'000'000;
+constexpr int64_t variation_budget = 1'500'000;
+/// To price a read takes as long as pricing this many arrays.
+constexpr int64_t effort_of_a_read = 40;
+/// A variation makes more code or more stages, so it must gain this much.
+constexpr double variation_gain = 1.02;
 
-/// Goes from the output back, and fuses each stage into the group of its readers if they share one.
-/// Unless `always`, it does so only where that is faster than computing the stage at the root.
-std::vector<Group> form_groups(const StageGraph& graph, const Workload& workload,
-                               const Machine& machine, bool always) {
-    std::vector<Group> groups;
-    std::map<int, size_t> group_of;
-    for (auto entry = workload.rbegin(); entry != workload.rend(); ++entry) {
-        const auto& [stage, kernel] = *entry;
-        if (graph[stage].is_input()) break;
-        if (kernel.stands_alone) continue;
-        std::set<size_t> homes;
-        bool can_join = !graph[stage].is_output();
-        for (const auto& [reader, loads] : kernel.readers) {
-            can_join &= group_of.contains(reader);
-            if (can_join) homes.insert(group_of.at(reader));
+/// A program, with the stages that some directives add to it.
+class Extended {
+public:
+    Extended(const StageGraph& graph, const Directives& directives) : graph_(&graph) {
+        const auto adds = [](const Directive& directive) {
+            return std::holds_alternative<Wrap>(directive.action) ||
+                   std::holds_alternative<RFactor>(directive.action);
+        };
+        if (std::ranges::none_of(directives, adds)) return;
+        program_ = std::make_unique<Program>(add_stages(graph.program(), directives).program);
+        own_graph_ = std::make_unique<StageGraph>(*program_);
+        graph_ = own_graph_.get();
+    }
+
+    const StageGraph& graph() const { return *graph_; }
+
+private:
+    std::unique_ptr<Program> program_;
+    std::unique_ptr<StageGraph> own_graph_;
+    const StageGraph* graph_;
+};
+
+/// What is decided before stages are grouped.
+struct Variation {
+    /// `Wrap`s, each of which is then stored.
+    Directives copies;
+    Overrides overrides;
+};
+
+struct Candidate {
+    Variation variation;
+    std::shared_ptr<const Problem> problem;
+    Workload workload;
+    std::vector<Grouping> groupings;
+
+    double cycles() const { return groupings.front().cycles; }
+};
+
+class Search {
+public:
+    Search(const StageGraph& graph, const Sizes& sizes, const Machine& machine,
+           const Directives& given)
+        : sizes_(sizes), machine_(machine), given_(given) {
+        const StageGraph& users = programs_.emplace_back(graph, given).graph();
+        factoring_ = factor_reductions(users, sizes, machine, settled_by(given, users));
+        factored_ = &programs_.emplace_back(users, factoring_.directives).graph();
+        best_ = &evaluate({}, nullptr, {});
+        for (bool has_moved = true; has_moved;) has_moved = vary();
+    }
+
+    Plan best() const { return plan(*best_, best_->groupings.front()); }
+
+    std::vector<Plan> finalists(size_t count) {
+        const Candidate& chosen = *best_;
+        for (const TileLimits& limits : {TileLimits{.longest_step = 1},
+                                         {.longest_step = 2},
+                                         {.widest_band = 0.5},
+                                         {.widest_band = 0.125},
+                                         {.fewest_tasks_per_core = 32}}) {
+            budget_.spent = 0;
+            evaluate(chosen.variation, chosen.problem, limits);
         }
-        Group alone = best_group(workload, {stage}, machine);
-        if (can_join && homes.size() == 1 && groups[*homes.begin()].stages.size() < largest_group) {
-            Group& home = groups[*homes.begin()];
-            std::vector<int> stages = home.stages;
-            stages.push_back(stage);
-            Group fused = best_group(workload, std::move(stages), machine);
-            if (always || fused.cycles < home.cycles + alone.cycles) {
-                home = std::move(fused);
-                group_of[stage] = *homes.begin();
+        std::multimap<double, std::pair<const Candidate*, const Grouping*>> ranked;
+        for (const Candidate& candidate : candidates_) {
+            for (const Grouping& grouping : candidate.groupings)
+                ranked.emplace(grouping.cycles, std::pair(&candidate, &grouping));
+        }
+        const auto same = [](const Directive& a, const Directive& b) {
+            return a.stage == b.stage && a.definition == b.definition && a.action == b.action;
+        };
+        std::vector<Plan> plans{best()};
+        for (const auto& [candidate, grouping] : std::views::values(ranked)) {
+            if (plans.size() >= count) break;
+            Plan next = plan(*candidate, *grouping);
+            const auto is_known = [&](const Plan& other) {
+                return std::ranges::equal(other.directives, next.directives, same);
+            };
+            if (std::ranges::none_of(plans, is_known)) plans.push_back(std::move(next));
+        }
+        return plans;
+    }
+
+private:
+    /// `problem` is that of a variation with the same copies, if there is one.
+    const Candidate& evaluate(Variation variation, std::shared_ptr<const Problem> problem,
+                              const TileLimits& limits) {
+        if (!problem) {
+            const StageGraph& graph = programs_.emplace_back(*factored_, variation.copies).graph();
+            problem = std::make_shared<const Problem>(
+                Problem{graph, sizes_, machine_, measure_stages(graph, sizes_, machine_),
+                        settled_by(given_, graph), factoring_.partial_results});
+        }
+        int64_t reads = 0;
+        Workload workload = plan_workload(*problem, variation.overrides, reads);
+        budget_.spent += reads * effort_of_a_read;
+        Budget own{0, std::min(variation_budget, budget_.limit - budget_.spent)};
+        std::vector<Grouping> groupings =
+            search_groupings(workload, problem->graph.first_stage(), machine_, limits, own);
+        budget_.spent += own.spent;
+        is_cut_short_ |= own.is_spent();
+        return candidates_.emplace_back(std::move(variation), std::move(problem),
+                                        std::move(workload), std::move(groupings));
+    }
+
+    /// Inlining looks at arithmetic alone, so each large array that ends up at the root gets
+    /// another chance: a pure stage to be inlined, and one with updates to be computed in tiles of
+    /// a copy. A table among the inputs is copied too.
+    bool vary() {
+        const Candidate& from = *best_;
+        std::multimap<double, int, std::greater<>> by_size;
+        for (const Group& group : from.groupings.front().groups) {
+            const Kernel& kernel = from.workload.at(group.root());
+            if (kernel.can_be_fused && kernel.bytes() > machine_.caches.back().capacity / 4)
+                by_size.emplace(kernel.bytes(), group.root());
+        }
+        for (const auto& [id, kernel] : from.workload) {
+            const bool is_input = from.problem->graph[id].is_input();
+            if (is_input && kernel.wants_copy && !from.problem->settled[id].is_named)
+                by_size.emplace(0, id);
+        }
+        for (const int id : std::views::values(by_size)) {
+            const GraphNode& node = from.problem->graph[id];
+            if (budget_.is_spent()) return false;
+            if (from.variation.overrides.contains(node.name()) ||
+                !tried_.insert(node.name()).second)
                 continue;
+            Variation variation = from.variation;
+            const bool copies = node.is_input() || from.workload.at(id).passes > 1;
+            if (copies) {
+                const Symbol name = names_unused_by(from.problem->graph.program())
+                                        .fresh(node.name().str() + "_copy");
+                variation.copies.push_back({node.name(), Wrap{name}});
+                variation.overrides[name] = false;
+            } else {
+                variation.overrides[node.name()] = true;
             }
+            const Candidate& other =
+                evaluate(std::move(variation), copies ? nullptr : from.problem, {});
+            if (other.cycles() * variation_gain >= from.cycles()) continue;
+            best_ = &other;
+            return true;
         }
-        group_of[stage] = groups.size();
-        groups.push_back(std::move(alone));
+        return false;
     }
-    return groups;
-}
 
-double total_cycles(const std::vector<Group>& groups) {
-    return std::transform_reduce(groups.begin(), groups.end(), 0.0, std::plus(),
-                                 std::mem_fn(&Group::cycles));
-}
+    Plan plan(const Candidate& candidate, const Grouping& grouping) const {
+        const Problem& problem = *candidate.problem;
+        Plan plan{given_, {}, 0, is_cut_short_};
+        for (const Directives* part : {&factoring_.directives, &candidate.variation.copies})
+            plan.directives.insert(plan.directives.end(), part->begin(), part->end());
+        for (const auto& [id, kernel] : candidate.workload) {
+            const Symbol name = problem.graph[id].name();
+            if (kernel.name != name) plan.directives.push_back({name, Wrap{kernel.name}});
+        }
+        for (const Group& group : grouping.groups)
+            add_directives(problem, candidate.workload, group, plan.directives);
+        for (const Group& group : std::views::reverse(grouping.groups)) {
+            plan.groups.push_back(forecast(problem, candidate.workload, group));
+            plan.seconds += plan.groups.back().seconds;
+        }
+        return plan;
+    }
 
-/// `graph` has the stages that `factoring` adds.
-Directives schedule_stages(const StageGraph& graph, const Sizes& sizes, const Machine& machine,
-                           const Factoring& factoring) {
-    const Workload workload = plan_workload(graph, sizes, machine, factoring.partial_results);
-    Directives directives = factoring.directives;
-    for (const auto& [id, kernel] : workload) {
-        const Symbol name = graph[id].name();
-        if (kernel.name != name) directives.push_back({name, Wrap{kernel.name}});
-        if (!kernel.stands_alone) continue;
-        const auto partial = factoring.partial_results.find(name);
-        add_update_directives(
-            graph, id, kernel,
-            partial == factoring.partial_results.end() ? VectorAxis() : partial->second, sizes,
-            machine, directives);
-    }
-    // Leaving one stage at the root forces there all that it shares with its readers, which a
-    // greedy step cannot foresee. So fusing everything is tried too.
-    const std::vector<Group> greedy = form_groups(graph, workload, machine, false);
-    const std::vector<Group> fused = form_groups(graph, workload, machine, true);
-    for (const Group& group : total_cycles(fused) < total_cycles(greedy) ? fused : greedy) {
-        add_directives(graph, workload, group, machine, directives);
-    }
-    return directives;
-}
+    const Sizes& sizes_;
+    const Machine& machine_;
+    const Directives& given_;
+    std::deque<Extended> programs_;
+    Factoring factoring_;
+    const StageGraph* factored_ = nullptr;
+    std::deque<Candidate> candidates_;
+    const Candidate* best_ = nullptr;
+    std::set<Symbol> tried_;
+    Budget budget_{0, search_budget};
+    bool is_cut_short_ = false;
+};
 
 }  // namespace
 
-Directives autoschedule(const StageGraph& graph, const Sizes& sizes, const Machine& machine) {
-    const Factoring factoring = factor_reductions(graph, sizes, machine);
-    if (factoring.directives.empty()) return schedule_stages(graph, sizes, machine, factoring);
-    const ScheduledProgram factored = add_stages(graph.program(), factoring.directives);
-    return schedule_stages(StageGraph(factored.program), sizes, machine, factoring);
+Plan autoschedule(const StageGraph& graph, const Sizes& sizes, const Machine& machine,
+                  const Directives& given) {
+    return Search(graph, sizes, machine, given).best();
+}
+
+std::vector<Plan> finalists(const StageGraph& graph, const Sizes& sizes, const Machine& machine,
+                            int count, const Directives& given) {
+    return Search(graph, sizes, machine, given).finalists(std::max(count, 1));
 }
 
 }  // namespace tilewright::core

@@ -2,10 +2,9 @@
 
 #include <cmath>
 
-#include "autoschedule/operation_cost.h"
 #include "autoschedule/update_directives.h"
 #include "ir/simplify.h"
-#include "program/bounds.h"
+
 #include "schedule/reduction.h"
 
 namespace tilewright::core {
@@ -24,19 +23,22 @@ public:
           machine_(machine),
           names_(names_unused_by(graph.program())) {}
 
-    Factoring run() && {
+    Factoring run(const std::vector<Settled>& settled) && {
         const auto has_updates = [](const Stage& stage) { return !stage.updates.empty(); };
         if (std::ranges::none_of(graph_.program().stages, has_updates)) return {};
-        extents_ = expected_extents(graph_, sizes_);
-        const auto unbounded = find_unbounded_readers(graph_);
+        stages_ = measure_stages(graph_, sizes_, machine_);
         for (int id = graph_.first_stage(); id < graph_.size(); ++id) {
-            if (unbounded[id] || std::ssize(extents_[id]) != graph_[id].array->rank()) continue;
+            if (stages_[id].is_unbounded || settled[id].is_named ||
+                settled[id].place != Settled::open)
+                continue;
             for (int i = 1; i < graph_[id].definitions(); ++i) consider(id, i);
         }
         return std::move(result_);
     }
 
 private:
+    const std::vector<double>& extents(int id) const { return stages_[id].shape.extents; }
+
     void consider(int id, int definition) {
         const Stage& stage = *graph_[id].stage;
         const Update& written = stage.updates[definition - 1];
@@ -63,12 +65,14 @@ private:
             update.axes.size() < domain.size() + update.coordinates.size()) {
             return 1;
         }
-        if (extents_[id].empty() || extents_[id][0] < natural) return lanes;
+        const std::optional<int> along = stages_[id].along;
+        if (!along || extents(id)[*along] < natural) return lanes;
         double gain = 0;
         for (const Expr& read : update.reads) {
             if (read->name == graph_[id].name()) continue;
-            gain += load_cycles(read, graph_[id].axes, machine_) -
-                    load_cycles(read, update.axes, machine_);
+            const ArrayShape& source = stages_[graph_.id(read->name)].shape;
+            gain += price_load(read, graph_[id].axes[*along], {}, source, machine_).cycles -
+                    price_load(read, update.axes.front(), {}, source, machine_).cycles;
         }
         // Dense loads differ by less than a cycle for each vector, and gathers by one for each
         // lane.
@@ -79,14 +83,13 @@ private:
                       int lanes) const {
         double pure_points = 1;
         double elements = lanes;
-        for (size_t d = 0; d < extents_[id].size(); ++d) {
+        for (size_t d = 0; d < extents(id).size(); ++d) {
             const Range& reached = update.coordinates[d]->range;
-            if (update.pure_axes[d]) pure_points *= extents_[id][d];
-            if (!update.pure_axes[d]) elements *= std::min(extents_[id][d], extent_of(reached));
+            if (update.pure_axes[d]) pure_points *= extents(id)[d];
+            if (!update.pure_axes[d]) elements *= std::min(extents(id)[d], extent_of(reached));
         }
-        const bool has_rows = lanes == 1 && !extents_[id].empty() && update.pure_axes[0];
-        const double tasks =
-            pure_points / (has_rows ? std::min(extents_[id][0], shortest_band) : 1);
+        const bool has_rows = lanes == 1 && !extents(id).empty() && update.pure_axes[0];
+        const double tasks = pure_points / (has_rows ? std::min(extents(id)[0], shortest_band) : 1);
         if (machine_.cores == 1 || tasks >= 2 * machine_.cores) return 1;
         const double iterations = points_in(domain);
         return std::floor(std::min({tasks_per_core * machine_.cores,
@@ -109,6 +112,7 @@ private:
         for (const ReductionAxis& axis : stage.updates[definition - 1].domain) {
             loops.push_back(axis.name);
         }
+        const bool has_chunks = chunks > 1;
         RFactor parts{names_.fresh(stage.name.str() + "_part"), {}};
         // Keeping only outermost loops keeps the order, which not all reductions may change.
         for (size_t i = loops.size(); i-- > 0 && chunks > 1;) {
@@ -133,6 +137,7 @@ private:
         // Neighbouring chunks read far apart, so they never make a vector.
         if (stage.rank() == 0) along.dimension.reset();
         if (lanes > 1) along = {stage.rank(), true};
+        along.has_chunks = has_chunks;
         add(std::move(parts));
     }
 
@@ -140,14 +145,15 @@ private:
     const Sizes& sizes_;
     const Machine& machine_;
     NameSupply names_;
-    std::vector<std::vector<double>> extents_;
+    std::vector<StageWork> stages_;
     Factoring result_;
 };
 
 }  // namespace
 
-Factoring factor_reductions(const StageGraph& graph, const Sizes& sizes, const Machine& machine) {
-    return Factorer(graph, sizes, machine).run();
+Factoring factor_reductions(const StageGraph& graph, const Sizes& sizes, const Machine& machine,
+                            const std::vector<Settled>& settled) {
+    return Factorer(graph, sizes, machine).run(settled);
 }
 
 }  // namespace tilewright::core

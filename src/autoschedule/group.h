@@ -6,20 +6,20 @@ namespace tilewright::core {
 
 /// A stage computed at the root, and the producers that are fused into its loops:
 ///
-///   for each band:                      optional, along `band_axis`
-///     for each strip:                   along `sweep_axis`; a band of a strip is one task
-///       for each step of the strip:     the members slide along with it, in line buffers
-///         the other axes, then vectors
+///   for each tile:                  one task
+///     for each step of the sweep:   the members slide along with it, in line buffers
+///       the other axes, then vectors
 ///
-/// Without a sweep, the members are computed whole for each band.
+/// A member that does not move with the sweep is computed whole for each tile.
 struct Group {
     /// The root first, and each member after all that read it.
     std::vector<int> stages;
 
+    /// By axis of the root. An axis that is not cut has its whole extent.
+    std::vector<double> tile = {};
     std::optional<int> sweep_axis = {};
-    int strip = 1;
-    std::optional<int> band_axis = {};
-    int band = 1;
+    /// How far one step moves.
+    int step = 1;
     bool parallel = false;
 
     /// The predicted time.
@@ -28,23 +28,81 @@ struct Group {
     int root() const { return stages.front(); }
 };
 
-/// For the stages of a group and all that they read: what one point of the root needs of each.
-using Needs = std::map<int, Footprint>;
+/// The parts of a prediction, for the whole of a group.
+struct GroupCosts {
+    double cycles = 0;
+    /// On one core, with nothing computed twice.
+    double needed_compute = 0;
+    double recomputation = 1;
+    /// For each cache.
+    std::vector<double> traffic_bytes;
+    /// Of the arrays that outlive the group.
+    double outer_bytes = 0;
+    double tasks = 1;
+    double balance = 1;
+};
 
-Needs needs_of(const Workload& workload, const std::vector<int>& stages);
+/// How a stage lives within its group's loops.
+struct Role {
+    /// What one point of the root needs of it.
+    Footprint need;
+    /// The dimension that moves with the sweep.
+    std::optional<int> swept = {};
+    /// Whether it keeps its rows from one step to the next.
+    bool slides = false;
+    /// The member in whose rows it is computed, rather than in the root's. A stage with one reader
+    /// then holds only the rows that this reader needs at once, however long the chain is.
+    std::optional<int> host = {};
+    /// How many rows of `swept` each vector's iteration computes.
+    int jam = 1;
+};
 
-/// The dimension of a footprint that moves with the sweep.
-std::optional<int> swept_dimension(const Footprint& footprint, std::optional<int> sweep_axis);
+/// Prices the ways to run one set of stages.
+class GroupModel {
+public:
+    GroupModel(const Workload& workload, const std::vector<int>& stages, const Machine& machine);
 
-/// The member in whose rows `stage` is computed, rather than in the root's. A stage with one reader
-/// then holds only the rows that this reader needs at once, however long the chain is.
-std::optional<int> nested_host(const Workload& workload, const Group& group, const Needs& needs,
-                               int stage);
+    /// Makes the roles those of a sweep.
+    void set_sweep(std::optional<int> axis, int step);
+    const Role& role(int stage) const { return arrays_[positions_.at(stage)].role; }
+
+    /// `group` has the present sweep.
+    GroupCosts costs(const Group& group) const;
+    /// How many arrays each prediction looks at.
+    size_t size() const { return arrays_.size(); }
+
+    /// Whether some member needs a step of whole blocks or vectors, or gains from a few rows.
+    bool wants_long_steps() const;
+    bool wants_short_steps() const;
+
+private:
+    struct Part {
+        int id = 0;
+        const Kernel* kernel = nullptr;
+        Role role = {};
+        bool is_member = false;
+        /// Its footprint while one step runs.
+        Footprint window = {};
+        /// The members that read it, by position, and their loads for each point.
+        std::vector<std::pair<size_t, double>> readers = {};
+    };
+
+    int jam_of(const Part& part, double rows) const;
+    double compute_cycles(const Part& part, std::span<const double> span, double points) const;
+
+    const Machine& machine_;
+    /// The members in order, and then what they read.
+    std::vector<Part> arrays_;
+    std::map<int, size_t> positions_;
+    /// Whether the pipeline is short enough for its code to be unrolled.
+    bool may_jam_;
+};
+
+inline void move_to_front(std::vector<int>& axes, std::optional<int> axis) {
+    if (axis && std::erase(axes, *axis) > 0) axes.insert(axes.begin(), *axis);
+}
 
 /// Whether a stage's stores should bypass the caches.
 bool should_stream(const Kernel& kernel, const Machine& machine);
-
-/// The fastest loops for these stages that the model finds.
-Group best_group(const Workload& workload, std::vector<int> stages, const Machine& machine);
 
 }  // namespace tilewright::core

@@ -1,6 +1,9 @@
 #include "autoschedule/group_directives.h"
 
 #include <cmath>
+#include <ranges>
+
+#include "autoschedule/update_directives.h"
 
 namespace tilewright::core {
 namespace {
@@ -11,155 +14,243 @@ constexpr double prefetch_bytes = 8 * 1024;
 constexpr double fewest_prefetch_rows = 2;
 constexpr double most_prefetch_rows = 8;
 
-/// On a 3-D stencil two rows at once gain 15%, and four gain less.
-constexpr int jammed_rows = 2;
-/// Cycles for one vector. A heavier body has little overhead to share, and would spill.
-constexpr double heaviest_jammed = 100;
-
-/// The directives of one stage, and the loops that they leave.
+/// The directives for the loops of a pure definition.
 class StageWriter {
 public:
-    StageWriter(const Array& stage, Symbol name, Directives& directives)
-        : stage_(stage), name_(name), directives_(directives), loops_(stage.axes) {
+    StageWriter(const Array& stage, const Kernel& kernel, Directives& directives)
+        : kernel_(kernel),
+          stage_(stage),
+          directives_(directives),
+          loops_(stage.axes),
+          current_(stage.axes),
+          steps_(stage.axes.size(), 1) {
         for (const Symbol axis : stage.axes) names_.reserve(axis);
     }
 
     template <typename Action>
     void add(Action action) {
-        directives_.push_back({name_, std::move(action)});
+        directives_.push_back({kernel_.name, std::move(action)});
     }
 
-    /// Gives the outer loop. The inner one takes the axis's place.
-    Symbol split(int axis, int factor) {
-        const Symbol whole = loops_[axis];
-        const Symbol outer = names_.fresh(whole.str() + "o");
-        loops_[axis] = names_.fresh(whole.str() + "i");
-        add(Split{whole, outer, loops_[axis], int_constant(Int(32), factor), TailStrategy::Auto});
-        splits_.emplace_back(axis, outer);
+    /// Gives the outer loop, which the caller must place. The inner one takes the axis's place.
+    Symbol cut(int axis, int factor, const char* suffix) {
+        const Symbol outer = names_.fresh(stage_.axes[axis].str() + suffix);
+        const Symbol inner = names_.fresh(stage_.axes[axis].str() + "i");
+        // A short last band might not hold a vector, so it overlaps the one before instead.
+        split(axis, outer, inner, factor,
+              axis == kernel_.along ? TailStrategy::Auto : TailStrategy::GuardWithIf);
+        loops_[axis] = inner;
         return outer;
     }
 
-    /// Puts the loop over `axis` outside the other axes, and `outermost` outside that.
-    void order(std::optional<int> axis, const std::vector<Symbol>& outermost = {}) {
-        std::vector<Symbol> current;
-        std::vector<Symbol> wanted;
-        for (int d = 0; d < stage_.rank(); ++d) {
-            current.push_back(loops_[d]);
-            if (d != axis) wanted.push_back(loops_[d]);
-            for (const auto& [split_axis, outer] : splits_) {
-                if (split_axis == d) current.push_back(outer);
-            }
-        }
-        if (axis) wanted.push_back(loops_[*axis]);
+    /// Makes each iteration of the vector loop compute `count` steps of `axis`.
+    void jam(int axis, int count, TailStrategy tail) {
+        jammed_.push_back(names_.fresh(stage_.axes[axis].str() + "u"));
+        split(axis, loops_[axis], jammed_.back(), count, tail);
+        steps_[axis] = count;
+    }
+
+    /// Orders and marks the loops, with that of `last` outside the other axes, and `outermost`
+    /// outside that.
+    void finish(std::optional<int> last, const std::vector<Symbol>& outermost) {
+        std::vector<int> axes = kernel_.order;
+        if (last && std::erase(axes, *last) > 0) axes.push_back(*last);
+        move_to_front(axes, kernel_.along);
+        std::vector<Symbol> wanted = jammed_;
+        for (const int d : axes) wanted.push_back(loops_[d]);
         wanted.insert(wanted.end(), outermost.begin(), outermost.end());
-        if (wanted != current) add(Reorder{wanted});
-    }
-
-    void vectorize(int lanes) {
-        if (lanes > 1) add(Mark{LoopKind::vector, loops_[0], int_constant(Int(32), lanes)});
-    }
-
-    /// Makes each iteration of the vector loop compute `jammed_rows` steps of `axis`.
-    void unroll_and_jam(int axis) {
-        const Symbol copies = names_.fresh(stage_.axes[axis].str() + "u");
-        add(Split{loops_[axis], loops_[axis], copies, int_constant(Int(32), jammed_rows),
-                  TailStrategy::Auto});
-        Reorder order{{copies}};
-        std::ranges::remove_copy(loops_, std::back_inserter(order.loops), loops_[axis]);
-        add(std::move(order));
-        add(Mark{LoopKind::unrolled, copies});
-        jammed_ = axis;
+        if (wanted != current_) add(Reorder{wanted});
+        for (const Symbol copies : jammed_) add(Mark{LoopKind::unrolled, copies});
+        if (kernel_.lanes > 1)
+            add(Mark{LoopKind::vector, loops_[*kernel_.along],
+                     int_constant(Int(32), kernel_.lanes)});
     }
 
     Symbol loop(int axis) const { return loops_[axis]; }
     /// How far one iteration of that loop moves along the axis.
-    int step(int axis) const { return axis == jammed_ ? jammed_rows : 1; }
+    int step(int axis) const { return steps_[axis]; }
 
 private:
+    void split(int axis, Symbol outer, Symbol inner, int factor, TailStrategy tail) {
+        add(Split{loops_[axis], outer, inner, int_constant(Int(32), factor), tail});
+        const auto place = std::ranges::find(current_, loops_[axis]);
+        *place = outer;
+        current_.insert(place, inner);
+    }
+
+    const Kernel& kernel_;
     const Array& stage_;
-    Symbol name_;
     Directives& directives_;
     NameSupply names_;
+    /// The innermost loop of each axis, but for unrolled ones.
     std::vector<Symbol> loops_;
-    std::vector<std::pair<int, Symbol>> splits_;
-    std::optional<int> jammed_;
+    /// All the loops, innermost first.
+    std::vector<Symbol> current_;
+    std::vector<int> steps_;
+    std::vector<Symbol> jammed_;
 };
 
-/// Neighbouring steps of a stencil share loads, and the work of starting and ending a row. A stage
-/// with line buffers would need taller ones, so it is left alone.
-bool should_jam(const Workload& workload, const Group& group) {
-    const Kernel& root = workload.at(group.root());
-    if (group.stages.size() > 1 || group.strip < 2 * jammed_rows || root.lanes == 1 ||
-        root.accumulates || root.cycles * root.lanes > heaviest_jammed)
-        return false;
-    return std::ranges::any_of(root.reads, [&](const auto& read) {
-        const auto d = swept_dimension(read.second, group.sweep_axis);
-        return d > 0 && read.second[*d].scale == 1 && read.second[*d].hi > read.second[*d].lo;
-    });
-}
-
-/// Memory is slow to answer, and the hardware stops prefetching at the end of each page.
-void add_prefetches(const Workload& workload, const Group& group, int stage, const Machine& machine,
-                    StageWriter& writer) {
-    const Kernel& kernel = workload.at(stage);
-    if (kernel.lanes == 1 || kernel.accumulates || kernel.extents.size() < 2) return;
-    for (const auto& [id, read] : kernel.reads) {
-        const Kernel& source = workload.at(id);
-        // The reader with the lowest number runs first, and leaves the rows in the cache.
-        const auto is_member = [&](int other) {
-            return std::ranges::count(group.stages, other) != 0;
-        };
-        const bool is_first =
-            std::ranges::find_if(source.readers, is_member, [](const auto& reader) {
-                return reader.first;
-            })->first == stage;
-        const bool by_rows = read.size() > 1 && read[0].axis == 0 && read[1].axis == 1;
-        if (is_member(id) || !is_first || !by_rows || source.bytes() < machine.streaming_bytes())
-            continue;
-        const double rows =
-            std::clamp(std::round(prefetch_bytes / (source.extents[0] * source.element_bytes)),
-                       fewest_prefetch_rows, most_prefetch_rows);
-        writer.add(PrefetchAhead{source.name, writer.loop(1),
-                                 static_cast<int>(std::ceil(rows / writer.step(1)))});
+class GroupWriter {
+public:
+    GroupWriter(const Problem& problem, const Workload& workload, const Group& group,
+                Directives& directives)
+        : problem_(problem),
+          workload_(workload),
+          group_(group),
+          model_(workload, group.stages, problem.machine),
+          directives_(directives) {
+        model_.set_sweep(group.sweep_axis, group.step);
     }
-}
+
+    void write() {
+        write_root();
+        for (const int stage : std::span(group_.stages).subspan(1)) write_member(stage);
+    }
+
+private:
+    const Array& array(int stage) const { return *problem_.graph[stage].array; }
+
+    void lay_out(int stage) {
+        const Kernel& kernel = workload_.at(stage);
+        if (!problem_.stages[stage].shape.is_internal || problem_.settled[stage].is_named ||
+            std::ranges::is_sorted(kernel.order))
+            return;
+        ReorderStorage order;
+        for (const int d : kernel.order) order.axes.push_back(array(stage).axes[d]);
+        directives_.push_back({kernel.name, std::move(order)});
+    }
+
+    void jam(int stage, StageWriter& writer, TailStrategy tail) const {
+        const Kernel& kernel = workload_.at(stage);
+        const Role& role = model_.role(stage);
+        if (kernel.channels) {
+            writer.jam(*kernel.channels, static_cast<int>(kernel.extents[*kernel.channels]),
+                       TailStrategy::GuardWithIf);
+        }
+        if (kernel.across) writer.jam(*kernel.across, transposed_rows, tail);
+        if (role.jam > 1) writer.jam(*role.swept, role.jam, tail);
+    }
+
+    void write_root() {
+        const int stage = group_.root();
+        const Kernel& kernel = workload_.at(stage);
+        const Settled& settled = problem_.settled[stage];
+        if (settled.place == Settled::inlined) return;
+        if (settled.place == Settled::open || settled.place == Settled::stored)
+            directives_.push_back({kernel.name, ComputeAt{}});
+        if (settled.has_loops) return;
+        lay_out(stage);
+        const bool is_at_root = settled.place != Settled::in_a_loop;
+        if (kernel.passes > 1)
+            return add_update_directives(problem_, workload_, stage, kernel.extents, is_at_root,
+                                         directives_);
+        StageWriter root(array(stage), kernel, directives_);
+        if (!is_at_root) return root.finish(std::nullopt, {});
+
+        const int jam_rows = model_.role(stage).jam;
+
+        const std::vector<Symbol> tasks = cut_into_tasks(root);
+        std::vector<Symbol> outermost = tasks;
+        const int jammed = group_.sweep_axis == kernel.across ? transposed_rows : jam_rows;
+        const bool has_steps =
+            group_.sweep_axis && group_.step > jammed && group_.stages.size() > 1;
+        if (has_steps)
+            outermost.insert(outermost.begin(), root.cut(*group_.sweep_axis, group_.step, "s"));
+        jam(stage, root, TailStrategy::GuardWithIf);
+        root.finish(group_.sweep_axis, outermost);
+        for (const Symbol loop : tasks) {
+            if (group_.parallel) root.add(Mark{LoopKind::parallel, loop});
+        }
+        if (should_stream(kernel, problem_.machine)) root.add(StreamStores{});
+        add_prefetches(stage, root);
+        if (!tasks.empty()) task_ = {kernel.name, tasks.front()};
+        if (group_.sweep_axis)
+            step_ = {kernel.name, has_steps ? outermost.front() : root.loop(*group_.sweep_axis)};
+    }
+
+    /// Innermost first. The sweep is cut even where one tile spans it, so that the tasks grow in
+    /// number with the size.
+    std::vector<Symbol> cut_into_tasks(StageWriter& root) const {
+        const Kernel& kernel = workload_.at(group_.root());
+        std::vector<int> axes = kernel.order;
+        move_to_front(axes, group_.sweep_axis);
+        std::vector<Symbol> tasks;
+        for (const int d : axes) {
+            if (group_.tile[d] < kernel.extents[d] || (d == group_.sweep_axis && group_.parallel))
+                tasks.push_back(
+                    root.cut(d, static_cast<int>(std::min<double>(group_.tile[d], 1 << 30)), "o"));
+        }
+        return tasks;
+    }
+
+    void write_member(int stage) {
+        const Kernel& kernel = workload_.at(stage);
+        const Role& role = model_.role(stage);
+        Level level = role.swept ? step_ : task_;
+        if (role.host)
+            level = {workload_.at(*role.host).name,
+                     array(*role.host).axes[*model_.role(*role.host).swept]};
+        if (role.slides) directives_.push_back({kernel.name, StoreAt{task_}});
+        directives_.push_back({kernel.name, ComputeAt{level}});
+        lay_out(stage);
+        std::vector<double> span = group_.tile;
+        if (role.swept) span[*group_.sweep_axis] = group_.step;
+        if (kernel.passes > 1) {
+            std::vector<double> extents;
+            for (size_t d = 0; d < role.need.size(); ++d)
+                extents.push_back(extent(role.need[d], span, kernel.extents[d]));
+            return add_update_directives(problem_, workload_, stage, extents, false, directives_);
+        }
+        StageWriter member(array(stage), kernel, directives_);
+        jam(stage, member, TailStrategy::Auto);
+        member.finish(role.slides ? role.swept : std::nullopt, {});
+        add_prefetches(stage, member);
+    }
+
+    /// Memory is slow to answer, and the hardware stops prefetching at the end of each page.
+    void add_prefetches(int stage, StageWriter& writer) const {
+        const Kernel& kernel = workload_.at(stage);
+        if (kernel.lanes == 1 || kernel.accumulates || kernel.across) return;
+        const auto is_member = [&](int id) { return std::ranges::count(group_.stages, id) != 0; };
+        for (const auto& [id, read] : kernel.reads) {
+            const Kernel& source = workload_.at(id);
+            if (is_member(id) ||
+                source.bytes() < static_cast<double>(problem_.machine.streaming_bytes()))
+                continue;
+            // The reader with the lowest number runs first, and leaves the rows in the cache.
+            if (*std::ranges::find_if(std::views::keys(source.readers), is_member) != stage)
+                continue;
+            const auto row = std::ranges::find(source.order, source.along);
+            if (row == source.order.end() || row + 1 == source.order.end() ||
+                read[*row].axis != kernel.along)
+                continue;
+            const std::optional<int> axis = read[*(row + 1)].axis;
+            if (!axis || axis == kernel.along || axis == kernel.channels) continue;
+            const double band =
+                extent(model_.role(id).need[*row], group_.tile, source.extents[*row]);
+            const double rows =
+                std::clamp(std::round(prefetch_bytes / (band * source.element_bytes)),
+                           fewest_prefetch_rows, most_prefetch_rows);
+            writer.add(PrefetchAhead{source.name, writer.loop(*axis),
+                                     static_cast<int>(std::ceil(rows / writer.step(*axis)))});
+        }
+    }
+
+    const Problem& problem_;
+    const Workload& workload_;
+    const Group& group_;
+    GroupModel model_;
+    Directives& directives_;
+    /// Where members are stored, and where those that move with the sweep are computed.
+    Level task_;
+    Level step_;
+};
 
 }  // namespace
 
-void add_directives(const StageGraph& graph, const Workload& workload, const Group& group,
-                    const Machine& machine, Directives& directives) {
-    const Symbol root_name = workload.at(group.root()).name;
-    const Kernel& root_kernel = workload.at(group.root());
-    StageWriter root(*graph[group.root()].array, root_name, directives);
-    root.add(ComputeAt{});
-    std::vector<Symbol> tasks;
-    if (group.sweep_axis) tasks.push_back(root.split(*group.sweep_axis, group.strip));
-    if (group.band_axis) tasks.push_back(root.split(*group.band_axis, group.band));
-    root.order(group.sweep_axis, tasks);
-    for (const Symbol loop : tasks) {
-        if (group.parallel) root.add(Mark{LoopKind::parallel, loop});
-    }
-    root.vectorize(root_kernel.lanes);
-    if (should_jam(workload, group)) root.unroll_and_jam(*group.sweep_axis);
-    if (should_stream(root_kernel, machine)) root.add(StreamStores{});
-    add_prefetches(workload, group, group.root(), machine, root);
-
-    const Level task = tasks.empty() ? Level{} : Level{root_name, tasks.front()};
-    const Needs needs = needs_of(workload, group.stages);
-    for (const int stage : std::span(group.stages).subspan(1)) {
-        StageWriter member(*graph[stage].array, workload.at(stage).name, directives);
-        const auto rows = swept_dimension(needs.at(stage), group.sweep_axis);
-        Level level = rows ? Level{root_name, root.loop(*group.sweep_axis)} : task;
-        if (const auto host = nested_host(workload, group, needs, stage)) {
-            level = {workload.at(*host).name,
-                     graph[*host].array->axes[*swept_dimension(needs.at(*host), group.sweep_axis)]};
-        }
-        if (rows) member.add(StoreAt{task});
-        member.add(ComputeAt{level});
-        if (rows > 0) member.order(rows);
-        member.vectorize(workload.at(stage).lanes);
-        add_prefetches(workload, group, stage, machine, member);
-    }
+void add_directives(const Problem& problem, const Workload& workload, const Group& group,
+                    Directives& directives) {
+    GroupWriter(problem, workload, group, directives).write();
 }
 
 }  // namespace tilewright::core

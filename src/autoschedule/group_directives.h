@@ -1,12 +1,11 @@
 #pragma once
 
 #include "autoschedule/group.h"
-#include "schedule/directive.h"
 
 namespace tilewright::core {
 
-/// Writes a group as the directives that a user would.
-void add_directives(const StageGraph& graph, const Workload& workload, const Group& group,
-                    const Machine& machine, Directives& directives);
+/// Says a group's loops in directives. What the user has settled is left as it is.
+void add_directives(const Problem& problem, const Workload& workload, const Group& group,
+                    Directives& directives);
 
 }  // namespace tilewright::core

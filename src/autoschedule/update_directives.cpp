@@ -2,9 +2,11 @@
 
 #include <bit>
 #include <cmath>
+#include <ranges>
 #include <utility>
 
 #include "schedule/legality.h"
+#include "schedule/reduction.h"
 
 namespace tilewright::core {
 namespace {
@@ -15,6 +17,10 @@ constexpr int tile_rows = 4;
 constexpr int tile_vectors = 2;
 /// A reduction shorter than this gains less from a tile than the code for one costs to compile.
 constexpr double long_reduction = 16;
+/// A scatter finds its places and values this many at a time.
+constexpr int scattered_lanes = 16;
+/// Enough rows of a narrow band to cover the latency of memory.
+constexpr int prefetched_steps = 12;
 
 struct Axis {
     Symbol name;
@@ -47,19 +53,39 @@ double points_of(const std::vector<Axis>& axes) {
 
 class LoopWriter {
 public:
-    /// `weight` is the iterations that each point of `loops` stands for.
-    LoopWriter(Directive blank, Loops loops, double weight, const Machine& machine,
-               Directives& directives)
+    LoopWriter(Directive blank, Loops loops, int cores, Directives& directives)
         : blank_(std::move(blank)),
           loops_(std::move(loops)),
-          work_(weight * points_of(loops_.all())),
-          machine_(machine),
+          work_(points_of(loops_.all())),
+          cores_(cores),
           directives_(directives) {
         for (const Axis& axis : loops_.all()) {
             names_.reserve(axis.name);
             order_.push_back(axis.name);
         }
     }
+
+    /// Puts the whole of a short pure axis innermost.
+    void unroll(size_t position) {
+        Axis& axis = loops_.pure[position];
+        loops_.tile.push_back(split(axis, static_cast<int>(axis.extent)));
+        marks_.push_back({LoopKind::unrolled, loops_.tile.back().name});
+    }
+
+    /// Puts a block of steps innermost, so that the rows that they read can be transposed.
+    void transpose_steps() {
+        loops_.tile.push_back(split(loops_.reduction[0], transposed_rows));
+        marks_.push_back({LoopKind::unrolled, loops_.tile.back().name});
+    }
+
+    /// Vectors run along the reduction, and their lanes are combined in the end.
+    void combine_lanes(int lanes) {
+        if (fit(loops_.reduction[0], lanes) > 1) add(Atomic{});
+        vectorize(loops_.reduction[0], lanes);
+        parallelize();
+    }
+
+    bool walks_rows() const { return walks_rows_ && !loops_.reduction.empty(); }
 
     /// Each element takes all its iterations in turn, beside a few others.
     void accumulate(std::optional<size_t> along, int lanes) {
@@ -72,10 +98,11 @@ public:
 
     /// Each step of the reduction covers a row, or a thread's piece of it.
     void sweep_rows(size_t along, int lanes) {
+        walks_rows_ = true;
         std::rotate(pure(0), pure(along), pure(along + 1));
         Axis& row = loops_.pure[0];
         const double others = points_of(loops_.pure) / row.extent;
-        const double pieces = std::min(machine_.cores * 2 / others, row.extent / shortest_band);
+        const double pieces = std::min(cores_ * 2 / others, row.extent / shortest_band);
         const int size =
             static_cast<int>(std::ceil(row.extent / std::max(pieces, 1.0) / lanes)) * lanes;
         Axis piece = row;
@@ -112,7 +139,7 @@ public:
 
 private:
     std::vector<Axis>::iterator pure(size_t position) { return loops_.pure.begin() + position; }
-    bool is_parallel() const { return machine_.cores > 1 && work_ >= least_parallel_work; }
+    bool is_parallel() const { return cores_ > 1 && work_ >= least_parallel_work; }
 
     void add(Action action) {
         directives_.push_back(blank_);
@@ -143,7 +170,7 @@ private:
 
     void jam(size_t position) {
         if (position >= loops_.pure.size() ||
-            loops_.pure[position].extent < 2 * tile_rows * machine_.cores) {
+            loops_.pure[position].extent < 2 * tile_rows * cores_) {
             return;
         }
         loops_.tile.push_back(split(loops_.pure[position], tile_rows));
@@ -153,7 +180,7 @@ private:
     /// Takes the outermost axis that can fill the cores, or else the longest.
     void parallelize() {
         if (!is_parallel()) return;
-        const double wanted = tasks_per_core * machine_.cores;
+        const double wanted = tasks_per_core * cores_;
         std::vector<Axis*> free;
         for (Axis& axis : loops_.pure) free.insert(free.begin(), &axis);
         // Only the outermost reduction loop can leave the others without passing any.
@@ -182,7 +209,8 @@ private:
     Directive blank_;
     Loops loops_;
     double work_;
-    const Machine& machine_;
+    int cores_;
+    bool walks_rows_ = false;
     Directives& directives_;
     NameSupply names_;
     /// The order that the splits alone give.
@@ -190,7 +218,7 @@ private:
     std::vector<Mark> marks_;
 };
 
-Loops loops_of(const StageGraph& graph, int stage, int index, const Kernel& kernel,
+Loops loops_of(const StageGraph& graph, int stage, int index, const std::vector<double>& extents,
                const Sizes& sizes) {
     const Definition& definition = graph[stage].definition(index);
     Nest nest;
@@ -206,42 +234,74 @@ Loops loops_of(const StageGraph& graph, int stage, int index, const Kernel& kern
         loops.reduction.push_back({definition.axes[axis]->name, extent_of(range),
                                    nest.loops[nest.loops.size() - 1 - axis].coincident});
     }
-    for (size_t d = 0; d < kernel.extents.size(); ++d) {
+    for (size_t d = 0; d < extents.size(); ++d) {
         if (!definition.pure_axes[d]) continue;
-        loops.pure.push_back({graph[stage].array->axes[d], kernel.extents[d]});
+        loops.pure.push_back({graph[stage].array->axes[d], extents[d]});
     }
     return loops;
 }
 
-/// Whether a step of `axis` moves the written element along `dimension`, and along no other.
-bool moves_along(const Definition& definition, const Expr& axis, size_t dimension) {
-    for (size_t d = 0; d < definition.coordinates.size(); ++d) {
-        const Expr& place = definition.coordinates[d];
-        if (uses(place, axis->name) != (d == dimension) ||
-            (d == dimension && place->reads_memory)) {
-            return false;
-        }
-    }
-    return dimension < definition.coordinates.size();
+/// How the loops of one definition are to be arranged.
+struct Arrangement {
+    const Definition& definition;
+    const Kernel& kernel;
+    int lanes = 1;
+    bool transposes = false;
+    /// Whether its iterations may run in any order.
+    bool commutes = false;
+    bool scatters = false;
+};
+
+/// The position among the pure loops of the one that walks a dimension.
+std::optional<size_t> pure_loop(const Definition& definition, std::optional<int> dimension) {
+    const auto own = dimension ? definition.pure_axes[*dimension] : std::nullopt;
+    if (!own || !moves_along(definition, definition.axes[*own], *dimension)) return std::nullopt;
+    return *own - definition.reduction.size();
 }
 
-void choose_loops(const Definition& definition, size_t dimension, int lanes, LoopWriter& writer) {
+void choose_loops(const Arrangement& wanted, LoopWriter& writer) {
+    const Definition& definition = wanted.definition;
     const size_t reductions = definition.reduction.size();
-    const auto own =
-        dimension < definition.pure_axes.size() ? definition.pure_axes[dimension] : std::nullopt;
-    std::optional<size_t> along;
-    if (own && moves_along(definition, definition.axes[*own], dimension)) along = *own - reductions;
+    const std::optional<size_t> along = pure_loop(definition, wanted.kernel.along);
     const bool stays =
         std::ranges::none_of(std::span(definition.axes).first(reductions), [&](const Expr& axis) {
             return std::ranges::any_of(definition.coordinates,
                                        [&](const Expr& place) { return uses(place, axis->name); });
         });
-    if (stays) {
-        writer.accumulate(along, lanes);
-    } else if (along) {
-        writer.sweep_rows(*along, lanes);
+    if (const auto channels = pure_loop(definition, wanted.kernel.channels))
+        writer.unroll(*channels);
+    if (reductions > 0 && wanted.commutes &&
+        (wanted.scatters || (wanted.kernel.merges_lanes && stays))) {
+        writer.combine_lanes(wanted.scatters ? scattered_lanes : accumulators * wanted.lanes);
+    } else if (along && wanted.transposes) {
+        writer.transpose_steps();
+        writer.sweep_rows(*along, wanted.lanes);
+    } else if (stays) {
+        writer.accumulate(along, wanted.lanes);
+    } else if (along && !wanted.scatters) {
+        writer.sweep_rows(*along, wanted.lanes);
     } else {
-        writer.follow_reduction(moves_along(definition, definition.axes[0], 0), lanes);
+        writer.follow_reduction(
+            moves_along(definition, definition.axes[0], wanted.kernel.along.value_or(0)),
+            wanted.lanes);
+    }
+}
+
+/// The hardware does not follow a scan down a narrow band of a large array.
+void prefetch_rows(const Problem& problem, const Workload& workload, int stage, int index,
+                   Directives& directives) {
+    const Definition& definition = problem.graph[stage].definition(index);
+    const Kernel& kernel = workload.at(stage);
+    for (const int id : std::views::keys(kernel.reads)) {
+        const Kernel& source = workload.at(id);
+        const bool is_outer = problem.graph[id].is_input() || source.passes == 1;
+        if (!is_outer || source.bytes() < static_cast<double>(problem.machine.streaming_bytes()))
+            continue;
+        directives.push_back(
+            {kernel.name,
+             PrefetchAhead{source.name, definition.axes[0]->name, prefetched_steps},
+             {},
+             index});
     }
 }
 
@@ -251,28 +311,36 @@ int natural_lanes(const Stage& stage, const Machine& machine) {
     return machine.vector_bytes / std::ranges::max(stage.types(), {}, &Type::bytes).bytes();
 }
 
-void add_update_directives(const StageGraph& graph, int stage, const Kernel& kernel,
-                           const VectorAxis& along, const Sizes& sizes, const Machine& machine,
+void add_update_directives(const Problem& problem, const Workload& workload, int stage,
+                           const std::vector<double>& extents, bool at_root,
                            Directives& directives) {
-    const GraphNode& node = graph[stage];
-    directives.push_back({kernel.name, ComputeAt{}});
-    if (along.dimension > 0) {
-        std::vector<Symbol> axes = node.array->axes;
-        std::rotate(axes.begin(), axes.begin() + *along.dimension,
-                    axes.begin() + *along.dimension + 1);
-        directives.push_back({kernel.name, ReorderStorage{std::move(axes)}});
-    }
-    // A wrapper has just a pure definition, within which the update runs.
-    const bool is_wrapped = kernel.name != node.name();
-    const double weight = is_wrapped ? points_in(expected_domain(node.updates[0], sizes)) : 1;
-    int lanes = along.dimension ? natural_lanes(*node.stage, machine) : 1;
-    if (along.dimension && is_wrapped) lanes *= accumulators;
-    if (along.has_lanes) lanes *= accumulators / tile_vectors;
-    for (int i = 0; i < (is_wrapped ? 1 : node.definitions()); ++i) {
-        LoopWriter writer({kernel.name, {}, {}, i}, loops_of(graph, stage, i, kernel, sizes),
-                          weight, machine, directives);
-        choose_loops(node.definition(i), along.dimension.value_or(0), lanes, writer);
+    const GraphNode& node = problem.graph[stage];
+    const Kernel& kernel = workload.at(stage);
+    int lanes =
+        kernel.along || kernel.merges_lanes ? natural_lanes(*node.stage, problem.machine) : 1;
+    if (const auto partial = problem.partial.find(node.name());
+        partial != problem.partial.end() && partial->second.has_lanes)
+        lanes *= accumulators / tile_vectors;
+    for (int i = 0; i < node.definitions(); ++i) {
+        const Definition& definition = node.definition(i);
+        Arrangement wanted{definition, kernel, lanes, kernel.transposing_updates.contains(i)};
+        wanted.scatters = problem.stages[stage].definitions[i].scatters;
+        if (wanted.transposes) wanted.lanes = kernel.lanes;
+        if (i > 0 && (wanted.scatters || kernel.merges_lanes)) {
+            const Update& update = node.stage->updates[i - 1];
+            wanted.commutes = analyse_reduction(*node.stage, update).is_commutative &&
+                              std::ranges::none_of(update.expressions(),
+                                                   [](const Expr& e) { return e->has_effects; });
+        }
+        LoopWriter writer({kernel.name, {}, {}, i},
+                          loops_of(problem.graph, stage, i, extents, problem.sizes),
+                          at_root ? problem.machine.cores : 1, directives);
+        choose_loops(wanted, writer);
+        const bool walks_rows = writer.walks_rows();
         std::move(writer).finish();
+        if (walks_rows && !wanted.transposes &&
+            extents[*kernel.along] < kernel.extents[*kernel.along])
+            prefetch_rows(problem, workload, stage, i, directives);
     }
 }
 

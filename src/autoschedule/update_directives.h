@@ -17,10 +17,10 @@ constexpr int accumulators = 4;
 /// How many of the widest of a stage's components fill a register.
 int natural_lanes(const Stage& stage, const Machine& machine);
 
-/// Computes a stage with updates at the root, and gives each definition vectors and threads where
-/// its dependences allow.
-void add_update_directives(const StageGraph& graph, int stage, const Kernel& kernel,
-                           const VectorAxis& along, const Sizes& sizes, const Machine& machine,
+/// Gives each definition of a stage vectors where its dependences allow, and threads too if it is
+/// `at_root`. `extents` are those of the part that is computed at one time.
+void add_update_directives(const Problem& problem, const Workload& workload, int stage,
+                           const std::vector<double>& extents, bool at_root,
                            Directives& directives);
 
 }  // namespace tilewright::core

@@ -1,360 +1,457 @@
 #include "autoschedule/workload.h"
 
-#include <bit>
+#include <cmath>
 #include <numeric>
 
-#include "autoschedule/operation_cost.h"
+#include "autoschedule/lanes.h"
 #include "ir/simplify.h"
-#include "program/bounds.h"
 
 namespace tilewright::core {
 namespace {
 
-// Inlining stops at these sizes, which keep the time to compile a kernel small.
+// Inlining and unrolling stop at these sizes, which keep the time to compile a kernel small.
 constexpr size_t most_nodes = 4000;
 constexpr int most_depth = 1000;
-/// A vector of integers is divided lane by lane.
-constexpr size_t division_nodes = 64;
-/// A reduction this short may be unrolled.
-constexpr double short_reduction = 16;
-/// How many times more an operation costs in an update that has no vectors.
-constexpr double scalar_penalty = 4;
+constexpr size_t most_unrolled_nodes = 2500;
 
-/// The widest values of a kernel may take this many registers each before they spill.
-constexpr int most_registers_per_value = 4;
-constexpr int64_t longest_odd_period = 7;
 /// Cycles for one clamped read in a scalar border, with the arithmetic that it feeds.
 constexpr double border_read = 4;
-/// A loop body shorter than this many cycles takes two vectors at a time, where rows hold at least
-/// `long_row` of them. That halves the loop's overhead, and the stalls of a load that follows a
-/// store to an address that looks the same.
-constexpr double light_body = 16;
-constexpr double long_row = 16;
+/// The share of a vector's cost that an operation has where it is the same in all lanes: within a
+/// reduction's loop, and where it leaves the row.
+constexpr double uniform_in_loop = 0.6;
+constexpr double uniform_in_row = 0.02;
+/// Channels are unrolled if that saves this share of a kernel's work.
+constexpr double worthwhile_saving = 0.08;
+/// A stage leaves its natural layout for one that takes at most this share of the time.
+constexpr double better_layout = 0.9;
 
-/// The code of one kernel so far.
+/// A kernel that is still growing.
 struct Body {
-    size_t nodes = 0;
-    int narrowest_bytes = 8;
-    int widest_bytes = 1;
-    /// The lanes must be a multiple of this, or a read such as `x / 3` is a gather.
-    int64_t period = 1;
-    bool has_long_reduction = false;
-};
-
-/// A read that the kernel `host` makes, in its own axes, beneath `depth` levels of expression.
-struct Site {
-    int host = 0;
-    Expr read;
-    int depth = 0;
-    /// How often it is read for each point of the host. Any reduction variables in `read` have the
-    /// ranges that they are expected to cover.
-    double times = 1;
-};
-
-/// Distinct sites, in the order in which they were found.
-struct SiteList {
-    std::vector<Site> sites;
-    std::set<std::pair<int, const Node*>> known;
-
-    void add(const Site& site) {
-        if (known.emplace(site.host, &*site.read).second) sites.push_back(site);
-    }
+    LaneDemands lanes;
+    /// Cycles for each point that unrolling the channels saves.
+    double channel_saving = 0;
+    /// By dimension: what moves a read one step along it.
+    std::map<int, Rewriter> next;
 };
 
 class Planner {
 public:
-    Planner(const StageGraph& graph, const Sizes& sizes, const Machine& machine,
-            const PartialResults& partial)
-        : graph_(graph),
-          sizes_(sizes),
-          machine_(machine),
-          partial_(partial),
-          names_(names_unused_by(graph.program())),
-          extents_(expected_extents(graph, sizes)),
-          unbounded_(find_unbounded_readers(graph)),
-          sites_(graph.size()),
-          at_size_(substitution(sizes.values)) {}
+    Planner(const Problem& problem, const Overrides& overrides, int64_t& effort)
+        : problem_(problem),
+          graph_(problem.graph),
+          stages_(problem.stages),
+          machine_(problem.machine),
+          overrides_(overrides),
+          effort_(effort),
+          names_(names_unused_by(graph_.program())),
+          sites_(graph_.size()),
+          at_size_(substitution(problem.sizes.values)) {}
 
     Workload plan() && {
         for (int id = graph_.size() - 1; id >= 0; --id) {
             if (!graph_[id].is_output() && sites_[id].sites.empty()) continue;
-            if (!try_inlining(id)) store(id);
+            effort_ += std::ssize(sites_[id].sites);
+            const std::optional<int> along = choose_layout(id);
+            if (!try_inlining(id, along)) store(id, along);
         }
-        for (const auto& [id, body] : bodies_) choose_lanes(workload_.at(id), body);
+        for (const auto& [id, body] : bodies_) finish(id, body);
         return std::move(workload_);
     }
 
 private:
-    double load(const Site& site) const {
-        return load_cycles(site.read, graph_[site.host].axes, machine_);
-    }
-    double count(const Site& site) const { return workload_.at(site.host).points() * site.times; }
+    bool is_internal(int id) const { return stages_[id].shape.is_internal; }
 
-    /// The iterations of a definition for each point of its stage.
-    double iterations(int id, const Definition& definition) const {
-        double count = points_in(expected_domain(definition, sizes_));
-        for (size_t d = 0; d < extents_[id].size(); ++d) {
-            if (!definition.pure_axes[d]) count /= extents_[id][d];
+    ArrayShape shape_of(int id, std::optional<int> along) const {
+        return is_internal(id) ? dense_along(stages_[id].shape.extents, along) : stages_[id].shape;
+    }
+
+    LoadPrice load(const ReadSite& site, const ArrayShape& source) const {
+        const auto host = workload_.find(site.host);
+        return price_site(
+            problem_, site, source,
+            host != workload_.end() ? host->second.passes > 1 : !graph_[site.host].is_pointwise());
+    }
+
+    /// From an array whose layout is still open. A stage can take the one that suits its reader,
+    /// and pay for one transposition itself.
+    double likely_load(const ReadSite& site) const {
+        const int source = graph_.id(site.read->name);
+        const double natural = load(site, stages_[source].shape).cycles;
+        double best = natural;
+        for (int d = 0; is_internal(source) && d < graph_[source].array->rank(); ++d) {
+            if (natural < gathered_load / 2 || !site.lane || !uses(site.read[d], site.lane->name))
+                continue;
+            best = std::min(best, load(site, shape_of(source, d)).cycles +
+                                      transposed_load_cycles(site.read->type, machine_));
         }
-        const bool is_scalar = !definition.pure_axes.empty() && !definition.pure_axes[0];
-        return is_scalar ? count * scalar_penalty : count;
+        return best;
     }
 
-    double arithmetic(int id) const {
+    /// The share of its host's points at which something of these coordinates is evaluated.
+    double share(int host, std::span<const Expr> coordinates) const {
+        const auto kernel = workload_.find(host);
+        if (kernel == workload_.end() || !kernel->second.channels) return 1;
+        const int d = *kernel->second.channels;
+        const auto differs = [&](const Expr& e) { return uses(e, graph_[host].axes[d]->name); };
+        return std::ranges::any_of(coordinates, differs) ? 1 : 1 / kernel->second.extents[d];
+    }
+
+    double count(const ReadSite& site) const {
+        return stages_[site.host].points() * site.times * share(site.host, site.read->args);
+    }
+
+    /// Cycles for each point of a host: with its channels unrolled, and without.
+    struct Price {
+        double cycles = 0;
+        double unshared = 0;
+    };
+
+    /// The operations that have been counted already, since equal ones are evaluated once.
+    using Counted = std::set<std::pair<int, uint64_t>>;
+
+    /// The arithmetic of a stage at one site.
+    Price arithmetic(int id, const ReadSite& site, Counted& counted) const {
+        Price price;
+        for (int i = 0; i < graph_[id].definitions(); ++i) {
+            const DefinitionWork& work = stages_[id].definitions[i];
+            std::vector<Expr> point = work.steps;
+            for (size_t d = 0; d < site.read->args.size(); ++d) {
+                if (graph_[id].definition(i).pure_axes[d]) point.push_back(site.read[d]);
+            }
+            const Expr lane =
+                site.host == id ? lane_of(problem_, id, i, along_of(site)) : site.lane;
+            const double times = site.times * work.iterations;
+            for (const auto& [axes, cycles] : work.arithmetic) {
+                std::vector<Expr> used;
+                uint64_t key = (axes * 64) + i;
+                for (size_t k = 0; k < point.size(); ++k) {
+                    if ((axes >> (k % 64) & 1) == 0) continue;
+                    key = (key * 31) + used.emplace_back(point[k])->hash;
+                }
+                if (!counted.emplace(site.host, key).second) continue;
+                const auto varies = [&](const Expr& e) { return uses(e, lane->name); };
+                const double weight = !lane                               ? scalar_penalty(machine_)
+                                      : std::ranges::any_of(used, varies) ? 1
+                                      : times > 1                         ? uniform_in_loop
+                                                                          : uniform_in_row;
+                price.unshared += cycles * times * weight;
+                price.cycles += cycles * times * weight * share(site.host, used);
+            }
+        }
+        return price;
+    }
+
+    /// A stage as its own kernel evaluates it.
+    ReadSite own_site(int id, std::optional<int> along) const {
+        const GraphNode& node = graph_[id];
+        return {id, element(node.array->type, node.name(), 0, node.axes),
+                along ? node.axes[*along] : Expr()};
+    }
+
+    std::optional<int> along_of(const ReadSite& own) const {
+        const auto found = std::ranges::find(own.read->args, own.lane);
+        return own.lane ? std::optional<int>(found - own.read->args.begin()) : std::nullopt;
+    }
+
+    double stores(int id, std::optional<int> along) const {
+        double each = 0;
+        for (const Type type : graph_[id].stage->types()) each += store_cycles(type, machine_);
+        if (graph_[id].is_pointwise()) return each;
         double cycles = 0;
         for (int i = 0; i < graph_[id].definitions(); ++i) {
-            const Definition& definition = graph_[id].definition(i);
-            cycles += iterations(id, definition) * arithmetic_cycles(definition, machine_);
+            const DefinitionWork& work = stages_[id].definitions[i];
+            const bool is_scalar = work.scatters || !lane_of(problem_, id, i, along);
+            cycles += work.iterations * (is_scalar ? scattered_update : 2 * each);
         }
         return cycles;
     }
 
-    double stores(int id) const {
-        double cycles = 0;
-        for (const Type type : graph_[id].stage->types()) cycles += store_cycles(type, machine_);
+    /// To store a stage and to load it at each site.
+    double stored_cycles(int id, std::optional<int> along) const {
+        Counted counted;
+        double own = arithmetic(id, own_site(id, along), counted).cycles + stores(id, along);
+        for (const ReadSite& read : own_reads(problem_, id, along))
+            own += read.times * likely_load(read);
+        if (along) {
+            const double row = stages_[id].shape.extents[*along];
+            const double lanes = 1.0 * machine_.vector_bytes / graph_[id].array->type.bytes();
+            own = (own * std::clamp(lanes / row, 1.0, scalar_penalty(machine_))) +
+                  (row_cycles(row) / row);
+        }
+        double cycles = own * stages_[id].points();
+        const ArrayShape shape = shape_of(id, along);
+        for (const ReadSite& site : sites_[id].sites)
+            cycles += count(site) * load(site, shape).cycles;
         return cycles;
     }
 
-    int depth(int id) const {
-        int deepest = graph_[id].value->depth;
-        for (const Definition& update : graph_[id].updates) {
-            deepest = std::max(deepest, update.value->depth);
-        }
-        return deepest;
-    }
-
-    /// What a stage reads of others, were it its own host.
-    std::vector<Site> own_reads(int id) const {
-        std::vector<Site> reads;
-        for (int i = 0; i < graph_[id].definitions(); ++i) {
-            const Definition& definition = graph_[id].definition(i);
-            ExprMap ranged;
-            for (const Range& range : expected_domain(definition, sizes_)) {
-                const Symbol name(fmt::format("#{}.{}.{}", id, i, ranged.size()));
-                ranged.emplace(definition.axes[ranged.size()], variable(name, index_type, range));
-            }
-            Rewriter with_ranges = substitution(std::move(ranged));
-            const double times = iterations(id, definition);
-            for (const Expr& read : definition.reads) {
-                if (read->name == graph_[id].name()) continue;
-                reads.push_back({id, with_ranges(read), depth(id), times});
+    std::optional<int> choose_layout(int id) const {
+        const GraphNode& node = graph_[id];
+        if (const auto partial = problem_.partial.find(node.name());
+            partial != problem_.partial.end())
+            return partial->second.dimension;
+        std::optional<int> best = stages_[id].along;
+        if (!is_internal(id) || problem_.settled[id].is_named) return best;
+        std::optional<double> least;
+        for (int d = 0; d < node.array->rank(); ++d) {
+            const auto moves = [&](const ReadSite& site) {
+                return site.lane && uses(site.read[d], site.lane->name);
+            };
+            const bool is_wanted =
+                std::ranges::any_of(sites_[id].sites, moves) || !node.is_pure(*stages_[id].along);
+            if (d == stages_[id].along || !is_wanted || stages_[id].shape.extents[d] <= short_axis)
+                continue;
+            if (!least) least = better_layout * stored_cycles(id, best);
+            if (const double cycles = stored_cycles(id, d); cycles < *least) {
+                least = cycles;
+                best = d;
             }
         }
-        return reads;
-    }
-
-    /// How much a kernel grows when one read becomes the stage's value. A stage that only renames
-    /// or clamps a read adds nothing.
-    size_t added_nodes(int id) const {
-        size_t count = 0;
-        for (int i = 0; i < graph_[id].definitions(); ++i) {
-            const Definition& definition = graph_[id].definition(i);
-            const double points = points_in(expected_domain(definition, sizes_));
-            const size_t copies = points <= short_reduction ? static_cast<size_t>(points) : 1;
-            for_each_node(definition.value, [&](const Expr& e) {
-                if (is_index(e->type) || e->args.empty()) return;
-                const bool divides = (e->op == Op::Div || e->op == Op::Mod) &&
-                                     !e->type.is_float() && !is_const(e[1]);
-                count += copies * (divides ? division_nodes : 1);
-            });
-        }
-        return count > 0 ? count - 1 : 0;
+        return best;
     }
 
     bool is_small(int id) const {
-        const size_t added = added_nodes(id);
+        const size_t added = stages_[id].nodes;
         std::map<int, size_t> growth;
-        return std::ranges::all_of(sites_[id].sites, [&](const Site& site) {
+        return std::ranges::all_of(sites_[id].sites, [&](const ReadSite& site) {
             growth[site.host] += added;
-            return (added == 0 || bodies_.at(site.host).nodes + growth[site.host] <= most_nodes) &&
-                   site.depth + depth(id) <= most_depth;
+            return (added == 0 ||
+                    workload_.at(site.host).nodes + growth[site.host] <= most_nodes) &&
+                   site.depth + stages_[id].depth <= most_depth;
         });
     }
 
-    /// What the stage's readers would read in its place.
-    SiteList inlined_reads(int id) const {
-        const GraphNode& stage = graph_[id];
-        const std::vector<Site> own = own_reads(id);
-        SiteList reads;
-        for (const Site& site : sites_[id].sites) {
-            ExprMap coordinates;
-            for (size_t d = 0; d < stage.axes.size(); ++d)
-                coordinates[stage.axes[d]] = site.read[d];
-            Rewriter at_site = substitution(std::move(coordinates));
-            for (const Site& inner : own) {
-                reads.add({site.host, at_site(inner.read), site.depth + inner.depth,
-                           site.times * inner.times});
-            }
+    bool inlining_pays(int id, std::optional<int> along, const SiteList& reads) const {
+        double inlined = border_cycles(reads);
+        Counted counted;
+        for (const ReadSite& site : sites_[id].sites)
+            inlined += stages_[site.host].points() * arithmetic(id, site, counted).cycles;
+        for (const ReadSite& read : reads.sites) {
+            // What the host reads already costs nothing more.
+            const SiteList& others = sites_[graph_.id(read.read->name)];
+            if (!others.known.contains({read.host, &*read.read}))
+                inlined += count(read) * likely_load(read);
         }
-        return reads;
-    }
-
-    bool inlining_pays(int id, const SiteList& reads) const {
-        const double work = arithmetic(id);
-        double own = work + stores(id);
-        for (const Site& read : own_reads(id)) own += read.times * load(read);
-        if (!extents_[id].empty()) own += row_cycles / extents_[id].front();
-
-        double stored = own * Kernel{extents_[id]}.points();
-        double inlined = 0;
-        for (const Site& site : sites_[id].sites) {
-            stored += count(site) * load(site);
-            inlined += count(site) * work;
-        }
-        for (const Site& read : reads.sites) inlined += count(read) * load(read);
-        return inlined + border_cycles(reads) <= stored;
+        return inlined <= stored_cycles(id, along);
     }
 
     /// A kernel that reads through a clamp has scalar borders as wide as its reads are spread.
     double border_cycles(const SiteList& reads) const {
         std::map<int, std::vector<Reach>> clamped;
         std::map<int, double> loads;
-        for (const Site& site : reads.sites) {
-            if (site.read->args.empty() ||
-                (site.read[0]->op != Op::Min && site.read[0]->op != Op::Max))
-                continue;
-            const Reach along = footprint_of(site.read, graph_[site.host].axes).front();
-            if (along.axis != 0 || along.scale == 0) continue;
-            clamped[site.host].push_back(along);
-            loads[site.host] += site.times;
+        for (const ReadSite& site : reads.sites) {
+            const std::optional<int> along = workload_.at(site.host).along;
+            const Footprint footprint = footprint_of(site.read, graph_[site.host].axes);
+            for (size_t d = 0; along && d < footprint.size(); ++d) {
+                const bool is_clamped = site.read[d]->op == Op::Min || site.read[d]->op == Op::Max;
+                if (!is_clamped || footprint[d].axis != along || footprint[d].scale == 0) continue;
+                clamped[site.host].push_back(footprint[d]);
+                loads[site.host] += site.times;
+            }
         }
         double cycles = 0;
         for (const auto& [host, reaches] : clamped) {
             const Reach first = std::ranges::min(reaches, {}, &Reach::lo);
             const Reach last = std::ranges::max(reaches, {}, &Reach::hi);
             const Kernel& kernel = workload_.at(host);
-            const double rows = kernel.points() / kernel.extents.front();
+            const double rows = kernel.points() / kernel.extents[*kernel.along];
+            const double spread = last.hi - first.lo + 1 - std::abs(first.scale);
             cycles +=
-                rows * (last.hi - first.lo) / std::abs(first.scale) * border_read * loads[host];
+                rows * std::max(spread, 0.0) / std::abs(first.scale) * border_read * loads[host];
         }
         return cycles;
     }
 
-    void add_code(int host, int id, double times) {
-        Body& body = bodies_[host];
-        Kernel& kernel = workload_.at(host);
-        body.nodes += added_nodes(id);
-        kernel.cycles += times * arithmetic(id);
-        kernel.accumulates |= !graph_[id].updates.empty();
-        for (int i = 0; i < graph_[id].definitions(); ++i) {
-            const Definition& definition = graph_[id].definition(i);
-            body.has_long_reduction |= iterations(id, definition) > short_reduction;
-            for_each_node(definition.value, [&](const Expr& e) {
-                if (e->reads_memory && !is_index(e->type)) {
-                    body.widest_bytes = std::max(body.widest_bytes, e->type.bytes());
+    /// Adds the cost of a site to its host, and notes how much of it the next row repeats.
+    void charge(const ReadSite& site, const SiteList& others, const Price& price) {
+        Kernel& kernel = workload_.at(site.host);
+        Body& body = bodies_.at(site.host);
+        kernel.cycles += price.cycles;
+        body.channel_saving += price.unshared - price.cycles;
+        for (auto& [d, next] : body.next) {
+            if (others.known.contains({site.host, &*next(site.read)})) {
+                kernel.shared[d] += price.cycles;
+            } else if (site.times > 1 && site.times <= short_reduction) {
+                for (const Reach& reach : footprint_of(site.read, graph_[site.host].axes)) {
+                    if (reach.axis == d && reach.scale == 1)
+                        kernel.shared[d] += price.cycles * (1 - (1 / (reach.hi - reach.lo + 1)));
                 }
-            });
+            }
         }
     }
 
-    void note_access(int host, Type type) {
-        Body& body = bodies_[host];
-        body.narrowest_bytes = std::min(body.narrowest_bytes, type.bytes());
-        body.widest_bytes = std::max(body.widest_bytes, type.bytes());
+    void add_code(int id, const ReadSite& site, Counted& counted) {
+        Kernel& kernel = workload_.at(site.host);
+        LaneDemands& lanes = bodies_.at(site.host).lanes;
+        kernel.nodes += stages_[id].nodes;
+        kernel.accumulates |= !graph_[id].updates.empty();
+        lanes.has_long_reduction |= stages_[id].has_long_reduction;
+        lanes.widest_bytes = std::max(lanes.widest_bytes, stages_[id].widest_bytes);
+        const SiteList none;
+        charge(site, site.host == id ? none : sites_[id], arithmetic(id, site, counted));
     }
 
-    void note_period(const Site& site) {
-        if (site.read->args.empty() || graph_[site.host].axes.empty()) return;
-        int64_t& period = bodies_[site.host].period;
-        for_each_node(site.read[0], [&](const Expr& e) {
-            const auto divisor = is_index(e->type) ? constant_divisor(e) : std::nullopt;
-            if (!divisor || !uses(e, graph_[site.host].axes.front()->name)) return;
-            const int64_t odd = *divisor >> std::countr_zero(static_cast<uint64_t>(*divisor));
-            if (odd <= longest_odd_period && std::lcm(period, odd) <= longest_odd_period)
-                period = std::lcm(period, odd);
-        });
+    bool merges_lanes(int id) const {
+        const auto has_lanes = [&](const ReadSite& site) {
+            const auto partial = problem_.partial.find(site.read->name);
+            return partial != problem_.partial.end() && partial->second.has_lanes;
+        };
+        return std::ranges::any_of(own_reads(problem_, id, {}), has_lanes);
     }
 
-    bool stands_alone(int id) const {
+    /// Whether a stage's updates get loops of their own, and not a place within another's.
+    bool has_update_loops(int id, std::optional<int> along) const {
         const GraphNode& node = graph_[id];
-        return !node.updates.empty() &&
-               (node.is_output() || !node.is_pointwise() || partial_.contains(node.name()));
+        if (node.updates.empty()) return false;
+        const auto runs_along_rows = [&](const ReadSite& site) {
+            const ArrayShape& source = stages_[graph_.id(site.read->name)].shape;
+            return site.times > short_reduction && price_site(problem_, site, source, true).across;
+        };
+        return node.is_output() || !node.is_pointwise() || problem_.partial.contains(node.name()) ||
+               problem_.settled[id].is_named || merges_lanes(id) ||
+               std::ranges::any_of(own_reads(problem_, id, along), runs_along_rows);
     }
 
     /// Whether a long reduction would run again for each step of one of a reader's axes. That is
     /// ruinous if the axis turns out longer than expected.
     bool would_repeat_a_reduction(int id) const {
-        const auto is_long = [&](const Definition& update) {
-            return iterations(id, update) > short_reduction;
-        };
-        const auto repeats = [&](const Site& site) {
+        const auto repeats = [&](const ReadSite& site) {
             return !std::ranges::all_of(graph_[site.host].axes, [&](const Expr& axis) {
                 return uses(site.read, axis->name);
             });
         };
-        return std::ranges::any_of(graph_[id].updates, is_long) &&
-               std::ranges::any_of(sites_[id].sites, repeats);
+        return stages_[id].has_long_reduction && std::ranges::any_of(sites_[id].sites, repeats);
     }
 
-    bool try_inlining(int id) {
-        if (graph_[id].is_input() || graph_[id].is_output() || stands_alone(id)) return false;
-        const bool must = unbounded_[id].has_value();
-        if (!must && (!is_small(id) || would_repeat_a_reduction(id))) return false;
-        const SiteList reads = inlined_reads(id);
-        if (!must && !inlining_pays(id, reads)) return false;
-        for (const Site& site : sites_[id].sites) add_code(site.host, id, site.times);
-        for (const Site& read : reads.sites) sites_[graph_.id(read.read->name)].add(read);
+    bool try_inlining(int id, std::optional<int> along) {
+        const Settled::Place place = problem_.settled[id].place;
+        if (!is_internal(id) || !graph_[id].is_pointwise()) return false;
+        const bool must = stages_[id].is_unbounded || place == Settled::inlined;
+        const auto ordered = overrides_.find(graph_[id].name());
+        const bool is_open = ordered == overrides_.end();
+        if (!must && (place != Settled::open || (!is_open && !ordered->second) || !is_small(id) ||
+                      has_update_loops(id, along) || would_repeat_a_reduction(id)))
+            return false;
+        const SiteList reads = inlined_reads(problem_, id, sites_[id]);
+        effort_ += std::ssize(reads.sites);
+        if (!must && is_open && !inlining_pays(id, along, reads)) return false;
+        Counted counted;
+        for (const ReadSite& site : sites_[id].sites) {
+            add_code(id, site, counted);
+            std::vector<int>& inlined = workload_.at(site.host).inlined;
+            if (inlined.empty() || inlined.back() != id) inlined.push_back(id);
+        }
+        for (const ReadSite& read : reads.sites) sites_[graph_.id(read.read->name)].add(read);
         return true;
     }
 
-    void store(int id) {
+    void add_load(int id, const ReadSite& site, const ArrayShape& shape) {
+        Kernel& reader = workload_.at(site.host);
+        const std::vector<Expr>& axes = graph_[site.host].axes;
+        const Footprint footprint = footprint_of(at_size_(site.read), axes);
+        Footprint& all = reader.reads.try_emplace(id, footprint).first->second;
+        all = hull(all, footprint);
+
+        const LoadPrice price = load(site, shape);
+        if (const auto axis = std::ranges::find(axes, price.across); axis != axes.end()) {
+            reader.across = axis - axes.begin();
+        } else if (price.across) {
+            reader.transposing_updates.insert(site.definition);
+        }
+        const double part = share(site.host, site.read->args);
+        charge(site, sites_[id], {site.times * price.cycles * part, site.times * price.cycles});
+        workload_.at(id).readers[site.host] += site.times * part;
+        workload_.at(id).wants_copy |= price.wants_copy;
+        bodies_.at(site.host).lanes.note_access(site.read->type);
+        bodies_.at(site.host).lanes.note_period(site);
+    }
+
+    void store(int id, std::optional<int> along) {
         const GraphNode& node = graph_[id];
+        const ArrayShape shape = shape_of(id, along);
         const std::vector<Type> types =
             node.is_input() ? std::vector{node.array->type} : node.stage->types();
-        Kernel& kernel = workload_[id] = {.extents = extents_[id], .name = node.name()};
+        Kernel& kernel =
+            workload_[id] = {.name = node.name(), .extents = shape.extents, .along = along};
+        kernel.order.resize(shape.extents.size());
+        std::iota(kernel.order.begin(), kernel.order.end(), 0);
+        std::ranges::sort(kernel.order, {}, [&](int d) { return std::pair(shape.strides[d], d); });
         for (const Type type : types) kernel.element_bytes += type.bytes();
-        for (const Site& site : sites_[id].sites) {
-            Kernel& reader = workload_.at(site.host);
-            const Footprint footprint = footprint_of(at_size_(site.read), graph_[site.host].axes);
-            Footprint& all = reader.reads.try_emplace(id, footprint).first->second;
-            all = hull(all, footprint);
-            reader.cycles += site.times * load(site);
-            kernel.readers[site.host] += site.times;
-            note_access(site.host, site.read->type);
-            note_period(site);
-        }
+        for (const ReadSite& site : sites_[id].sites) add_load(id, site, shape);
         if (node.is_input()) return;
-        kernel.cycles = stores(id);
-        kernel.stands_alone = stands_alone(id);
-        kernel.can_stream = types.size() == 1 && node.updates.empty();
-        // The last vector of a reduction in lanes is short, which only a stored stage handles well.
-        const auto partial = partial_.find(node.name());
-        const bool is_in_lanes = partial != partial_.end() && partial->second.has_lanes;
-        if (!node.updates.empty() && node.is_pointwise() && !node.is_output() && !is_in_lanes) {
+
+        describe(id, kernel);
+        for (const Type type : types) bodies_.at(id).lanes.note_access(type);
+        Counted counted;
+        add_code(id, own_site(id, along), counted);
+        for (ReadSite site : own_reads(problem_, id, along)) {
+            const std::vector<Expr>& steps = stages_[id].definitions[site.definition].steps;
+            if (kernel.merges_lanes && !steps.empty()) site.lane = steps.front();
+            sites_[graph_.id(site.read->name)].add(site);
+        }
+    }
+
+    void describe(int id, Kernel& kernel) {
+        const GraphNode& node = graph_[id];
+        const Settled& settled = problem_.settled[id];
+        const auto partial = problem_.partial.find(node.name());
+        Body& body = bodies_[id];
+        kernel.cycles = stores(id, kernel.along);
+        kernel.shared.resize(kernel.extents.size());
+        if (has_update_loops(id, kernel.along)) {
+            kernel.passes = node.definitions();
+            kernel.merges_lanes = merges_lanes(id);
+        } else if (!node.updates.empty()) {
             kernel.name = names_.fresh(node.name().str() + "_in");
+            kernel.inlined.push_back(id);
         }
-        add_code(id, id, 1);
-        for (const Type type : types) note_access(id, type);
-        for (const Site& site : own_reads(id)) sites_[graph_.id(site.read->name)].add(site);
-    }
-
-    void choose_lanes(Kernel& kernel, const Body& body) const {
-        const int most = most_registers_per_value * machine_.vector_bytes / body.widest_bytes;
-        // Each step of a reduction waits for the last, so several accumulators run side by side.
-        const int full = body.has_long_reduction
-                             ? most
-                             : std::min(machine_.vector_bytes / body.narrowest_bytes, most);
-        // A row's interior is shorter than the row, and is scalar if it is shorter than one vector.
-        const double room = kernel.extents.empty() ? 1 : kernel.extents.front() / 2;
-        const int fitting =
-            static_cast<int>(std::bit_floor(static_cast<unsigned>(std::min<double>(full, room))));
-        kernel.lanes = fitting >= std::min(fewest_lanes, full) ? fitting : 1;
-        kernel.cycles *= static_cast<double>(full) / kernel.lanes;
-        if (kernel.lanes > 1 && body.period > 1) {
-            kernel.lanes = std::max(kernel.lanes / 4, 2) * static_cast<int>(body.period);
-        } else if (kernel.cycles * full < light_body && kernel.lanes == full &&
-                   kernel.extents.front() >= long_row * full) {
-            kernel.lanes *= 2;
+        kernel.can_stream = node.stage->types().size() == 1 && node.updates.empty();
+        kernel.can_be_fused = is_internal(id) && !settled.is_named &&
+                              settled.place == Settled::open &&
+                              (partial == problem_.partial.end() || !partial->second.has_chunks);
+        kernel.can_host = kernel.passes == 1 && !settled.has_loops &&
+                          settled.place != Settled::in_a_loop && settled.place != Settled::inlined;
+        for (const int d : kernel.order) {
+            if (!node.is_pure(d)) kernel.indivisible.push_back(d);
+            if (d == kernel.along || !node.is_pure(d) || settled.has_loops) continue;
+            if (kernel.extents[d] > short_axis) {
+                if (kernel.passes == 1)
+                    body.next.emplace(d, substitution({{node.axes[d], node.axes[d] + 1}}));
+            } else if (kernel.extents[d] > 1 && !kernel.channels) {
+                kernel.channels = d;
+            }
         }
     }
 
+    void finish(int id, const Body& body) {
+        Kernel& kernel = workload_.at(id);
+        if (kernel.channels) {
+            const int d = *kernel.channels;
+            const bool is_interleaved = !is_internal(id) && kernel.order.front() == d;
+            const bool pays =
+                body.channel_saving >= worthwhile_saving * kernel.cycles &&
+                static_cast<double>(kernel.nodes) * kernel.extents[d] <= 2 * most_unrolled_nodes;
+            if (!is_interleaved && !pays) {
+                kernel.channels.reset();
+                kernel.cycles += body.channel_saving;
+            }
+        }
+        if (kernel.nodes * transposed_rows > most_unrolled_nodes &&
+            (kernel.across || !kernel.transposing_updates.empty())) {
+            kernel.across.reset();
+            kernel.transposing_updates.clear();
+            kernel.cycles += gathered_load;
+        }
+        choose_lanes(kernel, body.lanes, machine_);
+    }
+
+    const Problem& problem_;
     const StageGraph& graph_;
-    const Sizes& sizes_;
+    const std::vector<StageWork>& stages_;
     const Machine& machine_;
-    const PartialResults& partial_;
+    const Overrides& overrides_;
+    int64_t& effort_;
     NameSupply names_;
-    std::vector<std::vector<double>> extents_;
-    std::vector<std::optional<int>> unbounded_;
     std::vector<SiteList> sites_;
     Rewriter at_size_;
     std::map<int, Body> bodies_;
@@ -367,23 +464,13 @@ double Kernel::points() const {
     return std::accumulate(extents.begin(), extents.end(), 1.0, std::multiplies());
 }
 
-Workload plan_workload(const StageGraph& graph, const Sizes& sizes, const Machine& machine,
-                       const PartialResults& partial) {
-    return Planner(graph, sizes, machine, partial).plan();
+Workload plan_workload(const Problem& problem, const Overrides& overrides, int64_t& effort) {
+    return Planner(problem, overrides, effort).plan();
 }
 
-NameSupply names_unused_by(const Program& program) {
-    NameSupply names;
-    for (const Array& input : program.inputs) names.reserve(input.name);
-    for (const Parameter& parameter : program.parameters) names.reserve(parameter.name);
-    for (const Stage& stage : program.stages) {
-        names.reserve(stage.name);
-        for (const Symbol axis : stage.axes) names.reserve(axis);
-        for (const Update& update : stage.updates) {
-            for (const ReductionAxis& axis : update.domain) names.reserve(axis.name);
-        }
-    }
-    return names;
+double row_cycles(double whole_row) {
+    // A row this short has a constant length, and no borders.
+    return whole_row <= 32 ? 8 : 60;
 }
 
 }  // namespace tilewright::core

@@ -3,9 +3,9 @@
 #include <map>
 #include <set>
 
-#include "autoschedule/sizes.h"
+#include "autoschedule/given.h"
+#include "autoschedule/stage_work.h"
 #include "machine/footprint.h"
-#include "machine/machine.h"
 
 namespace tilewright::core {
 
@@ -13,23 +13,49 @@ constexpr int fewest_lanes = 4;
 
 /// An input, or a stage that is stored, with all that is inlined into it.
 struct Kernel {
+    /// What directives call it. A stage whose updates are pure in every dimension is mostly stored
+    /// by way of a wrapper, into which it is inlined, so that it accumulates in registers.
+    Symbol name;
     std::vector<double> extents;
+    /// The dimensions in memory, innermost first.
+    std::vector<int> order = {};
+    /// Those of which any part takes computing all, as a scan's does.
+    std::vector<int> indivisible = {};
     double element_bytes = 0;
+
+    /// The dimension of its vectors.
+    std::optional<int> along = {};
+    int lanes = 1;
+    /// A short dimension that is unrolled within each vector.
+    std::optional<int> channels = {};
+    /// A dimension that is unrolled too, so that reads along it are transposed in blocks.
+    std::optional<int> across = {};
+    /// The updates that unroll their first reduction axis for that reason.
+    std::set<int> transposing_updates = {};
+
     /// To compute and store one point.
     double cycles = 0;
-    int lanes = 1;
+    /// By dimension: the part of that which neighbours share, if they are computed together.
+    std::vector<double> shared = {};
+    /// The size of its code.
+    size_t nodes = 0;
     /// What one point reads, by the node read.
     std::map<int, Footprint> reads = {};
     /// How many loads one point of each reader makes from this kernel.
     std::map<int, double> readers = {};
-    /// What directives call it. A stage whose updates are pure in every dimension is stored by way
-    /// of a wrapper, into which it is inlined, so that it accumulates in registers.
-    Symbol name = {};
+    std::vector<int> inlined = {};
+
+    /// How many definitions have loops of their own. With more than one, it hosts no other stage.
+    int passes = 1;
     /// Whether it has a loop over a reduction for each point.
     bool accumulates = false;
-    /// Whether it is scheduled on its own, by `add_update_directives`, and joins no group.
-    bool stands_alone = false;
+    /// Whether it adds up the lanes of a partial result.
+    bool merges_lanes = false;
     bool can_stream = true;
+    bool can_be_fused = true;
+    bool can_host = true;
+    /// Of an input: whether it is a table that would be faster to search as a stage.
+    bool wants_copy = false;
 
     double points() const;
     double bytes() const { return points() * element_bytes; }
@@ -38,26 +64,40 @@ struct Kernel {
 /// By node of the stage graph. Inlined and unused stages are absent.
 using Workload = std::map<int, Kernel>;
 
-/// Which way a stage that stands alone has its vectors.
+/// Which way a partial result has its vectors.
 struct VectorAxis {
     std::optional<int> dimension = 0;
     /// Whether that dimension was added to be one vector.
     bool has_lanes = false;
+    /// Whether it has a dimension for threads to share.
+    bool has_chunks = false;
 };
 
 /// By the name of each stage that an `RFactor` adds.
 using PartialResults = std::map<Symbol, VectorAxis>;
 
-/// Decides what to inline, from the output back: a stage is inlined if evaluating it at each read
-/// is no more work than storing it once and loading it at each read. `partial` results are
-/// always stored.
-Workload plan_workload(const StageGraph& graph, const Sizes& sizes, const Machine& machine,
-                       const PartialResults& partial);
+/// What a search is about.
+struct Problem {
+    const StageGraph& graph;
+    const Sizes& sizes;
+    const Machine& machine;
+    std::vector<StageWork> stages;
+    std::vector<Settled> settled;
+    const PartialResults& partial;
+};
 
-/// A supply that avoids every name in a program.
-NameSupply names_unused_by(const Program& program);
+/// By stage: whether to inline it, whatever that costs in arithmetic.
+using Overrides = std::map<Symbol, bool>;
+
+/// Decides from the output back what to inline, and how to lay out and vectorise the rest. A stage
+/// is inlined if evaluating it at each read is no more work than storing it once and loading it at
+/// each read. Adds the reads that it has priced to `effort`.
+Workload plan_workload(const Problem& problem, const Overrides& overrides, int64_t& effort);
+
+/// The rows of a block that is transposed: a cache line's worth of floats.
+constexpr int transposed_rows = 16;
 
 /// Cycles to start and end one row of a kernel: its bounds, row pointers, borders and tail.
-constexpr double row_cycles = 60;
+double row_cycles(double whole_row);
 
 }  // namespace tilewright::core

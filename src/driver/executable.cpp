@@ -184,7 +184,7 @@ private:
         } else if (directives_.empty()) {
             const Sizes sizes = expected_sizes(program, arguments);
             summary.directives =
-                autoschedule(StageGraph(program, variant.wrapping), sizes, machine);
+                autoschedule(StageGraph(program, variant.wrapping), sizes, machine).directives;
             note_planned_extents(variant, sizes, arguments);
         }
         LoweringOptions lowering = lowering_options(program, target, machine);

@@ -83,7 +83,7 @@ TargetVersions lower_versions(const LibraryTarget& source) {
     versions.directives = source.directives;
     if (source.directives.empty())
         versions.directives =
-            autoschedule(graph, expected_sizes(program, nullptr), options.machine);
+            autoschedule(graph, expected_sizes(program, nullptr), options.machine).directives;
     for (const Array* array : buffer_arrays(program))
         versions.inner_strides.push_back(expected_stride(graph, *array));
     LoweringOptions dense = options;

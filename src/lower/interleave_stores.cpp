@@ -1,10 +1,11 @@
-#include <numeric>
+
 #include <utility>
 
 #include "ir/accumulation.h"
 #include "ir/simplify.h"
 #include "lower/interior.h"
 #include "lower/passes.h"
+#include "lower/shuffles.h"
 
 namespace tilewright::core {
 namespace {
@@ -19,13 +20,6 @@ std::optional<int> lane_stride(const Store& store) {
             return std::nullopt;
     }
     return offsets[1] > 1 ? std::optional(offsets[1]) : std::nullopt;
-}
-
-/// `a` and then `b`, which are equally long.
-Expr joined(const Expr& a, const Expr& b) {
-    std::vector<int> picks(2 * static_cast<size_t>(a->type.lanes()));
-    std::iota(picks.begin(), picks.end(), 0);
-    return with_lanes(Op::Shuffle, a->type, std::move(picks), {a, b});
 }
 
 /// The first lane of each vector, then the second of each, and so on. Pairs are merged in rounds,
@@ -45,7 +39,8 @@ Expr interleaved(std::vector<Expr> vectors) {
     while (vectors.size() > 2) {
         std::vector<Expr> longer;
         for (size_t i = 0; i < vectors.size(); i += 2) {
-            longer.push_back(joined(vectors[i], vectors[std::min(i + 1, vectors.size() - 1)]));
+            longer.push_back(
+                concatenated({vectors[i], vectors[std::min(i + 1, vectors.size() - 1)]}));
         }
         vectors = std::move(longer);
     }

@@ -24,6 +24,7 @@ constexpr Pass passes[] = {
     {"specialize-branches", specialize_branches, Form::flat},
     {"shorten-lifetimes", shorten_lifetimes, Form::flat},
     {"unroll-loops", unroll_loops, Form::unrolled},
+    {"jam-reductions", jam_reductions, Form::unrolled},
     {"stream-stores", stream_stores, Form::unrolled},
     {"fill-exteriors", fill_exteriors, Form::unrolled},
     {"partition-borders", partition_borders, Form::whole_vectors},

@@ -79,6 +79,14 @@ Stmt shorten_lifetimes(const Stmt& body, Lowering& lowering);
 /// Writes out unrolled loops. Where one may be short, an ordinary loop takes that case.
 Stmt unroll_loops(const Stmt& body, Lowering& lowering);
 
+/// Runs the inlined reductions of one vector side by side, so that they share their loads and hide
+/// each other's latency.
+///
+///   for r: a += w(r) f(x, y + r);  for r: b += w(r) f(x, y + 1 + r)
+/// becomes
+///   for r: a += w(r) f(x, y + r);  b += w(r) f(x, y + 1 + r)
+Stmt jam_reductions(const Stmt& body, Lowering& lowering);
+
 /// Streams the whole cache lines of each row of a large output.
 ///
 ///   for x in [0, n) vector: out[x] = ...
@@ -110,7 +118,8 @@ Stmt partition_borders(const Stmt& body, Lowering& lowering);
 
 /// Replaces each loop over lanes by vector operations. Strided and half-rate reads become dense
 /// loads and shuffles, lookups in small tables become permutes or blends, and lanes that add into
-/// one element are summed first. What has no vector form runs lane by lane.
+/// one element are summed first. Neighbouring columns are loaded by rows, and transposed. What has
+/// no vector form runs lane by lane.
 Stmt vectorize_loops(const Stmt& body, Lowering& lowering);
 
 /// Makes one dense store of strided ones that fill each other's gaps, as the channels of a pixel or

@@ -1,6 +1,7 @@
 #include "lower/shuffles.h"
 
 #include <bit>
+#include <numeric>
 
 #include "ir/simplify.h"
 #include "machine/machine.h"
@@ -72,6 +73,45 @@ Expr load_with_shuffles(Symbol buffer, Type element, const Expr& base,
         picks[lane] -= second[lane] ? second_start - length : least;
     return with_lanes(Op::Shuffle, element, std::move(picks),
                       {dense(least, length), dense(second_start, length)});
+}
+
+Expr concatenated(std::vector<Expr> parts) {
+    while (parts.size() > 1) {
+        std::vector<int> picks(2 * static_cast<size_t>(parts.front()->type.lanes()));
+        std::iota(picks.begin(), picks.end(), 0);
+        for (size_t i = 0; i < parts.size() / 2; ++i)
+            parts[i] =
+                with_lanes(Op::Shuffle, parts[i]->type, picks, {parts[2 * i], parts[(2 * i) + 1]});
+        parts.resize(parts.size() / 2);
+    }
+    return parts.front();
+}
+
+std::vector<Expr> transposed(const std::vector<Expr>& rows) {
+    // Loads fill the 16-byte parts of each register, and x86 then interleaves within the parts.
+    const int side = rows.front()->type.lanes();
+    const int lanes = static_cast<int>(rows.size());
+    std::vector<Expr> vectors;
+    for (int i = 0; i < side; ++i) {
+        std::vector<Expr> parts;
+        for (int row = i; row < lanes; row += side) parts.push_back(rows[row]);
+        vectors.push_back(concatenated(std::move(parts)));
+    }
+    for (int round = 1; round < side; round *= 2) {
+        std::vector<Expr> next;
+        for (int i = 0; i < side; ++i) {
+            std::vector<int> picks(lanes);
+            for (int lane = 0; lane < lanes; ++lane) {
+                const int within = lane % side;
+                picks[lane] =
+                    lane - within + (i % 2 * side / 2) + (within / 2) + (within % 2 * lanes);
+            }
+            next.push_back(with_lanes(Op::Shuffle, rows.front()->type, std::move(picks),
+                                      {vectors[i / 2], vectors[(i / 2) + (side / 2)]}));
+        }
+        vectors = std::move(next);
+    }
+    return vectors;
 }
 
 }  // namespace tilewright::core

@@ -12,4 +12,11 @@ namespace tilewright::core {
 Expr load_with_shuffles(Symbol buffer, Type element, const Expr& base,
                         const std::vector<int>& offsets, const Range& readable);
 
+/// The vectors in `parts`, which are equally long and a power of two in number, end to end.
+Expr concatenated(std::vector<Expr> parts);
+
+/// The columns of a matrix with a row for each lane. A row has a power of two of elements, which
+/// fill 16 bytes, and the number of rows is a larger one or the same.
+std::vector<Expr> transposed(const std::vector<Expr>& rows);
+
 }  // namespace tilewright::core

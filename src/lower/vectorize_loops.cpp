@@ -1,3 +1,4 @@
+#include <bit>
 #include <numeric>
 
 #include "ir/accumulation.h"
@@ -13,6 +14,8 @@ namespace {
 
 /// Lane offsets are kept far enough within i32 to be added and compared there.
 constexpr int64_t largest_offset = 1 << 28;
+
+constexpr int most_unrolled_lanes = 16;
 
 /// An index across the lanes, as a part that all share plus one that differs.
 struct LaneIndex {
@@ -99,6 +102,7 @@ private:
     Stmt widen_stores(const Stmt& stmt) {
         if (!is_straight_) {
             readable_.clear();
+            columns_.clear();
             widened_.clear();
             note_loads(stmt);
         }
@@ -107,6 +111,9 @@ private:
         const bool conflicts = lanes_conflict_ && !own_.contains(first.target->name);
         if (conflicts || first.mode == StoreMode::atomic) {
             const auto step = as_accumulation(first.target, first.value);
+            if (!together && first.mode != StoreMode::atomic && varies(first.target) &&
+                width_ <= most_unrolled_lanes)
+                return scatter_in_order(first);
             if (together || !step || varies(first.target)) return lane_by_lane(stmt);
             const Expr total =
                 reduce_lanes(step->op == Op::Sub ? Op::Add : step->op, widen(step->term));
@@ -115,6 +122,28 @@ private:
         }
         if (together == nullptr) return widen(first);
         return map_children(stmt, [this](const Stmt& store) { return widen(*store.as<Store>()); });
+    }
+
+    /// Lanes that may meet update one after another, but find their places and values together.
+    Stmt scatter_in_order(const Store& store) {
+        Block block;
+        for (int lane = 0; lane < width_; ++lane) {
+            ExprMap done;
+            block.stmts.emplace_back(Store{in_lane(store.target, store.target->name, lane, done),
+                                           in_lane(store.value, store.target->name, lane, done)});
+        }
+        return block;
+    }
+
+    Expr in_lane(const Expr& e, Symbol changing, int lane, ExprMap& done) {
+        if (!varies(e) || !e->reads_memory) return at_lane(lane)(e);
+        if (const auto known = done.find(e); known != done.end()) return known->second;
+        const bool is_plain_load = e->op == Op::Load && !e[0]->reads_memory;
+        if (!is_index(e->type) && !is_plain_load && !reads_array(e, changing))
+            return done[e] = with_lanes(Op::Shuffle, e->type, {lane}, {widen(e)});
+        std::vector<Expr> args;
+        for (const Expr& arg : e->args) args.push_back(in_lane(arg, changing, lane, done));
+        return done[e] = with_args(e, std::move(args));
     }
 
     Stmt widen(const Store& store) {
@@ -139,12 +168,16 @@ private:
         return {base.expr(), varying, known->second};
     }
 
+    Rewriter& at_lane(int lane) {
+        while (std::ssize(at_lane_) <= lane)
+            at_lane_.push_back(substitution({{lane_, index_constant(std::ssize(at_lane_))}}));
+        return at_lane_[lane];
+    }
+
     std::vector<int> evaluate(const Expr& varying) {
         std::vector<int> offsets;
         for (int lane = 0; lane < width_; ++lane) {
-            if (std::ssize(at_lane_) == lane)
-                at_lane_.push_back(substitution({{lane_, index_constant(lane)}}));
-            const auto value = as_int(at_lane_[lane](varying));
+            const auto value = as_int(at_lane(lane)(varying));
             if (!value || *value > largest_offset || *value < -largest_offset) return {};
             offsets.push_back(static_cast<int>(*value));
         }
@@ -154,6 +187,11 @@ private:
     /// The same load at the start of its row: what loads a constant distance apart have in common.
     static Expr row_of(const Expr& load, const LaneIndex& index) {
         return with_args(load, {Affine{affine(index.base).terms}.expr()});
+    }
+
+    /// What loads that are a constant distance apart in each lane have in common.
+    static Expr block_of(const Expr& load) {
+        return with_args(load, {Affine{affine(load[0]).terms}.expr()});
     }
 
     void note_loads(const Stmt& body) {
@@ -168,6 +206,8 @@ private:
     void note_loads(const Expr& value) {
         for (const Expr& load : find_all(value, Op::Load)) {
             const LaneIndex index = split(load[0]);
+            if (!index.varying->reads_memory)
+                columns_[block_of(load)].insert(affine(load[0]).constant);
             if (index.offsets.empty()) continue;
             const Wide start = affine(index.base).constant;
             const auto [least, most] = std::ranges::minmax(index.offsets);
@@ -179,6 +219,29 @@ private:
 
     Expr gather(const Expr& load, const LaneIndex& index) {
         return named(Op::Gather, wide(load->type), load->name, {index.base, widen(index.varying)});
+    }
+
+    /// Where each lane also reads the neighbouring elements, those are loaded together and
+    /// transposed.
+    Expr widen_column(const Expr& load, const LaneIndex& index) {
+        const int side = 16 / load->type.bytes();
+        const auto known = columns_.find(block_of(load));
+        if (known == columns_.end() || width_ < side ||
+            !std::has_single_bit(static_cast<unsigned>(width_)))
+            return gather(load, index);
+        const int64_t column = affine(load[0]).constant;
+        int64_t first = column;
+        int64_t last = column;
+        while (known->second.contains(first - 1)) --first;
+        while (known->second.contains(last + 1)) ++last;
+        if (last - first + 1 < side) return gather(load, index);
+        const int64_t start = std::min(column - ((column - first) % side), last + 1 - side);
+        std::vector<Expr> rows;
+        for (int lane = 0; lane < width_; ++lane) {
+            rows.push_back(named(Op::Load, load->type.with_lanes(side), load->name,
+                                 {at_lane(lane)(load[0]) + (start - column)}));
+        }
+        return transposed(rows)[column - start];
     }
 
     /// Reads all that the data could choose, if that is little, and chooses in registers.
@@ -214,12 +277,12 @@ private:
     Expr widen_load(const Expr& load) {
         const LaneIndex index = split(load[0]);
         if (index.offsets.empty())
-            return load->bits != 0 ? widen_lookup(load, index) : gather(load, index);
+            return load->bits != 0 ? widen_lookup(load, index) : widen_column(load, index);
         const Range& row = readable_.at(row_of(load, index));
         const Wide start = affine(index.base).constant;
         const Expr shuffled = load_with_shuffles(load->name, load->type, index.base, index.offsets,
                                                  {row.lo - start, row.hi - start});
-        return shuffled ? shuffled : gather(load, index);
+        return shuffled ? shuffled : widen_column(load, index);
     }
 
     /// An index wrapped to a narrower integer needs no 64-bit lanes.
@@ -291,6 +354,8 @@ private:
     std::unordered_map<Expr, std::vector<int>> offsets_;
     /// By `row_of`: the constant offsets between which the statement reads.
     std::unordered_map<Expr, Range> readable_;
+    /// By `block_of`: the constant offsets at which it reads.
+    std::unordered_map<Expr, std::set<int64_t>> columns_;
 };
 
 }  // namespace

@@ -39,7 +39,7 @@ public:
     explicit Scheduled(const std::string& text, int cores = 4)
         : parsed_(text),
           sizes_(expected_sizes(parsed_.program, nullptr)),
-          directives_(autoschedule(parsed_.graph, sizes_, described_machine(cores))),
+          directives_(autoschedule(parsed_.graph, sizes_, described_machine(cores)).directives),
           added_(add_stages(parsed_.program, directives_)),
           graph_(added_.program),
           extents_(expected_extents(graph_, sizes_)) {
@@ -306,7 +306,7 @@ TEST(Autoschedule, GivesEachCoreAPartOfALargeReduction) {
         EXPECT_GE(scheduled["o_part"].lanes, 8) << scheduled.text();
     }
     const Scheduled ordered(image + "output o() = argmin(a(r.x, r.y))", 64);
-    EXPECT_GE(ordered["o_argmin_part_in"].tasks, 64) << ordered.text();
+    EXPECT_GE(ordered["o_argmin_part"].tasks, 64) << ordered.text();
 }
 
 TEST(Autoschedule, FactorsNothingWhoseAnswerWouldChangeOrThatIsSmall) {
