@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <span>
+
 #include "ir/walk.h"
 #include "program/graph.h"
 
@@ -13,9 +16,21 @@ struct Sizes {
     bool is_estimated = false;
     /// A constant for each parameter, and for each field of the shapes of the caller's buffers.
     ExprMap values;
-    /// The inputs whose extents were taken from the arguments, and give those of a reduction.
+    /// The inputs and the parameters that have no estimates, and give the extents of a reduction.
     std::vector<size_t> reduced_inputs = {};
+    std::vector<size_t> reduction_parameters = {};
+    /// The shapes in `values`: of each input, and then of each output buffer.
+    std::vector<std::vector<tw_dimension>> shapes = {};
+    /// The extents of the outputs and the reduced inputs for which a large size was made up.
+    std::vector<std::pair<Symbol, std::vector<int>>> guesses = {};
 };
+
+/// Interleaved pixels have strides up to this, and get code that loads them densely.
+constexpr int largest_known_stride = 4;
+
+/// Of a long row of interleaved pixels, by dimension, the small strides other than the first. Of
+/// any other buffer, none. Code that is compiled in process has them as constants.
+std::map<int, int> pixel_strides(std::span<const tw_dimension> shape);
 
 /// Takes the user's estimates first, then the arguments if there are any, and else guesses large.
 Sizes expected_sizes(const Program& program, const Arguments* arguments);

@@ -17,6 +17,7 @@ struct ConstantInput {
 struct TargetVersions {
     Target target;
     Directives directives;
+    std::string assumptions;
     /// For each buffer: the stride of dimension 0 that `scheduled` counts on.
     std::vector<std::optional<int>> inner_strides;
     std::map<Symbol, ConstantInput> constants;

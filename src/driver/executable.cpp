@@ -1,12 +1,14 @@
 #include "driver/executable.h"
+#include "autoschedule/autoschedule.h"
 
 #include <chrono>
 
-#include "autoschedule/autoschedule.h"
 #include "codegen/llvm/jit.h"
+#include "driver/call_kind.h"
 #include "driver/column_major.h"
 #include "driver/failures.h"
 #include "driver/lowering.h"
+#include "driver/planning.h"
 #include "machine/target_support.h"
 #include "program/reverse_axes.h"
 #include "program/rewrite.h"
@@ -21,14 +23,6 @@
 namespace tilewright::core {
 namespace {
 
-/// Interleaved pixels have strides up to this, and get code that loads them densely.
-constexpr int largest_known_stride = 4;
-/// An automatic schedule serves outputs this many times longer or shorter than it was made for.
-constexpr int64_t size_tolerance = 4;
-/// Extents below this are all alike: too small for the schedule to matter.
-constexpr int64_t small_extent = 16;
-
-using InnerStrides = std::vector<std::optional<int>>;
 using Buffers = std::vector<const tw_buffer*>;
 
 /// Loops as machine code.
@@ -56,10 +50,8 @@ private:
 
 /// The code for one kind of call.
 struct Variant {
-    InnerStrides strides;
-    /// The buffers whose extents the schedule was chosen from, and those extents.
-    std::vector<size_t> planned_buffers;
-    std::vector<int> extents;
+    KnownStrides strides;
+    PlannedSizes planned;
     /// Stages whose coordinates were seen to leave i32. The empty name stands for added stages that
     /// were seen to need more of a buffer than the algorithm does.
     std::set<Symbol> wrapping;
@@ -76,31 +68,6 @@ void check_runs_here(const Target& target) {
          get_host_target().to_string());
 }
 
-Buffers buffers_of(const Arguments& arguments) {
-    Buffers buffers = arguments.inputs;
-    buffers.insert(buffers.end(), arguments.outputs.begin(), arguments.outputs.end());
-    return buffers;
-}
-
-std::optional<int> known_stride(const tw_buffer* buffer) {
-    if (buffer->dimensions == 0) return 1;
-    const int stride = buffer->dim[0].stride;
-    return stride >= 1 && stride <= largest_known_stride ? std::optional(stride) : std::nullopt;
-}
-
-bool is_similar(const Variant& variant, const Buffers& buffers) {
-    auto extent = variant.extents.begin();
-    for (const size_t i : variant.planned_buffers) {
-        for (int d = 0; d < buffers[i]->dimensions; ++d) {
-            const int64_t planned = std::max<int64_t>(*extent++, small_extent);
-            const int64_t actual = std::max<int64_t>(buffers[i]->dim[d].extent, small_extent);
-            if (planned > actual * size_tolerance || actual > planned * size_tolerance)
-                return false;
-        }
-    }
-    return true;
-}
-
 }  // namespace
 
 class Executable::State {
@@ -112,27 +79,31 @@ public:
           directives_(std::move(directives)),
           options_(std::move(options)) {
         check_runs_here(target);
+        if (!options_.machine) options_.machine = requested_machine(options_.autoschedule);
         // What is wrong whatever the arguments is reported before any are asked for.
         const ScheduledProgram scheduled = add_stages(program, directives_);
-        build_tree(StageGraph(scheduled.program), scheduled.directives);
+        // Directives that are still to be filled in need not make a schedule by themselves.
+        const StageGraph graph(scheduled.program);
+        build_tree(graph, options_.autoschedule ? root_schedule(graph) : scheduled.directives);
     }
 
     const Variant& variant(const Arguments* arguments, const std::set<Symbol>& wrapping = {}) {
-        InnerStrides strides(arrays.size(), 1);
-        const Buffers buffers = arguments != nullptr ? buffers_of(*arguments) : Buffers();
-        std::ranges::transform(buffers, strides.begin(), known_stride);
+        KnownStrides strides = arguments != nullptr
+                                   ? known_strides(*arguments)
+                                   : known_strides(expected_sizes(program, nullptr));
         const std::scoped_lock lock(mutex_);
-        for (const auto& known : variants_) {
-            if (known->strides == strides && known->wrapping == wrapping &&
-                (arguments == nullptr || is_similar(*known, buffers))) {
-                return *known;
-            }
+        if (arguments == nullptr && latest_ != nullptr && latest_->planned.follows_arguments())
+            return *latest_;
+        const Variant* found = find(strides, wrapping, arguments);
+        if (found == nullptr) {
+            auto fresh = std::make_unique<Variant>();
+            fresh->strides = std::move(strides);
+            fresh->wrapping = wrapping;
+            generate(*fresh, arguments);
+            found = variants_.emplace_back(std::move(fresh)).get();
         }
-        auto fresh = std::make_unique<Variant>();
-        fresh->strides = std::move(strides);
-        fresh->wrapping = wrapping;
-        generate(*fresh, arguments);
-        return *variants_.emplace_back(std::move(fresh));
+        if (wrapping.empty()) latest_ = found;
+        return *found;
     }
 
     /// Null on success.
@@ -174,21 +145,42 @@ public:
     const std::vector<const Array*> arrays;
 
 private:
-    void generate(Variant& variant, const Arguments* arguments) const {
-        const auto start = std::chrono::steady_clock::now();
-        const Machine machine = options_.machine.value_or(host_machine(target, tw_thread_count()));
+    const Variant* find(const KnownStrides& strides, const std::set<Symbol>& wrapping,
+                        const Arguments* arguments) const {
+        for (const auto& known : variants_) {
+            if (known->strides == strides && known->wrapping == wrapping &&
+                (arguments == nullptr || known->planned.suit(*arguments))) {
+                return known.get();
+            }
+        }
+        return nullptr;
+    }
+
+    void choose_directives(Variant& variant, const Arguments* arguments,
+                           const Machine& machine) const {
         Compilation& summary = variant.summary;
         summary.directives = directives_;
         if (variant.wrapping.contains(Symbol())) {
             summary.directives = root_schedule(StageGraph(program, variant.wrapping));
-        } else if (directives_.empty()) {
+        } else if (directives_.empty() || options_.autoschedule) {
             const Sizes sizes = expected_sizes(program, arguments);
-            summary.directives =
-                autoschedule(StageGraph(program, variant.wrapping), sizes, machine).directives;
-            note_planned_extents(variant, sizes, arguments);
+            summary.plan =
+                autoschedule(StageGraph(program, variant.wrapping), sizes, machine, directives_);
+            summary.directives = summary.plan->directives;
+            summary.assumptions = describe_guesses(sizes);
+            variant.planned = {program, sizes, arguments};
         }
-        LoweringOptions lowering = lowering_options(program, target, machine);
-        lowering.inner_strides = variant.strides;
+    }
+
+    void generate(Variant& variant, const Arguments* arguments) const {
+        const auto start = std::chrono::steady_clock::now();
+        LoweringOptions lowering = lowering_options(
+            program, target, options_.machine.value_or(host_machine(target, tw_thread_count())));
+        choose_directives(variant, arguments, lowering.machine);
+        Compilation& summary = variant.summary;
+        lowering.inner_strides = variant.strides.inner;
+        lowering.outer_strides = variant.strides.outer;
+        lowering.threads_small_loops = options_.threads_small_loops;
         lowering.verify |= options_.verify;
         Lowered lowered = lower_scheduled(program, summary.directives, variant.wrapping, lowering);
         variant.program = std::move(lowered.program);
@@ -198,26 +190,11 @@ private:
             std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     }
 
-    void note_planned_extents(Variant& variant, const Sizes& sizes,
-                              const Arguments* arguments) const {
-        variant.planned_buffers = sizes.reduced_inputs;
-        for (size_t i = program.inputs.size(); !sizes.is_estimated && i < arrays.size(); ++i)
-            variant.planned_buffers.push_back(i);
-        if (arguments == nullptr) {
-            variant.extents = sizes.output_extents;
-            return;
-        }
-        const Buffers buffers = buffers_of(*arguments);
-        for (const size_t i : variant.planned_buffers) {
-            for (int d = 0; d < buffers[i]->dimensions; ++d)
-                variant.extents.push_back(buffers[i]->dim[d].extent);
-        }
-    }
-
     const Directives directives_;
-    const ExecutableOptions options_;
+    ExecutableOptions options_;
     Mutex mutex_;
     std::vector<std::unique_ptr<Variant>> variants_;
+    const Variant* latest_ = nullptr;
     std::map<std::set<Symbol>, Code> queries_;
     std::unique_ptr<State> reversed_;
 };

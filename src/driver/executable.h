@@ -5,8 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "autoschedule/plan.h"
 #include "machine/machine.h"
 #include "program/program.h"
+#include "schedule/autoschedule_request.h"
 #include "schedule/directive.h"
 #include "tilewright/target.h"
 
@@ -16,6 +18,10 @@ namespace tilewright::core {
 struct Compilation {
     /// The user's, or the autoscheduler's.
     Directives directives;
+    /// Only where the schedule is automatic, in whole or in part.
+    std::optional<Plan> plan;
+    /// Which sizes the autoscheduler had to make up, as one line. Else empty.
+    std::string assumptions;
     std::string schedule_tree;
     /// The loop IR after the last pass.
     std::string loops;
@@ -28,6 +34,10 @@ struct ExecutableOptions {
     std::optional<Machine> machine = {};
     /// Checks the loops after each pass, which a debug build always does.
     bool verify = false;
+    /// Fills in what the directives leave open. `machine` overrides the one that this names.
+    std::optional<AutoscheduleRequest> autoschedule = {};
+    /// Whether a parallel loop uses threads however little it has to do, as a test for races needs.
+    bool threads_small_loops = false;
 };
 
 /// A program that is ready to run in this process. Code is generated on first use, and again for
@@ -54,7 +64,7 @@ public:
     std::vector<std::vector<tw_dimension>> required(const Arguments& arguments) const;
 
     /// Generates the code that `run` would use. Without arguments, it is for dense buffers of the
-    /// estimated size.
+    /// estimated size or, where the schedule follows the sizes of calls, for the latest call.
     Compilation compile(const Arguments* arguments = nullptr) const;
     std::string assembly(const Arguments* arguments = nullptr) const;
 

@@ -1,9 +1,10 @@
 #include "driver/library.h"
+#include "autoschedule/autoschedule.h"
 
 #include <algorithm>
 
-#include "autoschedule/autoschedule.h"
 #include "driver/description.h"
+#include "driver/planning.h"
 #include "machine/target_support.h"
 #include "runtime/buffers.h"
 #include "support/error.h"
@@ -68,22 +69,32 @@ Directives plain_schedule(const StageGraph& graph, const Directives& scheduled) 
     return plain;
 }
 
+Machine machine_for(const LibraryTarget& source) {
+    std::optional<Machine> machine =
+        source.machine ? source.machine : requested_machine(source.autoschedule);
+    const int threads =
+        source.threads > 0 ? source.threads : std::max(tw_thread_count(), fewest_planned_threads);
+    if (!machine) return host_machine(source.target, threads);
+    if (source.threads > 0) machine->cores = source.threads;
+    return *machine;
+}
+
 TargetVersions lower_versions(const LibraryTarget& source) {
     const Program program = rewrite_for(source.program, source.target);
     const StageGraph graph(program);
-    const int threads =
-        source.threads > 0 ? source.threads : std::max(tw_thread_count(), fewest_planned_threads);
-    LoweringOptions options =
-        lowering_options(program, source.target, host_machine(source.target, threads));
+    const LoweringOptions options = lowering_options(program, source.target, machine_for(source));
 
     TargetVersions versions{};
     versions.target = source.target;
     for (const auto& [name, buffer] : source.constants)
         versions.constants[name] = copy_constant(name, *buffer);
     versions.directives = source.directives;
-    if (source.directives.empty())
+    if (source.directives.empty() || source.autoschedule) {
+        const Sizes sizes = expected_sizes(program, nullptr);
         versions.directives =
-            autoschedule(graph, expected_sizes(program, nullptr), options.machine).directives;
+            autoschedule(graph, sizes, options.machine, source.directives).directives;
+        versions.assumptions = describe_guesses(sizes);
+    }
     for (const Array* array : buffer_arrays(program))
         versions.inner_strides.push_back(expected_stride(graph, *array));
     LoweringOptions dense = options;
@@ -156,6 +167,10 @@ std::string Library::statement() const {
 
 const Directives& Library::directives() const {
     return state_->targets.front().directives;
+}
+
+const std::string& Library::assumptions() const {
+    return state_->targets.front().assumptions;
 }
 
 std::string runtime_object(const Target& target) {

@@ -3,10 +3,13 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "machine/machine.h"
 #include "program/program.h"
+#include "schedule/autoschedule_request.h"
 #include "schedule/directive.h"
 #include "tilewright/target.h"
 
@@ -24,6 +27,10 @@ struct LibraryTarget {
     /// How many threads an automatic schedule is planned for, or 0 to choose. It runs on any
     /// number.
     int threads = 0;
+    /// Fills in what the directives leave open.
+    std::optional<AutoscheduleRequest> autoschedule = {};
+    /// What the schedule and the lowering plan for. It overrides the one that `autoschedule` names.
+    std::optional<Machine> machine = {};
 };
 
 /// A C function, `int name(arguments..., outputs...)`, that takes Halide's buffers and needs only
@@ -52,6 +59,8 @@ public:
     std::string statement() const;
     /// The user's or the autoscheduler's, for the first target.
     const Directives& directives() const;
+    /// Which sizes the autoscheduler had to make up, as one line. Else empty.
+    const std::string& assumptions() const;
 
 private:
     struct State;

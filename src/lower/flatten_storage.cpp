@@ -63,9 +63,7 @@ Expr checked_count(const std::vector<Expr>& extents, const Expr& count) {
 class Flattener {
 public:
     explicit Flattener(Lowering& lowering) : lowering_(lowering) {
-        for (size_t i = 0; i < lowering.program.buffers.size(); ++i) {
-            describe(lowering.program.buffers[i], lowering.options.inner_strides.at(i));
-        }
+        for (size_t i = 0; i < lowering.program.buffers.size(); ++i) describe(i);
     }
 
     Stmt allocate(const Stmt& stmt) {
@@ -116,7 +114,8 @@ public:
     }
 
 private:
-    void describe(const ExternalBuffer& buffer, std::optional<int> inner_stride) {
+    void describe(size_t index) {
+        const ExternalBuffer& buffer = lowering_.program.buffers[index];
         const StageGraph& graph = lowering_.graph;
         const Symbol array = buffer.array->name;
         Layout& layout = layouts_[array].emplace_back(Layout{buffer.name, {}, {}});
@@ -125,7 +124,8 @@ private:
             const Expr first = input_shape(Op::InputStride, array, d);
             Expr stride = graph.constrained(first);
             if (stride == first) stride = input_shape(Op::InputStride, buffer.name, d);
-            if (d == 0 && inner_stride && !is_const(stride)) stride = index_constant(*inner_stride);
+            const std::optional<int> known = lowering_.options.known_stride(index, d);
+            if (known && !is_const(stride)) stride = index_constant(*known);
             layout.mins.push_back(side.lo);
             layout.strides.push_back(cast(index_type, stride));
         }

@@ -18,6 +18,7 @@ struct Pass {
 constexpr Pass passes[] = {
     {"build-loops", build_loops, Form::open_windows},
     {"extract-effects", extract_effects, Form::open_windows},
+    {"weigh-parallel-loops", weigh_parallel_loops, Form::open_windows},
     {"fold-storage", fold_storage, Form::open_windows},
     {"slide-windows", slide_windows, Form::arrays},
     {"flatten-storage", flatten_storage, Form::flat},
@@ -54,6 +55,12 @@ void describe_arguments(Lowering& lowering) {
 }
 
 }  // namespace
+
+std::optional<int> LoweringOptions::known_stride(size_t buffer, int dimension) const {
+    if (dimension == 0) return inner_strides.at(buffer);
+    if (outer_strides.empty() || !outer_strides[buffer].contains(dimension)) return std::nullopt;
+    return outer_strides[buffer].at(dimension);
+}
 
 int Lowering::status(Failure failure) {
     program.failures.push_back(std::move(failure));

@@ -53,6 +53,9 @@ struct LoopProgram {
     /// The nanoseconds that each of these stages takes at the root are added to the report, in the
     /// slots after a failure's. Only code that runs in process can have any.
     std::vector<Symbol> timed;
+    /// By a parallel loop's variable: a bool of shapes and parameters, without which the loop runs
+    /// on the calling thread.
+    std::map<Symbol, Expr> thread_tests;
 };
 
 struct LoweringOptions {
@@ -60,6 +63,10 @@ struct LoweringOptions {
     /// For each of `LoopProgram::buffers`: the stride of dimension 0, where it is known.
     std::vector<std::optional<int>> inner_strides;
     bool allow_streaming = true;
+    /// Optional, and for each buffer too: the other strides that are known, by dimension.
+    std::vector<std::map<int, int>> outer_strides = {};
+    /// Whether a parallel loop uses threads however little it has to do, as a test for races needs.
+    bool threads_small_loops = false;
 #ifdef NDEBUG
     bool verify = false;
 #else
@@ -69,6 +76,8 @@ struct LoweringOptions {
     const StageGraph* algorithm = nullptr;
     /// Sees the loops after each pass.
     std::function<void(std::string_view pass, const Stmt& body)> trace = {};
+
+    std::optional<int> known_stride(size_t buffer, int dimension) const;
 };
 
 /// Turns a schedule tree into flat, vectorised loops, by the passes that lower.cpp lists.

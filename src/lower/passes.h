@@ -43,6 +43,14 @@ Stmt build_loops(const Stmt& nothing, Lowering& lowering);
 ///   check x < n;  f(x) = x + 1
 Stmt extract_effects(const Stmt& body, Lowering& lowering);
 
+/// Leaves the loops alone, and notes in `LoopProgram::thread_tests` when each parallel one has
+/// enough to do to be worth waking other threads.
+///
+///   parallel y in [0, h): for x in [0, w): out(x, y) = in(x, y) + 1
+/// gets a test such as
+///   65536 <= h * w * 6
+Stmt weigh_parallel_loops(const Stmt& body, Lowering& lowering);
+
 /// Shrinks the storage of a sliding stage to a ring that holds one window.
 ///
 ///   realize f [0, h + 1];  ... f(y) ... f(y + 2) ...

@@ -58,10 +58,12 @@ Stmt specialize_branches(const Stmt& body, Lowering& lowering) {
     if (!lowering.has_specializations) return body;
     ExprMap strides;
     for (size_t i = 0; i < lowering.program.buffers.size(); ++i) {
-        const std::optional<int> stride = lowering.options.inner_strides.at(i);
-        if (!stride) continue;
-        strides.emplace(input_shape(Op::InputStride, lowering.program.buffers[i].name, 0),
-                        int_constant(Int(32), *stride));
+        const ExternalBuffer& buffer = lowering.program.buffers[i];
+        for (int d = 0; d < buffer.array->rank(); ++d) {
+            if (const std::optional<int> stride = lowering.options.known_stride(i, d))
+                strides[input_shape(Op::InputStride, buffer.name, d)] =
+                    int_constant(Int(32), *stride);
+        }
     }
     return specialize(with_facts(body, std::move(strides)));
 }

@@ -3,7 +3,12 @@
 
 #include <cstdint>
 
+#include "tilewright/runtime.h"
+
 extern "C" {
+
+/// `tw_parallel_for`, on the calling thread alone.
+int tw_serial_for(tw_task task, void* closure, int64_t min, int64_t extent);
 
 /// Releases each block that a function still holds when it returns.
 void tw_scratch_release_all(void** blocks, int64_t count);

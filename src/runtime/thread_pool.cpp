@@ -15,6 +15,7 @@
 #include <new>
 
 #include "runtime/event.h"
+#include "runtime/generated.h"
 #include "tilewright/runtime.h"
 
 namespace tilewright::runtime {
@@ -280,6 +281,10 @@ int tw_parallel_for(tw_task task, void* closure, int64_t min, int64_t extent) {
     if (team.threads == 1) return run_range(task, closure, min, extent);
     resize_pool(team.threads - 1);
     return run_on_team(team, task, closure, min, extent);
+}
+
+int tw_serial_for(tw_task task, void* closure, int64_t min, int64_t extent) {
+    return tilewright::runtime::run_range(task, closure, min, extent);
 }
 
 int tw_thread_count() {

@@ -90,9 +90,10 @@ Scalar LinkOperands::constant(Type type) {
     return build_constant(take(), scope_, type);
 }
 
-std::string LinkOperands::message() {
+std::string LinkOperands::text(std::string_view role) {
     const Syntax& syntax = take();
-    if (!is_just(syntax, Step::string)) refuse(syntax[0].token, "expected a message in quotes");
+    if (!is_just(syntax, Step::string))
+        refuse(syntax[0].token, fmt::format("expected {} in quotes", role));
     return syntax[0].token.name.str();
 }
 

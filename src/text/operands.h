@@ -43,7 +43,8 @@ public:
     Expr size(std::string_view role);
     Expr condition();
     Scalar constant(Type type);
-    std::string message();
+    /// A string in quotes.
+    std::string text(std::string_view role);
 
     template <typename T, size_t N>
     T word(const Keyword<T> (&words)[N], std::string_view role) {

@@ -82,7 +82,7 @@ Actions specialize(LinkOperands& in) {
 }
 
 Actions specialize_fail(LinkOperands& in) {
-    return {SpecializeFail{in.message()}};
+    return {SpecializeFail{in.text("a message")}};
 }
 
 template <typename Placement>
@@ -250,6 +250,10 @@ public:
         auto added = chain.added.begin();
         for (const Link& link : chain.links) {
             next.where = scope_.where(link.name);
+            if (link.name.is("autoschedule")) {
+                request_autoschedule(link);
+                continue;
+            }
             if (link.name.is("update")) {
                 LinkOperands operands(link, scope_, added_, "[number]");
                 next.definition = operands.update();
@@ -270,7 +274,21 @@ public:
         }
     }
 
+    void request_autoschedule(const Link& link) {
+        const SourceLocation where = scope_.where(link.name);
+        LinkOperands operands(link, scope_, added_, "[\"machine\"]");
+        const std::string machine = operands.left() == 0 ? "" : operands.text("a machine");
+        operands.finish();
+        if (autoschedule && autoschedule->machine != machine) {
+            fail(where,
+                 "`autoschedule` is given another machine on line {}\n  remove one of the two",
+                 autoschedule->where.line);
+        }
+        autoschedule = {machine, where};
+    }
+
     Directives directives;
+    std::optional<AutoscheduleRequest> autoschedule;
 
 private:
     Symbol claim(Symbol name, const Token& at) {
@@ -342,14 +360,22 @@ private:
 
 }  // namespace
 
-Directives parse_directives(Lexer& lexer, const Scope& scope) {
+void parse_schedule(Lexer& lexer, const Scope& scope, Source& source) {
     ScheduleBuilder builder(scope);
     std::vector<Chain> chains;
     while (lexer.peek().kind != Token::end) {
-        builder.name_stages(chains.emplace_back(parse_chain(lexer)));
+        const bool is_chain = !lexer.peek().is("autoschedule") || lexer.peek_second().is(".") ||
+                              lexer.peek_second().is("=");
+        if (is_chain) {
+            builder.name_stages(chains.emplace_back(parse_chain(lexer)));
+            continue;
+        }
+        builder.request_autoschedule(parse_link(lexer));
+        lexer.expect_line_end();
     }
     for (const Chain& chain : chains) builder.build(chain);
-    return std::move(builder.directives);
+    source.directives = std::move(builder.directives);
+    source.autoschedule = std::move(builder.autoschedule);
 }
 
 }  // namespace tilewright::core

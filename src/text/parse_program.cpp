@@ -64,7 +64,9 @@ public:
             fail({lexer_.file()},
                  "the program has no output\n  mark one stage, as in `output result(x, y) = ...`");
         }
-        return {validate(scope_.program), parse_directives(lexer_, scope_)};
+        Source source{validate(scope_.program), {}};
+        parse_schedule(lexer_, scope_, source);
+        return source;
     }
 
 private:
@@ -81,7 +83,9 @@ private:
         }
         const Token first =
             lexer_.expect_name("a definition, or a word such as `input` or `output`");
-        if (lexer_.peek().is("(")) {
+        if (first.is("autoschedule") && lexer_.peek().is("(") && !lexer_.assignment_ahead()) {
+            fail(lexer_.where(first), "`autoschedule()` must follow the line `schedule`");
+        } else if (lexer_.peek().is("(")) {
             definition(first);
         } else if (first.is("input")) {
             input(lexer_.expect_name("the name of the input"));

@@ -127,17 +127,12 @@ std::string print_action(const Action& action) {
         action);
 }
 
-/// A chain of directives, and what a further one would apply to.
-struct Line {
-    std::string text;
-    int definition = 0;
-    std::vector<Expr> branch;
-};
-
-Line start_line(const Directive& directive) {
-    std::string text = print_definition(directive.stage, directive.definition);
-    for (const Expr& condition : directive.branch) text += print(Specialize{condition});
-    return {text, directive.definition, directive.branch};
+/// Whether `next` is for the definition and the branch that `last` gives.
+bool continues(const Directive& last, const Directive& next) {
+    std::vector<Expr> branch = last.branch;
+    if (const auto* entered = std::get_if<Specialize>(&last.action))
+        branch.push_back(entered->condition);
+    return last.definition == next.definition && branch == next.branch;
 }
 
 std::optional<Symbol> stage_added_by(const Action& action) {
@@ -148,29 +143,32 @@ std::optional<Symbol> stage_added_by(const Action& action) {
 
 }  // namespace
 
-std::string print_directives(const Directives& directives) {
-    std::vector<Line> lines;
-    std::unordered_map<Symbol, size_t> last_line_of;
+std::vector<Directives> gather_chains(const Directives& directives) {
+    std::vector<Directives> chains;
+    std::unordered_map<Symbol, size_t> last_chain_of;
     for (const Directive& directive : directives) {
-        const auto [last, is_new] = last_line_of.try_emplace(directive.stage);
-        if (is_new || lines[last->second].definition != directive.definition ||
-            lines[last->second].branch != directive.branch) {
-            last->second = lines.size();
-            lines.push_back(start_line(directive));
+        const auto [last, is_new] = last_chain_of.try_emplace(directive.stage);
+        if (is_new || !continues(chains[last->second].back(), directive)) {
+            last->second = chains.size();
+            chains.emplace_back();
         }
-        Line& line = lines[last->second];
-        line.text += print_action(directive.action);
-        if (const auto* branch = std::get_if<Specialize>(&directive.action)) {
-            line.branch.push_back(branch->condition);
-        }
-        if (const std::optional<Symbol> added = stage_added_by(directive.action)) {
-            line.text = fmt::format("{} = {}", spell(*added), line.text);
-            // Nothing may move above a directive that adds a stage.
-            last_line_of.clear();
-        }
+        chains[last->second].push_back(directive);
+        // Nothing may move above a directive that adds a stage.
+        if (stage_added_by(directive.action)) last_chain_of.clear();
     }
+    return chains;
+}
+
+std::string print_directives(const Directives& directives) {
     std::string text;
-    for (const Line& line : lines) text += fmt::format("  {}\n", line.text);
+    for (const Directives& chain : gather_chains(directives)) {
+        const std::optional<Symbol> added = stage_added_by(chain.back().action);
+        text += added ? fmt::format("  {} = ", spell(*added)) : "  ";
+        text += print_definition(chain[0].stage, chain[0].definition);
+        for (const Expr& condition : chain[0].branch) text += print(Specialize{condition});
+        for (const Directive& directive : chain) text += print_action(directive.action);
+        text += '\n';
+    }
     return text;
 }
 

@@ -133,7 +133,8 @@ std::string print_stages(const Program& program) {
 
 }  // namespace
 
-std::string print_text(const Program& program, const Directives& directives) {
+std::string print_text(const Program& program, const Directives& directives,
+                       const std::optional<AutoscheduleRequest>& autoschedule) {
     std::string text;
     for (const Array& input : program.inputs) {
         text += fmt::format("input {}: {}[{}]\n", spell(input.name), input.type.to_string(),
@@ -145,7 +146,11 @@ std::string print_text(const Program& program, const Directives& directives) {
     text += print_stages(program);
     if (const std::string estimates = print_estimates(program); !estimates.empty())
         text += '\n' + estimates;
-    if (!directives.empty()) text += "\nschedule\n" + print_directives(directives);
+    if (!directives.empty() || autoschedule) text += "\nschedule\n" + print_directives(directives);
+    if (autoschedule) {
+        const std::string& machine = autoschedule->machine;
+        text += fmt::format("  autoschedule({})\n", machine.empty() ? "" : quote(machine, '"'));
+    }
     return text;
 }
 

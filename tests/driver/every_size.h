@@ -32,7 +32,9 @@ private:
 inline testing::AssertionResult agrees_at_every_size(const std::string& text,
                                                      const Target& target = get_host_target()) {
     const Source source = parse_text(text, "test.tw");
-    const Executable executable(source.program, source.directives, target, {.verify = true});
+    const Executable executable(
+        source.program, source.directives, target,
+        {.verify = true, .autoschedule = source.autoschedule, .threads_small_loops = true});
     const std::vector<int> extents{37, 1, 16, 5, 3, 0, 23, 8, 2, 17, 33};
     for (size_t round = 0; round < extents.size(); ++round) {
         const auto extent = [&](size_t i) { return extents[(round + (i * 4)) % extents.size()]; };

@@ -70,7 +70,8 @@ public:
 
     explicit Compiled(const std::string& text, const Target& target = get_host_target())
         : source_(parse_text(text, "test.tw")),
-          executable_(source_.program, source_.directives, target) {}
+          executable_(source_.program, source_.directives, target,
+                      {.autoschedule = source_.autoschedule, .threads_small_loops = true}) {}
 
     template <typename T>
     Buffer<T> run(const Inputs& inputs, Buffer<T> output, const Parameters& values = {}) const {

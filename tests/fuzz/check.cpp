@@ -65,10 +65,10 @@ bool asserts_a_size(const Directive& directive) {
 }
 
 ExecutableOptions options_of(const Trial& trial) {
-    if (!trial.cache_bytes) return {};
+    if (!trial.cache_bytes) return {.threads_small_loops = true};
     Machine machine = host_machine(trial.target, 4);
     for (MemoryLevel& level : machine.caches) level.capacity = *trial.cache_bytes;
-    return {machine, true};
+    return {.machine = machine, .verify = true, .threads_small_loops = true};
 }
 
 class Checker {

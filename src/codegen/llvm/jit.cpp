@@ -33,6 +33,7 @@ llvm::orc::SymbolMap runtime_symbols(llvm::orc::LLJIT& jit) {
         symbols[jit.mangleAndIntern(name)] = llvm::orc::ExecutorSymbolDef::fromPtr(function);
     };
     add("tw_parallel_for", tw_parallel_for);
+    add("tw_serial_for", tw_serial_for);
     add("tw_scratch_acquire", tw_scratch_acquire);
     add("tw_scratch_release", tw_scratch_release);
     add("tw_scratch_release_all", tw_scratch_release_all);

@@ -28,15 +28,21 @@ Expr report_pointer() {
     return named(Op::Address, UInt(8), Symbol(), {});
 }
 
+/// The leaf that stands for the outcome of a loop's thread test, which the entry point evaluates.
+Expr uses_threads(Symbol loop) {
+    return variable(Symbol(fmt::format("{} uses threads", loop)), Bool());
+}
+
 class FunctionEmitter {
 public:
     FunctionEmitter(llvm::Function* function, const Machine& machine, ValueEmitter::Import import,
-                    const LoopProgram* entry_of)
+                    const LoopProgram& program, bool is_entry)
         : function_(function),
           machine_(machine),
           b_(BasicBlock::Create(function->getContext(), "entry", function)),
           values_(b_, machine, std::move(import)),
-          entry_of_(entry_of),
+          program_(program),
+          is_entry_(is_entry),
           exit_(block("exit")),
           status_(llvm::PHINode::Create(b_.getInt32Ty(), 1, "status", exit_)) {
         function->setDoesNotThrow();
@@ -49,6 +55,10 @@ public:
     llvm::IRBuilder<>& builder() { return b_; }
 
     void emit_body(const Stmt& body) {
+        if (is_entry_) {
+            for (const auto& [loop, test] : program_.thread_tests)
+                values_.define(uses_threads(loop), values_(test));
+        }
         emit(body);
         leave_with(b_.getInt32(0));
         b_.SetInsertPoint(exit_);
@@ -120,12 +130,7 @@ private:
         Value* first = values_(loop.min);
         Value* last = values_(loop.max);
         values_.forget_loads();
-        if (loop.kind == LoopKind::parallel) {
-            const auto [task, closure] = outline(loop.var->name, loop.body, loop.var);
-            Value* extent = b_.CreateAdd(b_.CreateSub(last, first), b_.getInt64(1));
-            return pass_on(
-                call("tw_parallel_for", b_.getInt32Ty(), {task, closure, first, extent}));
-        }
+        if (loop.kind == LoopKind::parallel) return emit_tasks(loop, first, last);
         BasicBlock* before = b_.GetInsertBlock();
         // The name shows in annotated assembly, and says whose loop it is.
         BasicBlock* body = block(loop.var->name.str().c_str());
@@ -140,6 +145,22 @@ private:
         b_.CreateCondBr(b_.CreateICmpNE(counter, last), body, after);
         values_.leave();
         b_.SetInsertPoint(after);
+    }
+
+    void emit_tasks(const For& loop, Value* first, Value* last) {
+        const auto [task, closure] = outline(loop.var->name, loop.body, loop.var);
+        Value* extent = b_.CreateAdd(b_.CreateSub(last, first), b_.getInt64(1));
+        auto* signature = llvm::FunctionType::get(
+            b_.getInt32Ty(), {b_.getPtrTy(), b_.getPtrTy(), b_.getInt64Ty(), b_.getInt64Ty()},
+            false);
+        const auto runner = [&](const char* name) {
+            return function_->getParent()->getOrInsertFunction(name, signature).getCallee();
+        };
+        Value* run = runner("tw_parallel_for");
+        if (program_.thread_tests.contains(loop.var->name))
+            run = b_.CreateSelect(values_(uses_threads(loop.var->name)), run,
+                                  runner("tw_serial_for"));
+        pass_on(b_.CreateCall(signature, run, {task, closure, first, extent}));
     }
 
     void emit(const If& test) {
@@ -207,7 +228,7 @@ private:
     }
 
     void emit(const Produce& produce) {
-        if (entry_of_ == nullptr) return emit(produce.body);
+        if (!is_entry_) return emit(produce.body);
         const auto [function, closure] = outline(produce.stage, produce.body, {});
         add_clock(produce.stage, llvm::Instruction::Sub);
         pass_on(b_.CreateCall(function, {closure, b_.getInt64(0)}));
@@ -217,11 +238,11 @@ private:
 
     /// Adds the present time to a timed stage's slot of the report, or takes it away.
     void add_clock(Symbol stage, llvm::Instruction::BinaryOps sign) {
-        const std::vector<Symbol>& timed = entry_of_->timed;
+        const std::vector<Symbol>& timed = program_.timed;
         const size_t i = std::ranges::find(timed, stage) - timed.begin();
         if (i == timed.size()) return;
         Value* total = b_.CreateConstGEP1_64(b_.getInt64Ty(), values_(report_pointer()),
-                                             entry_of_->report_size + i);
+                                             program_.report_size + i);
         Value* now = call("tw_nanoseconds", b_.getInt64Ty(), {});
         b_.CreateStore(b_.CreateBinOp(sign, b_.CreateLoad(b_.getInt64Ty(), total), now), total);
     }
@@ -286,7 +307,7 @@ private:
                                                            : llvm_type(b_.getContext(), leaf->type);
                 return inner.b_.CreateLoad(type, field(inner.b_, task->getArg(0), i));
             },
-            nullptr);
+            program_, false);
         if (index) inner.values_.define(index, task->getArg(1));
         inner.emit_body(body);
 
@@ -300,8 +321,8 @@ private:
     const Machine& machine_;
     llvm::IRBuilder<> b_;
     ValueEmitter values_;
-    /// Null in any function but the entry point.
-    const LoopProgram* entry_of_;
+    const LoopProgram& program_;
+    bool is_entry_;
     BasicBlock* exit_;
     llvm::PHINode* status_;
     llvm::Instruction* prologue_ = nullptr;
@@ -349,8 +370,8 @@ void emit_program(const LoopProgram& program, const Machine& machine, llvm::Modu
         llvm::Function::Create(signature, llvm::Function::ExternalLinkage, entry_name, module);
     FunctionEmitter emitter(
         entry, machine,
-        [&](const Expr& leaf) { return read_argument(emitter.builder(), program, leaf); },
-        &program);
+        [&](const Expr& leaf) { return read_argument(emitter.builder(), program, leaf); }, program,
+        true);
     emitter.emit_body(program.body);
     if (entry->getInstructionCount() > longest_optimised_entry) {
         entry->addFnAttr(llvm::Attribute::OptimizeNone);

@@ -1,0 +1,44 @@
+// What tells apart the calls that need different code.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "autoschedule/sizes.h"
+
+namespace tilewright::core {
+
+/// The inputs, and then the outputs.
+std::vector<const tw_buffer*> buffers_of(const Arguments& arguments);
+
+/// The strides that are constants in the code, for each buffer. See `LoweringOptions`.
+struct KnownStrides {
+    std::vector<std::optional<int>> inner;
+    std::vector<std::map<int, int>> outer;
+
+    bool operator==(const KnownStrides&) const = default;
+};
+
+KnownStrides known_strides(const Arguments& arguments);
+KnownStrides known_strides(const Sizes& sizes);
+
+/// The sizes that an automatic schedule was chosen from, where no estimate gave them. The default
+/// one suits every call.
+class PlannedSizes {
+public:
+    PlannedSizes() = default;
+    /// `sizes` are for `arguments`, which may be null.
+    PlannedSizes(const Program& program, const Sizes& sizes, const Arguments* arguments);
+
+    bool follows_arguments() const { return !buffers_.empty() || !parameters_.empty(); }
+    /// Whether the schedule is still a good one.
+    bool suit(const Arguments& arguments) const;
+
+private:
+    /// By position among the buffers, and among the parameters.
+    std::map<size_t, std::vector<tw_dimension>> buffers_;
+    std::map<size_t, double> parameters_;
+};
+
+}  // namespace tilewright::core
