@@ -34,6 +34,8 @@ public:
                  const Where& where = Where::current());
 
     const std::string& name() const;
+    /// Names an added stage, for one. Text, errors and `get_func` then use that name.
+    Func& set_name(const std::string& name, const Where& where = Where::current());
     bool defined() const;
     bool same_as(const Func& other) const;
     bool is_extern() const { return false; }
@@ -82,6 +84,9 @@ public:
 
     // Directives, beside those of `LoopDirectives`, which here apply to the pure definition. A
     // pipeline that has none is scheduled automatically.
+
+    /// `Pipeline::autoschedule`, for each pipeline that this is a part of.
+    Func& autoschedule(const std::string& machine = "", const Where& where = Where::current());
 
     Stage update(int index = 0, const Where& where = Where::current()) const;
     /// The pure definition.

@@ -9,6 +9,7 @@
 namespace tilewright {
 
 class Func;
+class ImageParam;
 
 enum class OutputFileType : uint8_t {
     // clang-format off
@@ -20,6 +21,8 @@ enum class OutputFileType : uint8_t {
 };
 
 enum StmtOutputFormat : uint8_t { Text, HTML };
+
+enum class ScheduleLanguage : uint8_t { Tw, Cpp, Python };
 
 /// Any name means Tilewright's autoscheduler, which needs none of the settings.
 struct AutoschedulerParams {
@@ -114,9 +117,30 @@ public:
     /// The directives in force for `compile_jit`: yours, or else the autoscheduler's.
     std::string schedule_text(const Target& target = get_jit_target_from_environment(),
                               const Where& where = Where::current()) const;
+    /// The same, as code that gives the same loops when it is pasted after the algorithm.
+    std::string schedule_text(ScheduleLanguage language,
+                              const Target& target = get_jit_target_from_environment(),
+                              const Where& where = Where::current()) const;
     /// Prints the loops that those directives give, on standard output.
     void print_loop_nest(const Target& target = get_jit_target_from_environment(),
                          const Where& where = Where::current()) const;
+
+    /// Where the time goes and why, for outputs of `sizes` or else of their estimates. It times the
+    /// code on the buffers that are set, unless `machine` describes another computer.
+    std::string explain(const std::vector<int>& sizes = {},
+                        const Target& target = get_jit_target_from_environment(),
+                        const std::string& machine = "",
+                        const Where& where = Where::current()) const;
+    std::string explain_json(const std::vector<int>& sizes = {},
+                             const Target& target = get_jit_target_from_environment(),
+                             const std::string& machine = "",
+                             const Where& where = Where::current()) const;
+
+    // These find a part of the pipeline by the name that `to_text` shows.
+    Func get_func(const std::string& name, const Where& where = Where::current()) const;
+    /// An ImageParam, or one that stands for a Buffer that is read.
+    ImageParam get_input(const std::string& name, const Where& where = Where::current()) const;
+    Expr get_param(const std::string& name, const Where& where = Where::current()) const;
 
     // Ahead of time. An empty `function` is named after the first output.
 
@@ -199,6 +223,11 @@ public:
         add_requirement(condition, detail::Message(values.begin(), values.end()));
     }
     void add_requirement(const Operand& condition, const detail::Message& message);
+
+    /// Keeps the directives that its Funcs have, or get later, and fills in the rest. `machine` is
+    /// a built-in name or a TOML file to plan for, in place of this computer.
+    Pipeline& autoschedule(const std::string& machine = "",
+                           const SourceLocation& where = SourceLocation::current());
 
     /// From now on this pipeline is scheduled automatically, whatever directives its Funcs have.
     AutoSchedulerResults apply_autoscheduler(

@@ -69,6 +69,8 @@ void bind_stage(nb::module_& module) {
     SizedDirectives<S, Loop, Loop, Loop, Number, TailStrategy>::def(stage, {{"split", &S::split}});
     SizedDirectives<S, const detail::AnyArray&, Loop, Loop, Number, PrefetchBoundStrategy>::def(
         stage, {{"prefetch", &S::prefetch}});
+    SizedDirectives<S, const detail::AnyArray&, Loop, int>::def(stage,
+                                                                {{"prefetch", &S::prefetch}});
     stage.def("name", &S::name)
         .def("specialize", &S::specialize)
         .def("specialize_fail",
@@ -88,6 +90,8 @@ void bind_func_directives(FuncClass& func) {
     Directives<F, const LoopLevel&>::def(func, {{"compute_at", &F::compute_at},
                                                 {"store_at", &F::store_at},
                                                 {"hoist_storage", &F::hoist_storage}});
+    Directives<F, Text>::def(func,
+                             {{"autoschedule", &F::autoschedule}, {"set_name", &F::set_name}});
     Directives<F, MemoryType>::def(func, {{"store_in", &F::store_in}});
     Directives<F, const std::vector<Var>&>::def(func, {{"reorder_storage", &F::reorder_storage}});
     SizedDirectives<F, const Var&, Number>::def(func, {{"align_storage", &F::align_storage},

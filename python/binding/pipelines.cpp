@@ -55,7 +55,12 @@ void bind_runnable(nb::module_& module) {
         .def("infer_input_bounds", Slow<Into, To>::of(&R::infer_input_bounds))
         .def("infer_arguments", Slow<>::of(&R::infer_arguments))
         .def("to_text", Slow<>::of(&R::to_text))
-        .def("schedule_text", Slow<To>::of(&R::schedule_text))
+        .def("schedule_text", Slow<ScheduleLanguage, To>::of(&R::schedule_text))
+        .def("explain", Slow<Sizes, To, Text>::of(&R::explain))
+        .def("explain_json", Slow<Sizes, To, Text>::of(&R::explain_json))
+        .def("get_func", Slow<Text>::of(&R::get_func))
+        .def("get_input", Slow<Text>::of(&R::get_input))
+        .def("get_param", Slow<Text>::of(&R::get_param))
         .def("print_loop_nest", Slow<To>::of(&R::print_loop_nest))
         .def("compile_jit", Slow<To>::of(&R::compile_jit))
         .def("compile_to_callable", Slow<Arguments, To>::of(&R::compile_to_callable))
@@ -73,6 +78,8 @@ void bind_runnable(nb::module_& module) {
              [](Pipeline& self, const Operand& condition, const detail::Message& parts) {
                  self.add_requirement(condition, parts);
              })
+        .def("autoschedule",
+             [](Pipeline& self, Text machine) { self.autoschedule(machine, here()); })
         .def("apply_autoscheduler",
              [](const Pipeline& self, To target, Text name, const GeneratorParamsMap& extra) {
                  return unlocked([&](const SourceLocation& where) {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self, TypeAlias, cast
@@ -25,7 +26,7 @@ from ._expr import (
     region,
 )
 from ._inputs import ImageParam, OutputImageParam
-from ._pipeline import Runnable
+from ._pipeline import Path, Runnable
 from ._stage import LoopDirectives, LoopLevel, Stage
 
 # One value, or the components of a tuple.
@@ -157,6 +158,10 @@ class Func(Runnable, LoopDirectives):
     def name(self) -> str:
         return self._handle.name()
 
+    def set_name(self, name: str) -> Self:
+        self._handle.set_name(name)
+        return self
+
     def defined(self) -> bool:
         return self._handle.defined()
 
@@ -228,6 +233,11 @@ class Func(Runnable, LoopDirectives):
 
     def _stage(self) -> _core.Stage:
         return self._handle.pure()
+
+    def autoschedule(self, machine: Path = "") -> Self:
+        """`Pipeline.autoschedule`, for each pipeline that this is a part of."""
+        self._handle.autoschedule(os.fspath(machine))
+        return self
 
     def update(self, idx: int = 0) -> Stage:
         return Stage(self._handle.update(idx))

@@ -272,11 +272,14 @@ class Generator:
     def _inputs(self) -> list[Argument]:
         return [Argument(getattr(self, name)) for name in self._names(InputBuffer | InputScalar)]
 
-    def compile_to_callable(self) -> Callable:
+    def _scheduled(self) -> Pipeline:
         pipeline = self._build()
         if self.using_autoscheduler():
-            pipeline.apply_autoscheduler(self.target(), self.autoscheduler())
-        return pipeline.compile_to_callable(self._inputs(), self.target())
+            pipeline.autoschedule(self.autoscheduler().extra.get("machine", ""))
+        return pipeline
+
+    def compile_to_callable(self) -> Callable:
+        return self._scheduled().compile_to_callable(self._inputs(), self.target())
 
     @classmethod
     def call(cls, /, *args: Any, generator_params: Settings | None = None, **keywords: Any) -> Any:
@@ -343,7 +346,7 @@ def main() -> None:
     ) -> tuple[_core.Pipeline, list[Argument]]:
         context = GeneratorContext(target, AutoschedulerParams(autoscheduler, extra))
         made = _create(context, name, settings)
-        return made._build()._handle, made._inputs()
+        return made._scheduled()._handle, made._inputs()
 
     if status := _core.run_generators(sys.argv[1:], list(_registry), generate):
         sys.exit(status)

@@ -6,16 +6,16 @@ import os
 import sys
 from collections.abc import Callable as Function, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
 import numpy as np
 
 from . import _core
 from ._buffer import ArrayLike, Buffer, as_buffer
 from ._core import OutputFileType as File, StmtOutputFormat, Target
-from ._errors import run_error
-from ._expr import ExprLike, listed, message, operand
-from ._inputs import Argument, ArgumentLike
+from ._errors import compile_error, run_error
+from ._expr import Expr, ExprLike, listed, message, operand
+from ._inputs import Argument, ArgumentLike, ImageParam
 
 if TYPE_CHECKING:
     from ._func import Func
@@ -24,6 +24,12 @@ Path: TypeAlias = str | os.PathLike[str]
 Arguments: TypeAlias = Iterable[ArgumentLike]
 # The sizes of new buffers, or the arrays to write.
 Destination: TypeAlias = Sequence[int] | ArrayLike | Sequence[ArrayLike]
+
+_LANGUAGES = {
+    "tw": _core.ScheduleLanguage.Tw,
+    "cpp": _core.ScheduleLanguage.Cpp,
+    "python": _core.ScheduleLanguage.Python,
+}
 
 
 def _jit_target(target: Target | None) -> Target:
@@ -131,9 +137,42 @@ class Runnable:
         """The program and its directives as a `.tw` file."""
         return self._handle.to_text()
 
-    def schedule_text(self, target: Target | None = None) -> str:
-        """The directives in force: yours, or else the autoscheduler's."""
-        return self._handle.schedule_text(_jit_target(target))
+    def schedule_text(
+        self, target: Target | None = None, *, language: Literal["tw", "cpp", "python"] = "tw"
+    ) -> str:
+        """The directives in force, yours and the autoscheduler's, to paste after the algorithm."""
+        if language not in _LANGUAGES:
+            raise compile_error(
+                f"a schedule cannot be printed in {language!r}\n"
+                f"  the languages are: {', '.join(_LANGUAGES)}"
+            )
+        return self._handle.schedule_text(_LANGUAGES[language], _jit_target(target))
+
+    def explain(
+        self, sizes: Sequence[int] = (), target: Target | None = None, machine: Path = ""
+    ) -> str:
+        """Where the time goes and why, for outputs of `sizes` or else of their estimates."""
+        return self._handle.explain(_destination(sizes), _jit_target(target), os.fspath(machine))
+
+    def explain_json(
+        self, sizes: Sequence[int] = (), target: Target | None = None, machine: Path = ""
+    ) -> str:
+        extents = _destination(sizes)
+        return self._handle.explain_json(extents, _jit_target(target), os.fspath(machine))
+
+    def get_func(self, name: str) -> Func:
+        """By the name that `to_text` shows, as for `get_input` and `get_param`."""
+        from ._func import Func  # Which imports this module.
+
+        return Func(self._handle.get_func(name))
+
+    def get_input(self, name: str) -> ImageParam:
+        found = ImageParam()
+        found._handle = self._handle.get_input(name)
+        return found
+
+    def get_param(self, name: str) -> Expr:
+        return Expr(self._handle.get_param(name))
 
     def print_loop_nest(self, target: Target | None = None) -> None:
         sys.stdout.flush()
@@ -258,6 +297,14 @@ class Pipeline(Runnable):
     def add_requirement(self, condition: ExprLike, *args: ExprLike | str) -> None:
         """Refuses to run, with `args` as its message, unless `condition` holds."""
         self._handle.add_requirement(operand(condition), message(args))
+
+    def autoschedule(self, machine: Path = "") -> Self:
+        """Keeps the directives that its Funcs have, or get later, and fills in the rest.
+
+        `machine` is a built-in name or a TOML file to plan for, in place of this computer.
+        """
+        self._handle.autoschedule(os.fspath(machine))
+        return self
 
     def apply_autoscheduler(
         self, target: Target, autoscheduler_params: AutoschedulerParams

@@ -196,11 +196,16 @@ class LoopDirectives:
         self,
         source: Func | ImageParam | Buffer,
         at: VarOrRVar,
-        from_: VarOrRVar,
+        from_: VarOrRVar | int = 1,
         offset: ExprLike = 1,
         strategy: PrefetchBoundStrategy = PrefetchBoundStrategy.GuardWithIf,
     ) -> Self:
-        self._stage().prefetch(array(source), _loop(at), _loop(from_), operand(offset), strategy)
+        """`prefetch(source, at, from_[, offset])`, or `prefetch(source, loop[, distance])`."""
+        stage, loop = self._stage(), _loop(at)
+        if isinstance(from_, int):
+            stage.prefetch(array(source), loop, from_)
+        else:
+            stage.prefetch(array(source), loop, _loop(from_), operand(offset), strategy)
         return self
 
     copy_to_device = _device_directive("copy_to_device")

@@ -135,13 +135,13 @@ bool continues(const Directive& last, const Directive& next) {
     return last.definition == next.definition && branch == next.branch;
 }
 
+}  // namespace
+
 std::optional<Symbol> stage_added_by(const Action& action) {
     if (const auto* wrap = std::get_if<Wrap>(&action)) return wrap->name;
     if (const auto* factor = std::get_if<RFactor>(&action)) return factor->name;
     return std::nullopt;
 }
-
-}  // namespace
 
 std::vector<Directives> gather_chains(const Directives& directives) {
     std::vector<Directives> chains;

@@ -20,29 +20,6 @@ static_assert(2 * max_height < max_nesting);
 /// An operation on leaves, such as `x - 1`, reads better repeated than named.
 constexpr int repeated_depth = 2;
 
-constexpr Keyword<Op> signs[] = {
-    {"+", Op::Add}, {"-", Op::Sub}, {"*", Op::Mul},  {"/", Op::Div},  {"%", Op::Mod},
-    {"==", Op::Eq}, {"!=", Op::Ne}, {"<", Op::Lt},   {"<=", Op::Le},  {"&", Op::And},
-    {"|", Op::Or},  {"^", Op::Xor}, {"<<", Op::Shl}, {">>", Op::Shr},
-};
-
-constexpr Keyword<Op> functions[] = {
-    {"min", Op::Min},
-    {"max", Op::Max},
-    {"abs", Op::Abs},
-    {"select", Op::Select},
-    {"likely", Op::Likely},
-    {"fma", Op::Fma},
-    {"sqrt", Op::Sqrt},
-    {"floor", Op::Floor},
-    {"ceil", Op::Ceil},
-    {"round", Op::Round},
-    {"trunc", Op::Trunc},
-    {"popcount", Op::PopCount},
-    {"count_leading_zeros", Op::LeadingZeros},
-    {"count_trailing_zeros", Op::TrailingZeros},
-};
-
 /// How an operator or a built-in function is written.
 struct Notation {
     enum Kind : uint8_t { infix, prefix, function };
@@ -141,10 +118,10 @@ private:
         if (e->op == Op::Max && e[0]->op == Op::Min && !names_.contains(e[0])) {
             return {Notation::function, "clamp", {e[0][0], e[1], e[0][1]}};
         }
-        for (const auto& [word, op] : signs) {
+        for (const auto& [word, op] : operator_signs) {
             if (op == e->op) return {Notation::infix, word, e->args};
         }
-        for (const auto& [word, op] : functions) {
+        for (const auto& [word, op] : operator_functions) {
             if (op == e->op) return {Notation::function, word, e->args};
         }
         bug("`.tw` has no form for an operation of loop IR");

@@ -5,8 +5,33 @@
 #include <vector>
 
 #include "ir/expr.h"
+#include "text/spelling.h"
 
 namespace tilewright::core {
+
+// C++ and Python spell these alike.
+constexpr Keyword<Op> operator_signs[] = {
+    {"+", Op::Add}, {"-", Op::Sub}, {"*", Op::Mul},  {"/", Op::Div},  {"%", Op::Mod},
+    {"==", Op::Eq}, {"!=", Op::Ne}, {"<", Op::Lt},   {"<=", Op::Le},  {"&", Op::And},
+    {"|", Op::Or},  {"^", Op::Xor}, {"<<", Op::Shl}, {">>", Op::Shr},
+};
+
+constexpr Keyword<Op> operator_functions[] = {
+    {"min", Op::Min},
+    {"max", Op::Max},
+    {"abs", Op::Abs},
+    {"select", Op::Select},
+    {"likely", Op::Likely},
+    {"fma", Op::Fma},
+    {"sqrt", Op::Sqrt},
+    {"floor", Op::Floor},
+    {"ceil", Op::Ceil},
+    {"round", Op::Round},
+    {"trunc", Op::Trunc},
+    {"popcount", Op::PopCount},
+    {"count_leading_zeros", Op::LeadingZeros},
+    {"count_trailing_zeros", Op::TrailingZeros},
+};
 
 /// The stages that have several components.
 using TupleNames = std::unordered_set<Symbol>;

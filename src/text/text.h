@@ -27,5 +27,7 @@ std::string print_text(const Program& program, const Directives& directives,
 std::string print_directives(const Directives& directives);
 /// The directives of each of those lines. Each applies to what the one before it gives.
 std::vector<Directives> gather_chains(const Directives& directives);
+/// The name of the stage that it adds, if any. Such a directive ends its line.
+std::optional<Symbol> stage_added_by(const Action& action);
 
 }  // namespace tilewright::core

@@ -4,21 +4,12 @@
 
 #include "frontend/api/arrays.h"
 #include "frontend/api/build_directives.h"
+#include "frontend/api/record.h"
 #include "program/validate.h"
 #include "support/error.h"
 
 namespace tilewright::detail {
 namespace {
-
-std::vector<const Entity*> entities_of(const PipelineState& pipeline) {
-    std::vector<const Owner*> roots;
-    roots.reserve((2 * pipeline.outputs.size()) + pipeline.requirements.size());
-    for (const auto& output : pipeline.outputs)
-        roots.insert(roots.end(), {output.get(), &output->root()});
-    for (const Expr& requirement : pipeline.requirements)
-        roots.push_back(Access::state(requirement).get());
-    return reachable_entities(std::move(roots));
-}
 
 core::Array to_array(const ArrayState& state, bool is_callers, const Names& names) {
     core::Array array = {names.of(state), state.types[0], {}, {}, state.where};
@@ -94,6 +85,16 @@ void require_range(const ParamState& param, const Names& names, core::Program& p
 
 }  // namespace
 
+std::vector<const Entity*> entities_of(const PipelineState& pipeline) {
+    std::vector<const Owner*> roots;
+    roots.reserve((2 * pipeline.outputs.size()) + pipeline.requirements.size());
+    for (const auto& output : pipeline.outputs)
+        roots.insert(roots.end(), {output.get(), &output->root()});
+    for (const Expr& requirement : pipeline.requirements)
+        roots.push_back(Access::state(requirement).get());
+    return reachable_entities(std::move(roots));
+}
+
 PipelineState pipeline_of(const Runnable& runnable, const SourceLocation& where) {
     const auto& func = Access::state(runnable);
     const auto& shared = Access::pipeline(runnable);
@@ -143,6 +144,11 @@ BuiltProgram build_program(const PipelineState& pipeline) {
     for (const auto& [array, directive] : members.directives) {
         if (directive->level) built.levels.push_back(directive->level);
     }
+    for (const Entity* entity : members.entities) {
+        if (const auto* func = dynamic_cast<const FuncState*>(entity))
+            merge_request(built.autoschedule, func->autoschedule);
+    }
+    merge_request(built.autoschedule, pipeline.autoschedule);
     built.program = core::validate(std::move(program));
     return built;
 }

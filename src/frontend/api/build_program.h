@@ -10,6 +10,7 @@ struct BuiltProgram {
     core::Program program;
     /// In the order in which they were given.
     core::Directives directives;
+    std::optional<core::AutoscheduleRequest> autoschedule;
 
     // In the order of the program's lists.
     std::vector<const InputState*> inputs;
@@ -22,6 +23,9 @@ struct BuiltProgram {
 
 /// A Func is the pipeline that ends in it. Refuses an undefined Pipeline or output.
 PipelineState pipeline_of(const Runnable& runnable, const SourceLocation& where);
+
+/// All that the pipeline keeps alive, by `serial`.
+std::vector<const Entity*> entities_of(const PipelineState& pipeline);
 
 BuiltProgram build_program(const PipelineState& pipeline);
 inline BuiltProgram build_program(const Runnable& runnable, const SourceLocation& where) {

@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "frontend/api/arguments.h"
+#include "frontend/api/record.h"
 #include "support/error.h"
 
 namespace tilewright::detail {
@@ -46,6 +47,7 @@ core::LibraryTarget to_library_target(const LibraryPart& part, std::vector<core:
     const BuiltProgram built = build_program(part.pipeline, where);
     core::LibraryTarget source = {built.program, built.directives, part.target};
     source.threads = part.threads;
+    source.autoschedule = built.autoschedule;
     names = match_arguments(built, part.arguments, where);
     for (size_t i = 0; i < built.inputs.size(); ++i) {
         const core::Symbol name = built.program.inputs[i].name;
@@ -87,6 +89,9 @@ void write_library(const std::string& function, const std::vector<LibraryPart>& 
     const core::Library library(name, names, sources);
     for (const auto& [path, bytes] : library_files(library, files, where))
         write_file(path, bytes, where);
+    if (library.assumptions().empty()) return;
+    warn_once(where.file.empty() ? name : where.to_string(),
+              library.assumptions() + "\n  give typical sizes with set_estimates()");
 }
 
 void Runnable::compile_to(const OutputFiles& files, const Arguments& inputs,

@@ -32,6 +32,7 @@ std::string statement_page(const Library& library) {
 std::string schedule_comment(const Library& library) {
     std::string text =
         fmt::format("// The schedule of {}, as in a .tw file.\n//\n", library.symbol());
+    if (!library.assumptions().empty()) text += fmt::format("//   # {}\n", library.assumptions());
     std::istringstream lines(core::print_directives(library.directives()));
     for (std::string line; std::getline(lines, line);) text += "// " + line + "\n";
     return text;

@@ -114,6 +114,15 @@ const std::string& Func::name() const {
     return Access::state(*this)->label();
 }
 
+Func& Func::set_name(const std::string& name, const Where& where) {
+    FuncState& state = *Access::state(*this);
+    if (name.empty()) core::fail(where, "`{}` cannot be given an empty name", state.label());
+    state.name = name;
+    state.is_named = true;
+    ++state.root().revision;
+    return *this;
+}
+
 bool Func::defined() const {
     return Access::state(*this)->is_defined();
 }

@@ -44,6 +44,13 @@ Func& Func::bound(const Var& axis, const Operand& min, const Operand& extent) {
     return *this;
 }
 
+Func& Func::autoschedule(const std::string& machine, const Where& where) {
+    detail::FuncState& state = *Access::state(*this);
+    detail::merge_request(state.autoschedule, detail::checked_request(machine, where));
+    ++state.root().revision;
+    return *this;
+}
+
 Func& Func::compute_root(const Where& where) {
     return compute_at(LoopLevel::root(), where);
 }

@@ -31,8 +31,9 @@ constexpr const char* usage =
   -p PLUGINS   ignored: the autoscheduler is built in
 
   target=...                   a call runs the code for the first that its processor suits
-  autoscheduler=NAME           any name asks for an automatic schedule
+  autoscheduler=NAME           any name fills in what the directives leave open
   autoscheduler.parallelism=N  how many threads it plans for
+  autoscheduler.machine=M      the machine that it plans for: a name or a TOML file
   NAME=VALUE                   a GeneratorParam, or PORT.type, PORT.dim or PORT.size
 )";
 

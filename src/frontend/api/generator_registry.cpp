@@ -38,7 +38,10 @@ GeneratedPipeline generate(const Registered& entry, const GeneratorContext& cont
     GeneratorState& state = GeneratorState::of(*generator);
     for (const auto& [name, text] : parameters) state.set(name, text);
     state.run(nullptr);
-    return {state.pipeline(), state.arguments()};
+    Pipeline pipeline = state.pipeline();
+    if (AutoschedulerParams scheduler = context.autoscheduler_params(); !scheduler.name.empty())
+        pipeline.autoschedule(scheduler.extra["machine"], {"autoscheduler.machine"});
+    return {pipeline, state.arguments()};
 }
 
 }  // namespace

@@ -6,6 +6,8 @@
 #include "frontend/api/arrays.h"
 #include "frontend/api/expressions.h"
 #include "frontend/api/outputs.h"
+#include "frontend/api/record.h"
+#include "frontend/api/schedule_source.h"
 #include "support/error.h"
 #include "text/text.h"
 
@@ -149,11 +151,18 @@ void Runnable::compile_jit(const Target& target, const Where& where) const {
 
 std::string Runnable::to_text(const Where& where) const {
     const BuiltProgram built = build_program(*this, where);
-    return core::print_text(built.program, built.directives);
+    return core::print_text(built.program, built.directives, built.autoschedule);
 }
 
 std::string Runnable::schedule_text(const Target& target, const Where& where) const {
-    return core::print_directives(compile(*this, target, where).directives);
+    return schedule_text(ScheduleLanguage::Tw, target, where);
+}
+
+std::string Runnable::schedule_text(ScheduleLanguage language, const Target& target,
+                                    const Where& where) const {
+    const core::Compilation compiled = compile(*this, target, where);
+    return schedule_source(pipeline_of(*this, where), compiled.directives, compiled.assumptions,
+                           language);
 }
 
 void Runnable::print_loop_nest(const Target& target, const Where& where) const {
@@ -200,6 +209,14 @@ void Pipeline::add_requirement(const Operand& condition, const detail::Message& 
     detail::check_uniform(requirement, "a requirement", where);
     Access::pipeline(*this)->requirements.push_back(requirement);
     ++Access::pipeline(*this)->revision;
+}
+
+Pipeline& Pipeline::autoschedule(const std::string& machine, const SourceLocation& where) {
+    if (!defined()) core::fail(where, "an undefined Pipeline is used\n  construct it from a Func");
+    detail::merge_request(Access::pipeline(*this)->autoschedule,
+                          detail::checked_request(machine, where));
+    ++Access::pipeline(*this)->revision;
+    return *this;
 }
 
 AutoSchedulerResults Pipeline::apply_autoscheduler(const Target& target,

@@ -17,7 +17,7 @@ CompiledPipeline::CompiledPipeline(const PipelineState& pipeline, const Target& 
     : built(build_program(pipeline)),
       target(machine),
       revision(revision_of(pipeline, built)),
-      executable(built.program, built.directives, machine) {}
+      executable(built.program, built.directives, machine, {.autoschedule = built.autoschedule}) {}
 
 std::shared_ptr<const CompiledPipeline> PipelineCache::get(const PipelineState& pipeline,
                                                            const Target& target) {

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <set>
 
+#include "driver/planning.h"
 #include "frontend/api/arrays.h"
 #include "frontend/api/expressions.h"
 #include "support/error.h"
@@ -95,6 +96,17 @@ void record(const Stage& stage, RecordedDirective directive) {
     record(*Access::state(stage), std::move(directive));
 }
 
+void merge_request(std::optional<core::AutoscheduleRequest>& into,
+                   const std::optional<core::AutoscheduleRequest>& later) {
+    if (later && (!into || !later->machine.empty())) into = later;
+}
+
+core::AutoscheduleRequest checked_request(const std::string& machine, const SourceLocation& where) {
+    core::AutoscheduleRequest request{machine, where};
+    core::requested_machine(request);
+    return request;
+}
+
 core::Expr adopt_size(const Stage& stage, const Operand& size, const char* role) {
     const SourceLocation where = size.where();
     core::Expr value = as_i32(size, role, where);
@@ -130,13 +142,16 @@ void refuse_device(const char* directive, const SourceLocation& where) {
                directive);
 }
 
-void ignore_feature(const char* method, const SourceLocation& where) {
+void warn_once(const std::string& place, const std::string& text) {
     static core::Mutex mutex;
     static std::set<std::string> warned;
     const std::scoped_lock lock(mutex);
-    if (!warned.insert(method).second) return;
-    fmt::print(stderr, "{}: warning: Tilewright ignores `{}`; no result depends on it\n",
-               where.to_string(), method);
+    if (warned.insert(text).second) fmt::print(stderr, "{}: warning: {}\n", place, text);
+}
+
+void ignore_feature(const char* method, const SourceLocation& where) {
+    warn_once(where.to_string(),
+              fmt::format("Tilewright ignores `{}`; no result depends on it", method));
 }
 
 }  // namespace detail

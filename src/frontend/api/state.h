@@ -6,6 +6,7 @@
 
 #include "program/program.h"
 #include "program/typing.h"
+#include "schedule/autoschedule_request.h"
 #include "schedule/directive.h"
 #include "support/mutex.h"
 #include "tilewright/func.h"
@@ -34,7 +35,7 @@ struct ExprState : Owner {
 };
 
 /// A Func, an input, a Param or an RDom.
-struct Entity : Owner {
+struct Entity : Owner, std::enable_shared_from_this<Entity> {
     /// `hint` stands in for an empty `given_name`.
     Entity(const std::string& given_name, const std::string& hint, SourceLocation place);
     ~Entity() override;
@@ -177,6 +178,7 @@ struct FuncState : ArrayState {
     mutable std::atomic<bool> is_read = false;
     /// Of the Func that an ImageParam converts to.
     std::shared_ptr<InputState> input;
+    std::optional<core::AutoscheduleRequest> autoschedule;
     /// Serves `Func::realize`.
     std::shared_ptr<PipelineCache> cache;
 };
@@ -185,8 +187,10 @@ struct PipelineState {
     std::vector<std::shared_ptr<FuncState>> outputs;
     /// `Require` nodes.
     std::vector<Expr> requirements = {};
+    /// Whether the directives are ignored.
     bool is_automatic = false;
-    /// Grows when one of the two above changes.
+    std::optional<core::AutoscheduleRequest> autoschedule = {};
+    /// Grows when one of the three above changes.
     uint64_t revision = 0;
     std::shared_ptr<PipelineCache> cache = {};
 };

@@ -1,0 +1,311 @@
+#include "frontend/api/schedule_source.h"
+
+#include "frontend/api/source_expression.h"
+#include "text/spelling.h"
+#include "text/text.h"
+
+namespace tilewright::detail {
+namespace {
+
+using core::Symbol;
+using Texts = std::vector<std::string>;
+
+/// Writes directives as calls of the API.
+class DirectiveWriter {
+public:
+    DirectiveWriter(const SourceSyntax& syntax, SourceVariables& variables)
+        : syntax_(syntax), variables_(variables) {}
+
+    std::string write(const core::Directives& directives) {
+        for (const core::Directive& directive : directives) declare(directive);
+        for (const core::Directives& chain : core::gather_chains(directives)) write_chain(chain);
+        return text_ + ending_;
+    }
+
+private:
+    /// A directive may name a stage or a loop that a later one makes.
+    void declare(const core::Directive& directive) {
+        const Symbol stage = directive.stage;
+        if (const std::optional<Symbol> added = core::stage_added_by(directive.action)) {
+            variables_.array(stage);
+            variables_.add_stage(*added, stage);
+            to_come_.insert(*added);
+        } else if (const auto* split = std::get_if<core::Split>(&directive.action)) {
+            variables_.derive(stage, split->loop, split->outer);
+            variables_.derive(stage, split->loop, split->inner);
+        } else if (const auto* fuse = std::get_if<core::Fuse>(&directive.action)) {
+            variables_.derive(stage, fuse->inner, fuse->fused);
+        } else if (const auto* rename = std::get_if<core::Rename>(&directive.action)) {
+            variables_.derive(stage, rename->loop, rename->name);
+        }
+    }
+
+    void write_chain(const core::Directives& chain) {
+        std::string line;
+        for (const core::Directive& directive : chain) {
+            current_ = &directive;
+            const std::string link = std::visit(
+                [this](const auto& action) { return this->write(action); }, directive.action);
+            if (fetches_what_is_to_come(directive.action)) {
+                ending_ += syntax_.statement(subject() + link);
+                continue;
+            }
+            line += line.empty() ? subject() + link : link;
+            if (const std::optional<Symbol> added = core::stage_added_by(directive.action)) {
+                text_ += syntax_.declaration("Func", variables_.array(*added), line);
+                to_come_.erase(*added);
+                return;
+            }
+            // That one gives nothing to go on from.
+            if (std::holds_alternative<core::SpecializeFail>(directive.action))
+                text_ += syntax_.statement(std::exchange(line, ""));
+        }
+        if (!line.empty()) text_ += syntax_.statement(line);
+    }
+
+    bool fetches_what_is_to_come(const core::Action& action) const {
+        const auto* ahead = std::get_if<core::PrefetchAhead>(&action);
+        const auto* region = std::get_if<core::PrefetchRegion>(&action);
+        return (ahead && to_come_.contains(ahead->array)) ||
+               (region && to_come_.contains(region->array));
+    }
+
+    std::string subject() {
+        std::string text = definition(current_->stage, current_->definition);
+        for (const core::Expr& condition : current_->branch)
+            text += write(core::Specialize{condition});
+        return text;
+    }
+
+    std::string definition(Symbol stage, int number) {
+        return variables_.array(stage) +
+               (number == 0 ? "" : method("update", {std::to_string(number - 1)}));
+    }
+
+    static std::string method(std::string_view name, const Texts& operands = {}) {
+        return '.' + call_text(name, operands);
+    }
+
+    std::string loop(Symbol name) { return variables_.loop(current_->stage, name); }
+    std::string axis(Symbol name) { return variables_.var(current_->stage, name); }
+    std::string value(const core::Expr& e) {
+        return expression_source(e, syntax_, variables_, current_->where);
+    }
+
+    Texts with_factor(Texts operands, const core::Expr& factor, TailStrategy tail) {
+        if (!factor) return operands;
+        operands.push_back(value(factor));
+        if (tail != TailStrategy::Auto)
+            operands.push_back(syntax_.member("TailStrategy", word_for(core::tail_words, tail)));
+        return operands;
+    }
+
+    /// C++ takes two or more as they are.
+    Texts listed(std::string_view type, const Texts& items) const {
+        return items.size() < 2 && !syntax_.is_python ? Texts{syntax_.list(type, items)} : items;
+    }
+
+    std::string pairs(const Texts& items) const {
+        return syntax_.is_python ? syntax_.list("", items)
+                                 : fmt::format("{{{}}}", fmt::join(items, ", "));
+    }
+
+    /// A LoopLevel. One in a stage that is still to be added is set at the end.
+    std::string loop_level(const core::Level& level) {
+        Texts operands = {variables_.array(level.stage), variables_.loop(level.stage, level.loop)};
+        if (level.definition) operands.push_back(std::to_string(*level.definition));
+        std::string place = call_text(syntax_.api("LoopLevel"), operands);
+        if (!to_come_.contains(level.stage)) return place;
+        std::string later =
+            variables_.temporary("LoopLevel", "place", call_text(syntax_.api("LoopLevel")));
+        ending_ += syntax_.statement(later + method("set", {place}));
+        return later;
+    }
+
+    std::string placement(const char* at_loop, const char* at_root, const core::Level& level) {
+        if (level.is_root()) return method(at_root);
+        if (level.definition || to_come_.contains(level.stage))
+            return method(at_loop, {loop_level(level)});
+        return method(at_loop,
+                      {variables_.array(level.stage), variables_.loop(level.stage, level.loop)});
+    }
+
+    /// The same names give the same code, so an added stage gets the one that it had.
+    std::string naming(Symbol name, const std::string& suffix) {
+        if (name.str() == variables_.own_name(current_->stage) + suffix) return "";
+        return method("set_name", {string_literal(name.str())});
+    }
+
+    std::string write(const core::Split& a) {
+        return method("split",
+                      with_factor({loop(a.loop), loop(a.outer), loop(a.inner)}, a.factor, a.tail));
+    }
+    std::string write(const core::Fuse& a) {
+        return method("fuse", {loop(a.inner), loop(a.outer), loop(a.fused)});
+    }
+    std::string write(const core::Rename& a) {
+        return method("rename", {loop(a.loop), loop(a.name)});
+    }
+    std::string write(const core::Reorder& a) {
+        Texts loops;
+        for (const Symbol name : a.loops) loops.push_back(loop(name));
+        return method("reorder", listed("VarOrRVar", loops));
+    }
+    std::string write(const core::Mark& a) {
+        if (a.kind == core::LoopKind::serial && a.factor) {
+            const Texts loops = {loop(a.loop), loop(a.loop), call_text(syntax_.api("Var"))};
+            return method("split", with_factor(loops, a.factor, a.tail));
+        }
+        return method(word_for(core::mark_words, a.kind),
+                      with_factor({loop(a.loop)}, a.factor, a.tail));
+    }
+    std::string write(const core::PartitionLoop& a) {
+        if (a.loop.empty())
+            return method(a.policy == Partition::Never ? "never_partition_all"
+                                                       : "always_partition_all");
+        const std::string_view policy = word_for(core::partition_words, a.policy);
+        return method("partition", {loop(a.loop), syntax_.member("Partition", policy)});
+    }
+    std::string write(const core::Atomic& a) const {
+        return a.skips_proof ? method("atomic", {syntax_.is_python ? "True" : "true"})
+                             : method("atomic");
+    }
+    static std::string write(const core::AllowRaces& /*a*/) {
+        return method("allow_race_conditions");
+    }
+    std::string write(const core::Specialize& a) {
+        return method("specialize", {value(a.condition)});
+    }
+    static std::string write(const core::SpecializeFail& a) {
+        return method("specialize_fail", {string_literal(a.message)});
+    }
+    std::string write(const core::ComputeAt& a) {
+        return placement("compute_at", "compute_root", a.level);
+    }
+    static std::string write(const core::ComputeInline& /*a*/) { return method("compute_inline"); }
+    std::string write(const core::StoreAt& a) {
+        return placement("store_at", "store_root", a.level);
+    }
+    std::string write(const core::HoistStorage& a) {
+        return placement("hoist_storage", "hoist_storage_root", a.level);
+    }
+
+    std::string write(const core::ComputeWith& a) {
+        const core::Level& level = a.level;
+        Texts operands = to_come_.contains(level.stage)
+                             ? Texts{loop_level(level)}
+                             : Texts{definition(level.stage, level.definition.value_or(0)),
+                                     variables_.loop(level.stage, level.loop)};
+        Texts alignments;
+        for (const auto& [name, alignment] : a.alignments) {
+            const std::string word =
+                syntax_.member("LoopAlignStrategy", word_for(core::alignment_words, alignment));
+            if (name.empty()) {
+                operands.push_back(word);
+            } else {
+                alignments.push_back(syntax_.pair(loop(name), word));
+            }
+        }
+        if (!alignments.empty()) operands.push_back(pairs(alignments));
+        return method("compute_with", operands);
+    }
+
+    std::string write(const core::StoreIn& a) const {
+        return method("store_in",
+                      {syntax_.member("MemoryType", word_for(core::memory_words, a.memory))});
+    }
+    std::string write(const core::ReorderStorage& a) {
+        Texts axes;
+        for (const Symbol name : a.axes) axes.push_back(axis(name));
+        return method("reorder_storage", listed("Var", axes));
+    }
+    std::string write(const core::SizeAxis& a) {
+        Texts operands = {axis(a.axis), value(a.size)};
+        if (a.remainder) operands.push_back(value(a.remainder));
+        return method(word_for(core::size_words, a.kind), operands);
+    }
+
+    std::string write(const core::Wrap& a) {
+        Texts readers;
+        for (const Symbol reader : a.readers) readers.push_back(variables_.array(reader));
+        if (readers.size() > 1) readers = {syntax_.list("Func", readers)};
+        std::string suffix = a.is_clone ? "_clone_in" : "_in";
+        if (!a.readers.empty()) suffix += '_' + variables_.own_name(a.readers[0]);
+        const char* wrap = syntax_.is_python ? "in_" : "in";
+        return method(a.is_clone ? "clone_in" : wrap, readers) + naming(a.name, suffix);
+    }
+
+    std::string write(const core::RFactor& a) {
+        Texts kept;
+        for (const auto& [reduced, made] : a.kept) {
+            const std::string first = variables_.rvar(current_->stage, reduced);
+            const std::string second = axis(made);
+            if (a.kept.size() == 1)
+                return method("rfactor", {first, second}) + naming(a.name, "_intm");
+            kept.push_back(syntax_.pair(first, second));
+        }
+        return method("rfactor", {pairs(kept)}) + naming(a.name, "_intm");
+    }
+
+    static std::string write(const core::StreamStores& /*a*/) { return method("stream_stores"); }
+    std::string write(const core::PrefetchAhead& a) {
+        return method("prefetch",
+                      {variables_.array(a.array), loop(a.loop), std::to_string(a.distance)});
+    }
+    std::string write(const core::PrefetchRegion& a) {
+        return method("prefetch",
+                      {variables_.array(a.array), loop(a.at), loop(a.from), value(a.offset)});
+    }
+
+    const SourceSyntax& syntax_;
+    SourceVariables& variables_;
+    const core::Directive* current_ = nullptr;
+    /// The stages that later directives add.
+    std::set<Symbol> to_come_;
+    std::string text_;
+    std::string ending_;
+};
+
+/// The user's variables for the outputs, if their names say what those are likely to be.
+Texts output_variables(const PipelineState& pipeline) {
+    Texts names;
+    for (const auto& output : pipeline.outputs) {
+        if (!output->is_named || !is_free_identifier(output->name) ||
+            std::ranges::count(names, output->name) != 0)
+            return {};
+        names.push_back(output->name);
+    }
+    return names;
+}
+
+std::string python_source(const Texts& outputs, const std::string& body) {
+    const std::string pipeline =
+        outputs.empty() ? "pipeline" : fmt::format("hl.Pipeline([{}])", fmt::join(outputs, ", "));
+    return fmt::format(
+        "import tilewright as hl\n\n\ndef apply_schedule(pipeline):\n{}\n\napply_schedule({})\n",
+        body.empty() ? "    pass\n" : body, pipeline);
+}
+
+std::string cpp_source(const Texts& outputs, const std::string& body) {
+    const std::string pipeline =
+        outputs.empty() ? "// `pipeline` is the Pipeline, or its output."
+                        : fmt::format("const Pipeline pipeline{{{}}};", fmt::join(outputs, ", "));
+    return fmt::format("{{\n    using namespace tilewright;\n    {}\n{}}}\n", pipeline, body);
+}
+
+}  // namespace
+
+std::string schedule_source(const PipelineState& pipeline, const core::Directives& directives,
+                            const std::string& note, ScheduleLanguage language) {
+    if (language == ScheduleLanguage::Tw)
+        return (note.empty() ? "" : fmt::format("  # {}\n", note)) + print_directives(directives);
+    const SourceSyntax syntax{language == ScheduleLanguage::Python};
+    SourceVariables variables(pipeline, syntax);
+    std::string body = DirectiveWriter(syntax, variables).write(directives);
+    if (!body.empty())
+        body = (note.empty() ? "" : syntax.comment(note)) + variables.declarations() + '\n' + body;
+    const Texts outputs = output_variables(pipeline);
+    return syntax.is_python ? python_source(outputs, body) : cpp_source(outputs, body);
+}
+
+}  // namespace tilewright::detail
