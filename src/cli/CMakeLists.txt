@@ -31,7 +31,8 @@ if(TILEWRIGHT_TESTS)
   add_executable(test_cli ${test_sources})
   add_dependencies(test_cli tilewright_cli tilewright_demo)
   target_include_directories(test_cli PRIVATE "${PROJECT_SOURCE_DIR}/tests")
-  target_link_libraries(test_cli PRIVATE tw_commands JPEG::JPEG PNG::PNG GTest::gmock_main)
+  target_link_libraries(test_cli PRIVATE tw_commands JPEG::JPEG PNG::PNG GTest::gmock_main
+    nlohmann_json::nlohmann_json)
   tilewright_test_code(test_cli)
   target_compile_definitions(test_cli PRIVATE
     TILEWRIGHT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"

@@ -7,7 +7,9 @@
 #include <map>
 
 #include "cli/files/replacement_file.h"
+#include "cli/options.h"
 #include "driver/library.h"
+#include "machine/machine_description.h"
 #include "machine/target_support.h"
 #include "support/error.h"
 #include "text/text.h"
@@ -52,13 +54,18 @@ std::string function_name(const CompileRequest& request) {
 }
 
 std::vector<LibraryTarget> for_each_target(const Source& source, const CompileRequest& request) {
-    const std::vector<Target> targets =
+    const std::optional<Machine> machine = machine_option(request.machine);
+    std::vector<Target> targets =
         request.targets ? parse_targets(*request.targets, {"--target " + *request.targets})
                         : std::vector{get_target_from_environment()};
+    if (machine && !request.targets) targets[0] = target_for(*machine, targets[0]);
     std::vector<LibraryTarget> sources;
     sources.reserve(targets.size());
-    for (const Target& target : targets)
+    for (const Target& target : targets) {
         sources.push_back({source.program, source.directives, target});
+        sources.back().autoschedule = source.autoschedule;
+        sources.back().machine = machine;
+    }
     return sources;
 }
 
@@ -88,6 +95,10 @@ void execute(const CompileRequest& request) {
         file.write(bytes.data(), bytes.size());
     }
     for (ReplacementFile& file : files) file.commit();
+    if (library.assumptions().empty()) return;
+    fmt::print(stderr,
+               "{}: note: {}\n  any size works; to be fastest at yours, add `estimate` lines\n",
+               request.program, library.assumptions());
 }
 
 }  // namespace tilewright::core

@@ -16,6 +16,7 @@ struct CompileRequest {
     /// Each is one of `emittable()`.
     std::vector<std::string> emit = {"static_library", "c_header"};
     std::optional<std::string> targets;
+    std::optional<std::string> machine;
 };
 
 std::vector<std::string> emittable();

@@ -15,12 +15,6 @@ namespace {
 
 using Shape = std::vector<tw_dimension>;
 
-Region region_of(const Shape& shape) {
-    Region region;
-    for (const tw_dimension& dim : shape) region.add_axis({dim.min, dim.extent});
-    return region;
-}
-
 Buffer<> allocate_region(const SourceLocation& where, Type type, const Region& region) {
     Buffer<> array = allocate_array(where, type, region.sizes);
     array.set_min(region.mins);
@@ -40,13 +34,6 @@ Buffer<> allocate_shape(const SourceLocation& where, Type type, const Shape& sha
     raw.dimensions = static_cast<int>(shape.size());
     raw.dim = const_cast<tw_dimension*>(shape.data());
     return Buffer<>(raw, "", memory);
-}
-
-bool constrains_stride(const Array& array, std::optional<int> d = {}) {
-    return std::ranges::any_of(array.constraints, [&](const ShapeConstraint& constraint) {
-        return constraint.field == Op::InputStride && constraint.value &&
-               constraint.dimension == d.value_or(constraint.dimension);
-    });
 }
 
 /// A copy of an input, with those of the `required` strides that the program insists on.
@@ -91,6 +78,16 @@ InputRegions load_inputs(const Program& program, const Request& request, Job& jo
         }
     }
     return regions;
+}
+
+GuessedRegion guess_or_refuse(const Program& program, const Stage& output,
+                              const InputRegions& inputs) {
+    if (const auto guess = guess_region(program, output, inputs)) return *guess;
+    fail_run(output.where,
+             "neither an input nor an estimate gives a size to output `{}`, which is {}\n"
+             "  pass one with --size, as in --size {}",
+             output.name, describe_declaration(output),
+             describe_sizes(std::vector<int>(output.rank(), 64)));
 }
 
 /// Whether the buffers may need another shape than the one that is asked for.
@@ -144,7 +141,7 @@ Job prepare_job(const Program& program, const Executable& executable, const Requ
     const InputRegions regions = load_inputs(program, request, job);
     for (const OutputRequest& one : requests) {
         const GuessedRegion guess = one.sizes ? GuessedRegion{from_zero(*one.sizes), ""}
-                                              : guess_region(program, *one.stage, regions);
+                                              : guess_or_refuse(program, *one.stage, regions);
         if (job.size_origin.empty()) job.size_origin = guess.origin;
         job.outputs.push_back({one.name, one.stage->where, {}, guess.region, one.path});
     }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/request.h"
-#include "cli/sizes.h"
+#include "driver/call_sizes.h"
 #include "driver/executable.h"
 #include "program/program.h"
 #include "tilewright/buffer.h"

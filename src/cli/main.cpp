@@ -8,6 +8,8 @@
 #include "cli/compile.h"
 #include "cli/options.h"
 #include "cli/request.h"
+#include "machine/machine_description.h"
+#include "support/error.h"
 
 namespace tilewright::core {
 namespace {
@@ -36,6 +38,28 @@ Examples:
   tilewright compile blur.tw
   tilewright compile blur.tw -o lib -e object,c_header --target x86-64-linux-avx2,x86-64-linux)";
 
+constexpr const char* explain_footer =
+    R"(An input without a file is random data. For another machine, nothing is run.
+
+Examples:
+  tilewright explain blur.tw --size 3840x2160
+  tilewright explain blur.tw --machine server-64-avx512 --json)";
+
+constexpr const char* tune_footer =
+    R"(An input without a file is random data. Ctrl-C keeps the best schedule so far.
+
+Examples:
+  tilewright tune blur.tw --size 3840x2160 --budget 30s
+  tilewright tune sharpen.tw -i photo.jpg --budget 2m -o fast.tw)";
+
+constexpr const char* machine_footer =
+    R"(Examples:
+  tilewright machine --list
+  tilewright machine > mine.toml
+  tilewright explain blur.tw --machine mine.toml)";
+
+constexpr const char* machine_help = "What to schedule for: a name or a .toml file (default: host)";
+
 /// An option that takes one value each time. Left greedy, it would swallow PROGRAM.
 CLI::Option* add_repeated(CLI::App& command, const char* names, const char* value,
                           std::vector<std::string>& values, const char* help) {
@@ -48,20 +72,33 @@ CLI::Option* add_single(CLI::App& command, const char* names, const char* value,
     return command.add_option_function<std::string>(names, store, help)->type_name(value);
 }
 
-void add_options(CLI::App& command, Request& request) {
+void add_call_options(CLI::App& command, Request& request) {
     command.add_option("PROGRAM", request.program, "A .tw file")->type_name("")->required();
     add_repeated(command, "-i,--input", "[NAME=]FILE", request.inputs,
                  "An input's file; the only input needs no NAME");
-    add_repeated(command, "-o,--output", "[NAME=]FILE", request.outputs,
-                 "An output's file: .png, .jpg or .npy");
     add_repeated(command, "-p,--param", "NAME=VALUE", request.parameters, "A parameter's value");
     add_repeated(command, "--size", "[NAME=]WxH", request.sizes,
                  "An output's size (default: an input's, else its estimates)");
     add_single(command, "--target", "TARGET", request.target,
                "Such as x86-64-linux-avx2 (default: TILEWRIGHT_TARGET, else host)");
+    add_single(command, "--machine", "MACHINE", request.machine, machine_help);
+}
+
+void add_options(CLI::App& command, Request& request) {
+    add_call_options(command, request);
+    add_repeated(command, "-o,--output", "[NAME=]FILE", request.outputs,
+                 "An output's file: .png, .jpg or .npy");
     command.add_flag("--verify", request.verify, "Fail unless the reference interpreter agrees");
     add_repeated(command, "--print", "WHAT", request.prints, "Show what the compiler made")
         ->check(CLI::IsMember({"schedule", "tree", "loops", "assembly"}));
+}
+
+void add_tune_options(CLI::App& command, Request& request) {
+    add_call_options(command, request);
+    command.add_option("--budget", request.budget, "Such as 500ms, 30s or 2m (default: 30s)")
+        ->type_name("DURATION");
+    add_single(command, "-o,--output", "FILE", request.tuned_file,
+               "Where the tuned program goes (default: a new NAME.tuned.tw)");
 }
 
 void add_options(CLI::App& command, CompileRequest& request) {
@@ -78,6 +115,17 @@ void add_options(CLI::App& command, CompileRequest& request) {
         ->check(CLI::IsMember(emittable()));
     add_single(command, "--target", "TARGET,...", request.targets,
                "A call runs the first that its processor suits (default: host)");
+    add_single(command, "--machine", "MACHINE", request.machine, machine_help);
+}
+
+void show_machines(const std::string& name, bool lists) {
+    if (lists) {
+        fmt::print("host\n");
+        for (const MachineDescription& one : built_in_machines()) fmt::print("{}\n", one.name);
+    } else {
+        fmt::print("{}", print_machine(find_description(name, {})));
+    }
+    if (std::fflush(stdout) != 0) fail_run({}, "cannot write to standard output");
 }
 
 void check_one_unnamed(const char* option, const std::vector<std::string>& values) {
@@ -120,9 +168,23 @@ int run_command_line(int argc, char** argv) {
     run.get_option("--output")->required();
     CLI::App& bench = *app.add_subcommand("bench", "Time a program")->footer(bench_footer);
     add_options(bench, request);
+    CLI::App& explain =
+        *app.add_subcommand("explain", "Say where a program's time goes")->footer(explain_footer);
+    add_call_options(explain, request);
+    explain.add_flag("--json", request.json, "Print JSON in place of text");
+    CLI::App& tune =
+        *app.add_subcommand("tune", "Time schedules, and save the fastest")->footer(tune_footer);
+    add_tune_options(tune, request);
     CompileRequest library;
     CLI::App& compile = *app.add_subcommand("compile", "Make a C library")->footer(compile_footer);
     add_options(compile, library);
+    std::string machine_name = "host";
+    CLI::App& machine =
+        *app.add_subcommand("machine", "Print a machine's description")->footer(machine_footer);
+    CLI::Option* named =
+        machine.add_option("MACHINE", machine_name, "A name or a .toml file (default: host)");
+    bool lists = false;
+    machine.add_flag("--list", lists, "Print the names")->excludes(named->type_name(""));
 
     try {
         app.parse(arguments_of(argc, argv));
@@ -135,8 +197,14 @@ int run_command_line(int argc, char** argv) {
         std::fputs(app.help().c_str(), stderr);
         return usage_status;
     }
-    request.command = bench.parsed() ? Request::bench : Request::run;
-    compile.parsed() ? execute(library) : execute(request);
+    if (bench.parsed()) request.command = Request::bench;
+    if (explain.parsed()) request.command = Request::explain;
+    if (tune.parsed()) request.command = Request::tune;
+    if (machine.parsed()) {
+        show_machines(machine_name, lists);
+    } else {
+        compile.parsed() ? execute(library) : execute(request);
+    }
     return EXIT_SUCCESS;
 }
 

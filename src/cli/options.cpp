@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "ir/range.h"
+#include "machine/machine_description.h"
 #include "support/error.h"
 #include "text/spelling.h"
 
@@ -79,25 +80,6 @@ std::string legal_values(Type type) {
     if (type.is_bool()) return "true or false";
     if (type.is_float()) return "a number in its range, such as 2, 0.5 or 1e-3";
     return fmt::format("an integer from {} to {}", range_of(type).lo, range_of(type).hi);
-}
-
-std::vector<std::optional<Scalar>> given_values(const Program& program, const Request& request) {
-    std::vector<std::optional<Scalar>> values(program.parameters.size());
-    for (const std::string& option : request.parameters) {
-        const SourceLocation where = {"-p " + option};
-        if (option.find('=') == std::string::npos) fail_run(where, "write -p NAME=VALUE");
-        const std::optional<size_t> index = find_named(program.parameters, option);
-        if (!index) refuse_name(program.parameters, "parameter", where, option);
-        const Parameter& parameter = program.parameters[*index];
-        std::optional<Scalar>& value = values[*index];
-        if (value) fail_run(where, "parameter `{}` is given twice", parameter.name);
-        value = parse_scalar(parameter.type, option.substr(parameter.name.str().size() + 1));
-        if (!value) {
-            fail_run(where, "parameter `{}` is {}, so it takes {}", parameter.name,
-                     parameter.type.to_string(), legal_values(parameter.type));
-        }
-    }
-    return values;
 }
 
 bool is_same_file(const std::string& a, const std::string& b) {
@@ -218,6 +200,25 @@ std::vector<OutputRequest> output_requests(const Program& program, const Request
     return outputs;
 }
 
+std::vector<std::optional<Scalar>> given_values(const Program& program, const Request& request) {
+    std::vector<std::optional<Scalar>> values(program.parameters.size());
+    for (const std::string& option : request.parameters) {
+        const SourceLocation where = {"-p " + option};
+        if (option.find('=') == std::string::npos) fail_run(where, "write -p NAME=VALUE");
+        const std::optional<size_t> index = find_named(program.parameters, option);
+        if (!index) refuse_name(program.parameters, "parameter", where, option);
+        const Parameter& parameter = program.parameters[*index];
+        std::optional<Scalar>& value = values[*index];
+        if (value) fail_run(where, "parameter `{}` is given twice", parameter.name);
+        value = parse_scalar(parameter.type, option.substr(parameter.name.str().size() + 1));
+        if (!value) {
+            fail_run(where, "parameter `{}` is {}, so it takes {}", parameter.name,
+                     parameter.type.to_string(), legal_values(parameter.type));
+        }
+    }
+    return values;
+}
+
 std::vector<Scalar> parameter_values(const Program& program, const Request& request) {
     std::vector<Scalar> values;
     for (std::optional<Scalar> value : given_values(program, request)) {
@@ -231,6 +232,23 @@ std::vector<Scalar> parameter_values(const Program& program, const Request& requ
         values.push_back(*value);
     }
     return values;
+}
+
+std::optional<Machine> machine_option(const std::optional<std::string>& text) {
+    if (!text) return std::nullopt;
+    return find_machine(*text, {"--machine " + *text});
+}
+
+Hardware hardware_of(const Request& request) {
+    const std::optional<Machine> machine = machine_option(request.machine);
+    Target target = request.target ? Target(*request.target, {"--target " + *request.target})
+                                   : get_jit_target_from_environment();
+    if (!machine) return {machine, target};
+    if (!request.target) {
+        target = request.command == Request::explain ? target_for(*machine, target)
+                                                     : runnable_target_for(*machine, target);
+    }
+    return {with_vectors_of(target, *machine), target};
 }
 
 std::string describe_declaration(const Array& array) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cli/request.h"
+#include "machine/machine.h"
 #include "program/program.h"
 
 namespace tilewright::core {
@@ -30,9 +31,23 @@ struct OutputRequest {
 /// One for each output buffer.
 std::vector<OutputRequest> output_requests(const Program& program, const Request& request);
 
+/// For each of the program's parameters, its value if one is given.
+std::vector<std::optional<Scalar>> given_values(const Program& program, const Request& request);
+
 /// The value of each of the program's parameters: the one given, else its default, else, for a
 /// benchmark, its estimate.
 std::vector<Scalar> parameter_values(const Program& program, const Request& request);
+
+std::optional<Machine> machine_option(const std::optional<std::string>& text);
+
+struct Hardware {
+    std::optional<Machine> machine;
+    Target target;
+};
+
+/// A machine without a target gives its instruction set, as far as a command that must run the code
+/// can use it.
+Hardware hardware_of(const Request& request);
 
 /// "u8[x, y]", as the program declares it.
 std::string describe_declaration(const Array& array);

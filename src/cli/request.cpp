@@ -4,7 +4,9 @@
 
 #include "cli/files/shape.h"
 #include "cli/job.h"
+#include "cli/options.h"
 #include "cli/timing.h"
+#include "cli/tuning.h"
 #include "cli/verify.h"
 #include "driver/executable.h"
 #include "support/error.h"
@@ -75,11 +77,13 @@ void benchmark(const Executable& executable, const Job& job, const Program& prog
 }  // namespace
 
 void execute(const Request& request) {
-    const Target target = request.target ? Target(*request.target, {"--target " + *request.target})
-                                         : get_jit_target_from_environment();
+    if (request.command == Request::explain) return execute_explain(request);
+    if (request.command == Request::tune) return execute_tune(request);
+    const auto [machine, target] = hardware_of(request);
     const Source source = parse_file(request.program);
     const Program& program = source.program;
-    const Executable executable(program, source.directives, target);
+    const Executable executable(program, source.directives, target,
+                                {.machine = machine, .autoschedule = source.autoschedule});
     const Job job = prepare_job(program, executable, request);
 
     for (const std::string& what : request.prints) {

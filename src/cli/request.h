@@ -7,9 +7,9 @@
 
 namespace tilewright::core {
 
-/// What the user typed after `tilewright run` or `tilewright bench`.
+/// What the user typed after a command that calls a program.
 struct Request {
-    enum Command : uint8_t { run, bench };
+    enum Command : uint8_t { run, bench, explain, tune };
 
     Command command = run;
     std::string program;
@@ -21,8 +21,15 @@ struct Request {
     /// Each is [NAME=]SIZE.
     std::vector<std::string> sizes;
     std::optional<std::string> target;
+    std::optional<std::string> machine;
     bool verify = false;
     std::vector<std::string> prints;
+
+    /// For `explain`.
+    bool json = false;
+    /// These two are for `tune`.
+    std::string budget = "30s";
+    std::optional<std::string> tuned_file;
 };
 
 /// Carries out the request, and reports on standard output.

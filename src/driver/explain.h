@@ -79,6 +79,9 @@ struct Explanation {
 Explanation explain(const Program& program, const Directives& directives, const Target& target,
                     const ExplainOptions& options = {});
 
+/// As "1.25 ms".
+std::string describe_seconds(double seconds);
+
 std::string to_text(const Explanation& explanation);
 std::string to_json(const Explanation& explanation);
 

@@ -172,7 +172,8 @@ std::string print_machine(const MachineDescription& description) {
                                  toml::format_flags::allow_unicode_strings);
     std::string text = fmt::format(
         "format = {}\nname = {}\ninstruction_set = \"{}\"  # {}\ncores = {}\ngigahertz = {}\n",
-        machine_format, name.str(), instruction_sets[static_cast<int>(description.instruction_set) - 1],
+        machine_format, name.str(),
+        instruction_sets[static_cast<int>(description.instruction_set) - 1],
         fmt::join(instruction_sets, ", "), description.cores, description.gigahertz);
     for (const CacheDescription& cache : description.caches) {
         text += fmt::format("\n[[cache]]\nkibibytes = {}\n", cache.kibibytes);

@@ -1,8 +1,3 @@
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "cli/files/array_file.h"
@@ -10,6 +5,7 @@
 #include "cli/inputs.h"
 #include "cli/job.h"
 #include "cli/scratch.h"
+#include "cli/spawn.h"
 #include "cli/verify.h"
 #include "text/text.h"
 
@@ -21,46 +17,9 @@ using testing::Each;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
-using Words = std::vector<std::string>;
 
 const std::string blur_example = TILEWRIGHT_SOURCE_DIR "/examples/blur.tw";
 const std::string sharpen_example = TILEWRIGHT_SOURCE_DIR "/examples/sharpen.tw";
-
-struct Outcome {
-    /// -1 after a signal.
-    int status;
-    std::string out;
-    std::string err;
-};
-
-Outcome spawn(const char* program, Words words) {
-    words.insert(words.begin(), program);
-    std::vector<char*> argv(words.size() + 1);
-    std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, 1, "stdout", O_WRONLY | O_CREAT, 0600);
-    posix_spawn_file_actions_addopen(&actions, 2, "stderr", O_WRONLY | O_CREAT, 0600);
-    pid_t child = 0;
-    int status = -1;
-    if (posix_spawn(&child, program, &actions, nullptr, argv.data(), environ) == 0) {
-        waitpid(child, &status, 0);
-    }
-    posix_spawn_file_actions_destroy(&actions);
-    Outcome outcome = {WIFEXITED(status) ? WEXITSTATUS(status) : -1, contents("stdout"),
-                       contents("stderr")};
-    std::filesystem::remove("stdout");
-    std::filesystem::remove("stderr");
-    return outcome;
-}
-
-/// Gives what a successful run printed.
-std::string succeed(const Words& words, const char* program = TILEWRIGHT_COMMAND) {
-    const Outcome outcome = spawn(program, words);
-    EXPECT_EQ(outcome.status, 0);
-    EXPECT_EQ(outcome.err, "");
-    return outcome.out;
-}
 
 /// Runs `text` as p.tw, and gives the output.
 Buffer<> result_of(const std::string& text, Words options) {
@@ -335,7 +294,7 @@ TEST_F(Command, ArraysGetTheStridesThatTheProgramDemands) {
 }
 
 TEST_F(Command, CompileWritesALibrary) {
-    save("my-copy.tw", "param gain: f32\n" + copy);
+    save("my-copy.tw", "param gain: f32\n" + copy + "estimate f(x: 0..999, y: 0..999)\n");
     succeed({"compile", "my-copy.tw"});
     EXPECT_THAT(contents("my_copy.h"), ContainsRegex("my_copy\\([^;]*gain[^;]*a_buf[^;]*f_buf"));
     EXPECT_THAT(contents("my_copy.a"), testing::StartsWith("!<arch>"));

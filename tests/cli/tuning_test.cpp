@@ -1,0 +1,300 @@
+#include "cli/tuning.h"
+
+#include <nlohmann/json.hpp>
+
+#include <csignal>
+
+#include "cli/files/array_file.h"
+#include "cli/spawn.h"
+#include "driver/tune.h"
+#include "text/text.h"
+
+namespace tilewright::core {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+using testing::StartsWith;
+using Json = nlohmann::json;
+
+const std::string blur = R"(input a: u16[x, y]  # the schedule is left open
+across(x, y) = a(x, y) + a(x + 1, y) + a(x + 2, y)
+output f(x, y) = across(x, y) + across(x, y + 1) + across(x, y + 2)
+)";
+
+class Explain : public InScratchDirectory {
+protected:
+    static Json json_of(const std::string& text, Words options) {
+        save("p.tw", text);
+        options.insert(options.begin(), {"explain", "p.tw", "--json"});
+        return Json::parse(succeed(options));
+    }
+
+    /// Each as "kind stage line".
+    static Words warnings_of(const std::string& text,
+                             const std::string& machine = "laptop-4-avx2") {
+        Words found;
+        const Json json = json_of(text, {"--machine", machine, "--size", "1024x1024"});
+        for (const Json& group : json["groups"]) {
+            for (const Json& warning : group["warnings"]) {
+                EXPECT_THAT(warning["way_out"].get<std::string>(), Not(IsEmpty()));
+                found.push_back(fmt::format("{} {} {}", warning["kind"].get<std::string>(),
+                                            warning["stage"].get<std::string>(),
+                                            warning["line"].get<int>()));
+            }
+        }
+        return found;
+    }
+};
+
+TEST_F(Explain, NeedsNoFilesAndSaysWhatItAssumed) {
+    const Json json = json_of(blur, {});
+    EXPECT_EQ(json["assumes_sizes"], true);
+    EXPECT_EQ(json["outputs"][0]["extents"], Json({2048, 2048}));
+    EXPECT_EQ(json["inputs"][0]["extents"], Json({2050, 2050}));
+    const Json& group = json["groups"].back();
+    EXPECT_EQ(group["stages"][0], "f");
+    EXPECT_EQ(group["line"], 3);
+    EXPECT_GT(group["predicted_seconds"], 0.0);
+    EXPECT_GT(group["measured_seconds"], 0.0);
+    EXPECT_GE(group["forecast"]["recomputation"], 1.0);
+    EXPECT_EQ(group["forecast"]["traffic_bytes"].size(), 3);
+    const std::string text = succeed({"explain", "p.tw", "--size", "512x512"});
+    for (const char* part : {"f: u16[512, 512]", "f (p.tw:3", "vectorize", "reason", "predicted",
+                             "measured", "roofline", "L3-memory", "recomputes"}) {
+        EXPECT_THAT(text, HasSubstr(part));
+    }
+    EXPECT_THAT(text, Not(HasSubstr("assumed")));
+}
+
+TEST_F(Explain, TimesEachGroupOfTheUsersSchedule) {
+    const Json json = json_of(blur + "schedule\n across.compute_root()\n", {"--size", "64x64"});
+    ASSERT_EQ(json["groups"].size(), 2);
+    EXPECT_TRUE(json["predicted_seconds"].is_null());
+    EXPECT_THAT(json["groups"][0]["schedule"].get<std::string>(),
+                HasSubstr("across.compute_root()"));
+    double sum = 0;
+    for (const Json& group : json["groups"]) {
+        EXPECT_TRUE(group["forecast"].is_null());
+        EXPECT_GT(group["measured_seconds"], 0.0);
+        sum += group["measured_seconds"].get<double>();
+    }
+    // The groups are parts of one run.
+    EXPECT_LE(sum, json["measured_seconds"].get<double>());
+}
+
+TEST_F(Explain, OnlyPredictsForAnotherMachine) {
+    const Json json = json_of(blur, {"--machine", "server-64-avx512", "--size", "8000x8000"});
+    EXPECT_EQ(json["target"], "x86-64-linux-avx512_vbmi");
+    EXPECT_TRUE(json["measured_seconds"].is_null());
+    EXPECT_GE(json["groups"].back()["forecast"]["tasks"], 64.0);
+    EXPECT_EQ(
+        json_of(blur, {"--machine", "server-64-avx512", "--target", "x86-64-linux"})["target"],
+        "x86-64-linux-sse41");
+}
+
+TEST_F(Explain, MakesUpWhatReductionsTuplesAndParametersNeed) {
+    const Json json = json_of(R"(input a: u8[x, y]
+param step: i32
+rdom r(a)
+output bins(i) = {0, 0.0}
+bins(a(r.x, r.y)) = {bins(a(r.x, r.y))[0] + step, 1.0}
+)",
+                              {});
+    EXPECT_EQ(json["inputs"][0]["extents"], Json({2048, 2048}));
+    EXPECT_EQ(json["outputs"][1]["name"], "bins.1");
+    EXPECT_EQ(json["outputs"][1]["extents"], Json({256}));
+    EXPECT_EQ(json["assumes_sizes"], true);
+    EXPECT_THAT(json["notes"].dump(), HasSubstr("`step` has no value"));
+    EXPECT_GT(json["measured_seconds"], 0.0);
+}
+
+TEST_F(Explain, TakesSizesFromFiles) {
+    write_array_file("a.npy", array_of<uint8_t>({3, 2}, {1, 2, 3, 4, 5, 6}));
+    const Json json = json_of("input a: u8[x, y]\noutput f(x, y) = a(x, y)\n", {"-i", "a.npy"});
+    EXPECT_EQ(json["outputs"][0]["extents"], Json({3, 2}));
+    EXPECT_THAT(json["notes"], IsEmpty());
+}
+
+TEST_F(Explain, WarnsOfScalarLoopsAndIdleCores) {
+    const std::string schedule = blur + "schedule\n";
+    EXPECT_THAT(warnings_of(blur), IsEmpty());
+    EXPECT_THAT(warnings_of(schedule + "f.vectorize(x, 16).parallel(y)"), IsEmpty());
+    EXPECT_THAT(warnings_of(schedule + "f.vectorize(x, 16)"), ElementsAre("idle f 3"));
+    EXPECT_THAT(warnings_of(schedule + "f.vectorize(x, 16).parallel(y)\nacross.compute_at(f, y)"),
+                ElementsAre("scalar across 2"));
+    const std::string four_tasks = schedule + "f.vectorize(x, 16).parallel(y, 256)";
+    EXPECT_THAT(warnings_of(four_tasks), IsEmpty());
+    EXPECT_THAT(warnings_of(four_tasks, "server-64-avx2"), ElementsAre("idle f 3"));
+}
+
+TEST_F(Explain, WarnsOfGathersWhereTheUserWroteThem) {
+    const auto with = [](const std::string& value, const std::string& axis = "x") {
+        return warnings_of(fmt::format(
+            "input a: u16[x, y]\ninput t: f32[i]\ng(x, y) = {}\noutput f(x, y) = g(x, y) + 1\n"
+            "schedule\nf.vectorize({}, 8).parallel({})",
+            value, axis, axis == "x" ? "y" : "x"));
+    };
+    EXPECT_THAT(with("t(a(x, y))"), ElementsAre("gather g 3"));
+    EXPECT_THAT(with("a(y, x)"), ElementsAre("gather g 3"));
+    EXPECT_THAT(with("a(2 * x, y)"), IsEmpty());
+    EXPECT_THAT(with("a(y, x)", "y"), ElementsAre("scatter f 4"));
+}
+
+TEST_F(Explain, WarnsOfSpills) {
+    const auto with_rows = [](int rows) {
+        return warnings_of(fmt::format(R"(input a: f32[x, y]
+input b: f32[x, y]
+rdom k(0, 256)
+c(x, y) = 0.0
+c(x, y) += a(k.x, y) * b(x, k.x)
+output f(x, y) = c(x, y)
+schedule
+f.tile(x, y, xi, yi, 16, {}).vectorize(xi, 8).unroll(xi).unroll(yi).parallel(y)
+c.compute_at(f, x).vectorize(x, 8).unroll(x).unroll(y)
+c.update(0).reorder(x, y, k.x).vectorize(x, 8).unroll(x).unroll(y)
+)",
+                                       rows));
+    };
+    EXPECT_THAT(with_rows(4), IsEmpty());
+    EXPECT_THAT(with_rows(16), ElementsAre("spill c.update(0) 5"));
+}
+
+class Tune : public InScratchDirectory {};
+
+TEST_F(Tune, DurationsHaveUnits) {
+    for (const auto& [text, seconds] : {std::pair("500ms", 0.5),
+                                        {"30s", 30},
+                                        {"2m", 120},
+                                        {"1.5m", 90},
+                                        {"1h30m", 5400},
+                                        {"30 s", 30}}) {
+        EXPECT_EQ(parse_duration(text, {}), seconds);
+    }
+    for (const char* text : {"", "30", "s", "-1s", "1..5s", "1,5s", "infs", "2min", "0s", "25h"})
+        EXPECT_THROW(parse_duration(text, {}), RuntimeError) << text;
+    save("p.tw", blur);
+    EXPECT_THAT(spawn(TILEWRIGHT_COMMAND, {"tune", "p.tw", "--budget", "soon"}).err,
+                AllOf(StartsWith("--budget soon: error"), HasSubstr("500ms")));
+}
+
+TEST_F(Tune, TheSavedTextKeepsEveryLine) {
+    const Directives chosen = parse_text(blur + "schedule\nf.parallel(y)", "").directives;
+    const std::string tail = "\n# Tuned.\nschedule\n  f.parallel(y)\n";
+    EXPECT_EQ(with_schedule(blur, chosen, "Tuned."), blur + tail);
+    EXPECT_EQ(with_schedule(blur + "schedule\n# my schedule\n f.unroll(x, 2)", chosen, "Tuned."),
+              blur + "# schedule\n# my schedule\n#  f.unroll(x, 2)\n" + tail);
+    EXPECT_EQ(with_schedule(blur + "schedule\n autoschedule()\n", chosen, "Tuned."),
+              blur + "# schedule\n#  autoschedule()\n" + tail);
+    EXPECT_EQ(with_schedule("#\r\noutput f(x, y) = x # end", chosen, "Tuned."),
+              "#\r\noutput f(x, y) = x # end\r\n\r\n# Tuned.\r\nschedule\r\n  f.parallel(y)\r\n");
+}
+
+TEST_F(Tune, SavesAProgramThatVerifiesAndReplacesNothingUnasked) {
+    save("p.tw", blur);
+    save("p.tuned.tw", "precious");
+    const Outcome outcome =
+        spawn(TILEWRIGHT_COMMAND, {"tune", "p.tw", "--size", "200x100", "--budget", "1ms"});
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    EXPECT_THAT(outcome.err, HasSubstr("schedule  1 of"));
+    EXPECT_THAT(outcome.out, HasSubstr("p.tuned-2.tw"));
+    EXPECT_THAT(files_here(), ElementsAre("p.tuned-2.tw", "p.tuned.tw", "p.tw"));
+    EXPECT_EQ(contents("p.tw"), blur);
+    EXPECT_EQ(contents("p.tuned.tw"), "precious");
+    EXPECT_THAT(contents("p.tuned-2.tw"), AllOf(StartsWith(blur), HasSubstr("\nschedule\n")));
+    write_array_file("a.npy", array_of<uint16_t>({3, 3}, {1, 2, 3, 4, 5, 6, 7, 8, 9}));
+    succeed({"run", "p.tuned-2.tw", "-i", "a.npy", "--size", "1x1", "-o", "f.npy", "--verify"});
+    EXPECT_THAT(elements<uint16_t>(read_array_file("f.npy").array), ElementsAre(45));
+    EXPECT_THAT(spawn(TILEWRIGHT_COMMAND, {"tune", "p.tw", "-o", "absent/x.tw"}).err,
+                StartsWith("absent/x.tw: error: cannot write"));
+}
+
+TEST_F(Tune, CtrlCKeepsTheBestSoFar) {
+    save("p.tw", blur);
+    const Outcome outcome = spawn(
+        TILEWRIGHT_COMMAND, {"tune", "p.tw", "--budget", "1h", "-o", "p.tw"}, [](pid_t child) {
+            while (contents("stderr").empty()) usleep(1000);
+            kill(child, SIGINT);
+        });
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    EXPECT_THAT(outcome.out, HasSubstr("until interrupted"));
+    EXPECT_THAT(contents("p.tw"), StartsWith(blur));
+    EXPECT_FALSE(parse_file("p.tw").directives.empty());
+}
+
+/// Tunes for a 300x200 output until `count` schedules have been tried, and gives their lines.
+Words trials_of(const std::string& text, size_t count) {
+    const Source source = parse_text(text, "p.tw");
+    Words lines;
+    TuneOptions options;
+    options.budget_seconds = 3600;
+    options.known.outputs = {{{{0, 300}, {0, 200}}}};
+    options.progress = [&](const std::string& line) {
+        if (line.starts_with("schedule")) lines.push_back(line);
+    };
+    // Between the lines, this ends each timing at once.
+    size_t seen = 0;
+    options.is_interrupted = [&] {
+        return std::exchange(seen, lines.size()) == lines.size() || lines.size() >= count;
+    };
+    tune(source.program, source.directives, Target(), options);
+    return lines;
+}
+
+TEST_F(Tune, TheProgramsOwnScheduleCompetes) {
+    EXPECT_THAT(trials_of(blur + "schedule\nacross.compute_root()", 3),
+                ElementsAre(HasSubstr("the program's own"), HasSubstr("predicted"),
+                            HasSubstr("predicted")));
+}
+
+TEST_F(Tune, RegroupedSumsPassAndWrongAnswersDoNot) {
+    const std::string sum = R"(input a: f32[x]
+rdom r(0, 10000)
+total() = 0.0
+total() += a(r.x)
+output f(x, y) = {}
+schedule
+total.compute_root().update(0).split(r.x, ro, ri, 8).reorder(ro, ri)
+)";
+    EXPECT_THAT(trials_of(fmt::format(fmt::runtime(sum), "total() + x"), 2),
+                ElementsAre(Not(HasSubstr("refused")), Not(HasSubstr("refused"))));
+    // An integer output has no tolerance.
+    const std::string whole = fmt::format(fmt::runtime(sum), "i32(total() * 65536)");
+    EXPECT_THAT([&] { trials_of(whole + "autoschedule()", 1); },
+                testing::ThrowsMessage<RuntimeError>(HasSubstr("no schedule passed its check")));
+}
+
+class Machines : public InScratchDirectory {};
+
+TEST_F(Machines, APrintedDescriptionGuidesEveryCommand) {
+    EXPECT_THAT(succeed({"machine", "--list"}), HasSubstr("host\nlaptop-2-avx2\n"));
+    save("big.toml", succeed({"machine", "server-64-avx512"}));
+    save("p.tw", blur + "estimate a(x: 0..1001, y: 0..1001)\nestimate f(x: 0..999, y: 0..999)\n");
+    // The machine has wider vectors and more permutes than the target.
+    EXPECT_THAT(succeed({"bench", "p.tw", "--machine", "big.toml", "--target", "x86-64-linux",
+                         "--size", "99x9", "--verify"}),
+                HasSubstr("verified"));
+    succeed({"compile", "p.tw", "--machine", "big.toml", "-e", "assembly,schedule"});
+    EXPECT_THAT(contents("p.s"), HasSubstr("zmm"));
+    const std::string wide = contents("p.schedule");
+    succeed({"compile", "p.tw", "--machine", "laptop-2-avx2", "-e", "assembly,schedule"});
+    EXPECT_THAT(contents("p.s"), AllOf(HasSubstr("ymm"), Not(HasSubstr("zmm"))));
+    EXPECT_NE(contents("p.schedule"), wide);
+    EXPECT_THAT(spawn(TILEWRIGHT_COMMAND, {"bench", "p.tw", "--machine", "big"}).err,
+                StartsWith("--machine big: error: unknown machine"));
+}
+
+TEST_F(Machines, CompileSaysWhichSizesItAssumed) {
+    save("p.tw", blur);
+    const Outcome outcome = spawn(TILEWRIGHT_COMMAND, {"compile", "p.tw", "-e", "c_header"});
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_THAT(outcome.err, AllOf(StartsWith("p.tw: note:"), HasSubstr("`f` is 2048 x 2048")));
+    save("p.tw", blur + "schedule\nf.parallel(y)\n");
+    succeed({"compile", "p.tw", "-e", "c_header"});
+}
+
+}  // namespace
+}  // namespace tilewright::core
