@@ -68,7 +68,19 @@ public:
         factoring_ = factor_reductions(users, sizes, machine, settled_by(given, users));
         factored_ = &programs_.emplace_back(users, factoring_.directives).graph();
         best_ = &evaluate({}, nullptr, {});
-        for (bool has_moved = true; has_moved;) has_moved = vary();
+        const auto is_reordered = [](const Kernel& kernel) {
+            return !std::ranges::is_sorted(kernel.order);
+        };
+        const Candidate& first = *best_;
+        descend();
+        // A layout that suits a stage's readers may be a burden to all that lies before it.
+        if (std::ranges::any_of(std::views::values(first.workload), is_reordered) &&
+            !budget_.is_spent()) {
+            const Candidate* reordered = best_;
+            best_ = &evaluate({{}, {.keeps_layouts = true}}, first.problem, {});
+            descend();
+            if (reordered->cycles() * variation_gain < best_->cycles()) best_ = reordered;
+        }
     }
 
     Plan best() const { return plan(*best_, best_->groupings.front()); }
@@ -125,6 +137,11 @@ private:
                                         std::move(workload), std::move(groupings));
     }
 
+    void descend() {
+        tried_.clear();
+        for (bool has_moved = true; has_moved;) has_moved = vary();
+    }
+
     /// Inlining looks at arithmetic alone, so each large array that ends up at the root gets
     /// another chance: a pure stage to be inlined, and one with updates to be computed in tiles of
     /// a copy. A table among the inputs is copied too.
@@ -132,9 +149,12 @@ private:
         const Candidate& from = *best_;
         std::multimap<double, int, std::greater<>> by_size;
         for (const Group& group : from.groupings.front().groups) {
-            const Kernel& kernel = from.workload.at(group.root());
-            if (kernel.can_be_fused && kernel.bytes() > machine_.caches.back().capacity / 4)
-                by_size.emplace(kernel.bytes(), group.root());
+            for (const int id : group.stages) {
+                const Kernel& kernel = from.workload.at(id);
+                if (kernel.can_be_fused && kernel.bytes() > machine_.caches.back().capacity / 4 &&
+                    (id == group.root() || !kernel.indivisible.empty()))
+                    by_size.emplace(kernel.bytes(), id);
+            }
         }
         for (const auto& [id, kernel] : from.workload) {
             const bool is_input = from.problem->graph[id].is_input();
@@ -144,7 +164,7 @@ private:
         for (const int id : std::views::values(by_size)) {
             const GraphNode& node = from.problem->graph[id];
             if (budget_.is_spent()) return false;
-            if (from.variation.overrides.contains(node.name()) ||
+            if (from.variation.overrides.inlines.contains(node.name()) ||
                 !tried_.insert(node.name()).second)
                 continue;
             Variation variation = from.variation;
@@ -153,9 +173,9 @@ private:
                 const Symbol name = names_unused_by(from.problem->graph.program())
                                         .fresh(node.name().str() + "_copy");
                 variation.copies.push_back({node.name(), Wrap{name}});
-                variation.overrides[name] = false;
+                variation.overrides.inlines[name] = false;
             } else {
-                variation.overrides[node.name()] = true;
+                variation.overrides.inlines[node.name()] = true;
             }
             const Candidate& other =
                 evaluate(std::move(variation), copies ? nullptr : from.problem, {});

@@ -41,7 +41,8 @@ std::string how_tiled(const Problem& problem, const Workload& workload, const Gr
     }
     if (std::ranges::any_of(group.stages, [&](int stage) { return model.role(stage).jam > 1; }))
         text += " Neighbouring rows are computed together, to share their loads.";
-    if (root.channels) text += " Its channels are computed together, to share their work.";
+    if (unrolls_channels(root, model.role(group.root()), group.tile))
+        text += " Its channels are computed together, to share their work.";
     if (root.across) text += " It is transposed in blocks.";
     if (should_stream(root, problem.machine)) text += " It outgrows the caches, so it is streamed.";
     if (!group.parallel && problem.machine.cores > 1)

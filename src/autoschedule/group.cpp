@@ -73,6 +73,7 @@ GroupModel::GroupModel(const Workload& workload, const std::vector<int>& stages,
     arrays_[0].role.need = identity_footprint(static_cast<int>(arrays_[0].kernel->extents.size()));
     for (size_t at = 0; at < stages.size(); ++at) {
         const Kernel& kernel = *arrays_[at].kernel;
+        arrays_[at].read = arrays_[at].role.need;
         for (const int d : kernel.indivisible) arrays_[at].role.need[d] = Reach::anywhere();
         for (const auto& [producer, read] : kernel.reads) {
             const Footprint footprint = compose(read, arrays_[at].role.need);
@@ -95,7 +96,12 @@ void GroupModel::set_sweep(std::optional<int> axis, int step) {
         role.jam =
             role.slides && part.is_member ? jam_of(part, step * role.need[*role.swept].scale) : 1;
         role.host.reset();
-        part.window = role.need;
+        part.window = part.is_member ? part.read : role.need;
+        const auto is_swept = [&](const auto& reader) {
+            return arrays_[reader.first].role.swept.has_value();
+        };
+        part.is_passed_over =
+            axis && !part.readers.empty() && std::ranges::none_of(part.readers, is_swept);
         if (!part.is_member || !role.slides || part.readers.size() != 1) continue;
         const size_t at = part.readers.front().first;
         const Part& reader = arrays_[at];
@@ -130,6 +136,17 @@ bool GroupModel::wants_long_steps() const {
     });
 }
 
+bool GroupModel::may_want_bands() const {
+    std::vector<double> step = arrays_.front().kernel->extents;
+    if (const auto swept = arrays_.front().role.swept) step[*swept] = 1;
+    double bytes = 0;
+    for (const Part& part : arrays_)
+        bytes +=
+            elements(part.role.slides ? part.window : part.role.need, step, part.kernel->extents) *
+            part.kernel->element_bytes;
+    return 4 * bytes > machine_.caches[machine_.caches.size() > 1 ? 1 : 0].capacity;
+}
+
 bool GroupModel::wants_short_steps() const {
     return std::ranges::any_of(arrays_, [&](const Part& part) {
         return part.is_member && part.role.slides && jam_of(part, most_jammed_rows) > 1;
@@ -141,7 +158,8 @@ double GroupModel::compute_cycles(const Part& part, std::span<const double> span
                                   double points) const {
     const Kernel& kernel = *part.kernel;
     const Role& role = part.role;
-    double each = jammed_cycles(kernel, role);
+    const bool has_channels = unrolls_channels(kernel, role, span);
+    double each = jammed_cycles(kernel, role) + (has_channels ? 0 : kernel.channel_saving);
     if (kernel.across &&
         extent(role.need[*kernel.across], span, kernel.extents[*kernel.across]) < transposed_rows)
         each += gathered_load;
@@ -152,7 +170,7 @@ double GroupModel::compute_cycles(const Part& part, std::span<const double> span
     const double computed =
         is_scalar ? row * scalar_penalty(machine_)
                   : std::ceil(row / kernel.lanes) * std::min<double>(kernel.lanes, row);
-    const double together = role.jam * (kernel.channels ? kernel.extents[*kernel.channels] : 1) *
+    const double together = role.jam * (has_channels ? kernel.extents[*kernel.channels] : 1) *
                             (kernel.across ? transposed_rows : 1);
     return points / row * ((computed * each) + (row_cycles(whole) * kernel.passes / together));
 }
@@ -187,9 +205,9 @@ GroupCosts GroupModel::costs(const Group& group) const {
         const Kernel& kernel = *part.kernel;
         const Role& role = part.role;
         const bool is_local = part.is_member && !sweeps.empty();
-        const double window = elements(part.window, step, kernel.extents);
+        const double window = part.is_passed_over ? 0 : elements(part.window, step, kernel.extents);
         const double points = is_local && role.swept && !role.slides
-                                  ? steps * window
+                                  ? steps * elements(role.need, step, kernel.extents)
                                   : elements(role.need, tile, kernel.extents);
         double loads = 0;
         for (const auto& [reader, each] : part.readers) loads += each * computed[reader];
@@ -216,7 +234,10 @@ GroupCosts GroupModel::costs(const Group& group) const {
         // Each update that covers a stage reads and writes it again.
         const double passes = fetches_first ? 2.0 * std::max(kernel.passes - 1, 1) : 1.0;
         sweeps.push_back({window * kernel.element_bytes, points * kernel.element_bytes,
-                          is_local ? 0 : kernel.bytes(), passes, loads * kernel.element_bytes});
+                          is_local ? 0 : kernel.bytes(), passes, loads * kernel.element_bytes,
+                          is_local && !role.slides
+                              ? elements(role.need, step, kernel.extents) * kernel.element_bytes
+                              : 0});
     }
 
     std::vector<double> parts = traffic_cycles(machine_, sweeps, steps);
@@ -235,6 +256,12 @@ GroupCosts GroupModel::costs(const Group& group) const {
     costs.balance = (group.parallel ? costs.tasks / (rounds - straggle) : 1) / machine_.cores;
     if (!group.parallel) costs.tasks = 1;
     return costs;
+}
+
+bool unrolls_channels(const Kernel& kernel, const Role& role, std::span<const double> tile) {
+    if (!kernel.channels) return false;
+    const double whole = kernel.extents[*kernel.channels];
+    return extent(role.need[*kernel.channels], tile, whole) == whole;
 }
 
 bool should_stream(const Kernel& kernel, const Machine& machine) {

@@ -74,6 +74,8 @@ public:
     /// Whether some member needs a step of whole blocks or vectors, or gains from a few rows.
     bool wants_long_steps() const;
     bool wants_short_steps() const;
+    /// Whether what one step holds outgrows the second cache where rows are whole.
+    bool may_want_bands() const;
 
 private:
     struct Part {
@@ -81,6 +83,10 @@ private:
         const Kernel* kernel = nullptr;
         Role role = {};
         bool is_member = false;
+        /// What its readers need, which may be less than it computes.
+        Footprint read = {};
+        /// Whether it is read only before the sweep starts.
+        bool is_passed_over = false;
         /// Its footprint while one step runs.
         Footprint window = {};
         /// The members that read it, by position, and their loads for each point.
@@ -101,6 +107,9 @@ private:
 inline void move_to_front(std::vector<int>& axes, std::optional<int> axis) {
     if (axis && std::erase(axes, *axis) > 0) axes.insert(axes.begin(), *axis);
 }
+
+/// Whether a tile of the root needs all of a member's channels, which can then be unrolled.
+bool unrolls_channels(const Kernel& kernel, const Role& role, std::span<const double> tile);
 
 /// Whether a stage's stores should bypass the caches.
 bool should_stream(const Kernel& kernel, const Machine& machine);

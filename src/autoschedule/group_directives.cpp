@@ -123,7 +123,7 @@ private:
     void jam(int stage, StageWriter& writer, TailStrategy tail) const {
         const Kernel& kernel = workload_.at(stage);
         const Role& role = model_.role(stage);
-        if (kernel.channels) {
+        if (unrolls_channels(kernel, role, group_.tile)) {
             writer.jam(*kernel.channels, static_cast<int>(kernel.extents[*kernel.channels]),
                        TailStrategy::GuardWithIf);
         }

@@ -48,6 +48,27 @@ SiteList inlined_reads(const Problem& problem, int stage, const SiteList& sites)
     return reads;
 }
 
+Footprint site_footprint(const Problem& problem, int host, const Expr& read) {
+    const std::vector<Expr>& axes = problem.graph[host].axes;
+    const std::vector<double>& extents = problem.stages[host].shape.extents;
+    std::vector<Expr> coordinates = read->args;
+    for (Expr& coordinate : coordinates) {
+        std::vector<size_t> used;
+        for (size_t d = 0; d < axes.size(); ++d) {
+            if (uses(coordinate, axes[d]->name)) used.push_back(d);
+        }
+        if (used.size() < 2) continue;
+        used.erase(std::ranges::max_element(used, {}, [&](size_t d) { return extents[d]; }));
+        ExprMap ranged;
+        for (const size_t d : used) {
+            ranged[axes[d]] = variable(Symbol("#" + axes[d]->name.str()), index_type,
+                                       {0, static_cast<Wide>(extents[d]) - 1});
+        }
+        coordinate = substitution(std::move(ranged))(coordinate);
+    }
+    return footprint_of(with_args(read, std::move(coordinates)), axes);
+}
+
 LoadPrice price_site(const Problem& problem, const ReadSite& site, const ArrayShape& source,
                      bool has_update_loops) {
     const StageWork& host = problem.stages[site.host];

@@ -36,6 +36,10 @@ SiteList inlined_reads(const Problem& problem, int stage, const SiteList& sites)
 /// The variable for the lanes of one definition of such a kernel.
 Expr lane_of(const Problem& problem, int stage, int definition, std::optional<int> along);
 
+/// What one point of the host touches. Where a coordinate adds axes, the shorter take all their
+/// values.
+Footprint site_footprint(const Problem& problem, int host, const Expr& read);
+
 /// A site's load from an array of this shape. `has_update_loops` is about its host.
 LoadPrice price_site(const Problem& problem, const ReadSite& site, const ArrayShape& source,
                      bool has_update_loops);

@@ -13,6 +13,7 @@ constexpr double shrinking = 3.2;
 constexpr double step_gain = 1.03;
 /// Bands of vectors are at least this long.
 constexpr int shortest_row = 32;
+constexpr double narrow_band = 128;
 /// The search tries this many of the longest axes as the sweep.
 constexpr size_t most_sweeps = 2;
 constexpr int most_rounds = 3;
@@ -32,16 +33,19 @@ public:
         Group best = group_;
         double least = INFINITY;
         for (const std::optional<int> axis : sweep_axes()) {
-            group_.tile = root_.extents;
+            group_.sweep_axis = axis;
             model_.set_sweep(axis, 1);
-            for (const int step : steps()) {
-                group_.sweep_axis = axis;
-                group_.step = step;
-                model_.set_sweep(axis, step);
-                const double found = descend();
-                if (found * (step > best.step ? step_gain : 1) >= least) continue;
-                least = found;
-                best = group_;
+            const std::vector<int> lengths = steps();
+            for (const std::vector<double>& start : starts()) {
+                group_.tile = start;
+                for (const int step : lengths) {
+                    group_.step = step;
+                    model_.set_sweep(axis, step);
+                    const double found = descend();
+                    if (found * (step > best.step ? step_gain : 1) >= least) continue;
+                    least = found;
+                    best = group_;
+                }
             }
         }
         return best;
@@ -62,6 +66,19 @@ private:
         return axes;
     }
 
+    /// No path of single changes leads from whole rows in strips to narrow bands that are not cut
+    /// across, which members that cannot slide, or are very wide, need.
+    std::vector<std::vector<double>> starts() const {
+        std::vector<double> narrow = root_.extents;
+        for (int d = 0; d < std::ssize(narrow); ++d) {
+            if (can_cut(d) && d == root_.along) narrow[d] = std::min(narrow[d], narrow_band);
+            if (can_cut(d) && d != root_.along && narrow[d] <= short_axis && d != root_.channels)
+                narrow[d] = 1;
+        }
+        if (narrow == root_.extents || !model_.may_want_bands()) return {root_.extents};
+        return {root_.extents, narrow};
+    }
+
     std::vector<int> steps() const {
         std::vector<int> steps{1};
         if (model_.wants_short_steps()) steps.insert(steps.end(), {2, 4});
@@ -73,7 +90,8 @@ private:
     std::vector<double> sizes(int d) const {
         const double whole = root_.extents[d];
         const bool is_row = d == root_.along;
-        if (!can_cut(d) || d == root_.channels) return {whole};
+        if (!can_cut(d) || (d == root_.channels && d == root_.order.front())) return {whole};
+        if (d == root_.channels) return {whole, 1};
         double unit = is_row ? std::max(root_.lanes, shortest_row) : 1;
         if (d == root_.across) unit = transposed_rows;
         if (d == group_.sweep_axis) unit = std::max<double>(unit, group_.step);

@@ -2,7 +2,7 @@
 
 #include <bit>
 #include <cmath>
-#include <ranges>
+
 #include <utility>
 
 #include "schedule/legality.h"
@@ -102,7 +102,8 @@ public:
         std::rotate(pure(0), pure(along), pure(along + 1));
         Axis& row = loops_.pure[0];
         const double others = points_of(loops_.pure) / row.extent;
-        const double pieces = std::min(cores_ * 2 / others, row.extent / shortest_band);
+        const double pieces =
+            std::min(std::ceil(cores_ * tasks_per_core / 2 / others), row.extent / shortest_band);
         const int size =
             static_cast<int>(std::ceil(row.extent / std::max(pieces, 1.0) / lanes)) * lanes;
         Axis piece = row;
@@ -177,22 +178,26 @@ private:
         marks_.push_back({LoopKind::unrolled, loops_.tile.back().name});
     }
 
-    /// Takes the outermost axis that can fill the cores, or else the longest.
+    /// Takes the outermost axis that can fill the cores, or else the longest and then another.
     void parallelize() {
-        if (!is_parallel()) return;
-        const double wanted = tasks_per_core * cores_;
+        const double wanted = std::min(tasks_per_core * cores_, 4 * work_ / least_parallel_work);
+        if (is_parallel()) share_out(wanted);
+        if (loops_.tasks.size() == 1 && 2 * loops_.tasks.front().extent <= wanted)
+            share_out(wanted / loops_.tasks.front().extent);
+    }
+
+    void share_out(double wanted) {
         std::vector<Axis*> free;
         for (Axis& axis : loops_.pure) free.insert(free.begin(), &axis);
         // Only the outermost reduction loop can leave the others without passing any.
-        if (!loops_.reduction.empty() && loops_.reduction.back().is_free) {
+        if (loops_.tasks.empty() && !loops_.reduction.empty() && loops_.reduction.back().is_free) {
             free.push_back(&loops_.reduction.back());
         }
         const auto best = std::ranges::max_element(
             free, {}, [&](const Axis* axis) { return std::min(axis->extent, wanted); });
         if (best == free.end() || (*best)->extent < 2) return;
         Axis& axis = **best;
-        const double tasks = std::min(wanted, 4 * work_ / least_parallel_work);
-        const int size = static_cast<int>(std::ceil(axis.extent / tasks));
+        const int size = static_cast<int>(std::ceil(axis.extent / wanted));
         const Symbol name = axis.name;
         if (size > 1) {
             const Axis within = split(axis, size);
@@ -250,6 +255,7 @@ struct Arrangement {
     /// Whether its iterations may run in any order.
     bool commutes = false;
     bool scatters = false;
+    std::optional<int> channels = {};
 };
 
 /// The position among the pure loops of the one that walks a dimension.
@@ -268,8 +274,7 @@ void choose_loops(const Arrangement& wanted, LoopWriter& writer) {
             return std::ranges::any_of(definition.coordinates,
                                        [&](const Expr& place) { return uses(place, axis->name); });
         });
-    if (const auto channels = pure_loop(definition, wanted.kernel.channels))
-        writer.unroll(*channels);
+    if (const auto channels = pure_loop(definition, wanted.channels)) writer.unroll(*channels);
     if (reductions > 0 && wanted.commutes &&
         (wanted.scatters || (wanted.kernel.merges_lanes && stays))) {
         writer.combine_lanes(wanted.scatters ? scattered_lanes : accumulators * wanted.lanes);
@@ -292,7 +297,8 @@ void prefetch_rows(const Problem& problem, const Workload& workload, int stage, 
                    Directives& directives) {
     const Definition& definition = problem.graph[stage].definition(index);
     const Kernel& kernel = workload.at(stage);
-    for (const int id : std::views::keys(kernel.reads)) {
+    if (!kernel.sources.contains(index)) return;
+    for (const int id : kernel.sources.at(index)) {
         const Kernel& source = workload.at(id);
         const bool is_outer = problem.graph[id].is_input() || source.passes == 1;
         if (!is_outer || source.bytes() < static_cast<double>(problem.machine.streaming_bytes()))
@@ -325,6 +331,8 @@ void add_update_directives(const Problem& problem, const Workload& workload, int
         const Definition& definition = node.definition(i);
         Arrangement wanted{definition, kernel, lanes, kernel.transposing_updates.contains(i)};
         wanted.scatters = problem.stages[stage].definitions[i].scatters;
+        if (kernel.channels && extents[*kernel.channels] == kernel.extents[*kernel.channels])
+            wanted.channels = kernel.channels;
         if (wanted.transposes) wanted.lanes = kernel.lanes;
         if (i > 0 && (wanted.scatters || kernel.merges_lanes)) {
             const Update& update = node.stage->updates[i - 1];

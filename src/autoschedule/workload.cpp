@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "autoschedule/lanes.h"
 #include "ir/simplify.h"
@@ -28,8 +29,7 @@ constexpr double better_layout = 0.9;
 /// A kernel that is still growing.
 struct Body {
     LaneDemands lanes;
-    /// Cycles for each point that unrolling the channels saves.
-    double channel_saving = 0;
+
     /// By dimension: what moves a read one step along it.
     std::map<int, Rewriter> next;
 };
@@ -198,7 +198,8 @@ private:
                 return site.lane && uses(site.read[d], site.lane->name);
             };
             const bool is_wanted =
-                std::ranges::any_of(sites_[id].sites, moves) || !node.is_pure(*stages_[id].along);
+                (!overrides_.keeps_layouts && std::ranges::any_of(sites_[id].sites, moves)) ||
+                !node.is_pure(*stages_[id].along);
             if (d == stages_[id].along || !is_wanted || stages_[id].shape.extents[d] <= short_axis)
                 continue;
             if (!least) least = better_layout * stored_cycles(id, best);
@@ -241,7 +242,7 @@ private:
         std::map<int, double> loads;
         for (const ReadSite& site : reads.sites) {
             const std::optional<int> along = workload_.at(site.host).along;
-            const Footprint footprint = footprint_of(site.read, graph_[site.host].axes);
+            const Footprint footprint = site_footprint(problem_, site.host, site.read);
             for (size_t d = 0; along && d < footprint.size(); ++d) {
                 const bool is_clamped = site.read[d]->op == Op::Min || site.read[d]->op == Op::Max;
                 if (!is_clamped || footprint[d].axis != along || footprint[d].scale == 0) continue;
@@ -267,7 +268,7 @@ private:
         Kernel& kernel = workload_.at(site.host);
         Body& body = bodies_.at(site.host);
         kernel.cycles += price.cycles;
-        body.channel_saving += price.unshared - price.cycles;
+        kernel.channel_saving += price.unshared - price.cycles;
         for (auto& [d, next] : body.next) {
             if (others.known.contains({site.host, &*next(site.read)})) {
                 kernel.shared[d] += price.cycles;
@@ -327,8 +328,8 @@ private:
         const Settled::Place place = problem_.settled[id].place;
         if (!is_internal(id) || !graph_[id].is_pointwise()) return false;
         const bool must = stages_[id].is_unbounded || place == Settled::inlined;
-        const auto ordered = overrides_.find(graph_[id].name());
-        const bool is_open = ordered == overrides_.end();
+        const auto ordered = overrides_.inlines.find(graph_[id].name());
+        const bool is_open = ordered == overrides_.inlines.end();
         if (!must && (place != Settled::open || (!is_open && !ordered->second) || !is_small(id) ||
                       has_update_loops(id, along) || would_repeat_a_reduction(id)))
             return false;
@@ -348,9 +349,10 @@ private:
     void add_load(int id, const ReadSite& site, const ArrayShape& shape) {
         Kernel& reader = workload_.at(site.host);
         const std::vector<Expr>& axes = graph_[site.host].axes;
-        const Footprint footprint = footprint_of(at_size_(site.read), axes);
+        const Footprint footprint = site_footprint(problem_, site.host, at_size_(site.read));
         Footprint& all = reader.reads.try_emplace(id, footprint).first->second;
         all = hull(all, footprint);
+        reader.sources[site.definition].insert(id);
 
         const LoadPrice price = load(site, shape);
         if (const auto axis = std::ranges::find(axes, price.across); axis != axes.end()) {
@@ -421,6 +423,14 @@ private:
                 kernel.channels = d;
             }
         }
+        // The channels of a scatter share the extraction of each lane's place.
+        for (const DefinitionWork& work : stages_[id].definitions) {
+            if (!work.scatters || !kernel.channels) continue;
+            const double saving = work.iterations * scattered_update / 2 *
+                                  (1 - (1 / kernel.extents[*kernel.channels]));
+            kernel.cycles -= saving;
+            kernel.channel_saving += saving;
+        }
     }
 
     void finish(int id, const Body& body) {
@@ -429,11 +439,11 @@ private:
             const int d = *kernel.channels;
             const bool is_interleaved = !is_internal(id) && kernel.order.front() == d;
             const bool pays =
-                body.channel_saving >= worthwhile_saving * kernel.cycles &&
+                kernel.channel_saving >= worthwhile_saving * kernel.cycles &&
                 static_cast<double>(kernel.nodes) * kernel.extents[d] <= 2 * most_unrolled_nodes;
             if (!is_interleaved && !pays) {
                 kernel.channels.reset();
-                kernel.cycles += body.channel_saving;
+                kernel.cycles += std::exchange(kernel.channel_saving, 0);
             }
         }
         if (kernel.nodes * transposed_rows > most_unrolled_nodes &&

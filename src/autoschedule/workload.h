@@ -28,6 +28,8 @@ struct Kernel {
     int lanes = 1;
     /// A short dimension that is unrolled within each vector.
     std::optional<int> channels = {};
+    /// The cycles for each point that this saves.
+    double channel_saving = 0;
     /// A dimension that is unrolled too, so that reads along it are transposed in blocks.
     std::optional<int> across = {};
     /// The updates that unroll their first reduction axis for that reason.
@@ -41,6 +43,8 @@ struct Kernel {
     size_t nodes = 0;
     /// What one point reads, by the node read.
     std::map<int, Footprint> reads = {};
+    /// Which of those each definition reads.
+    std::map<int, std::set<int>> sources = {};
     /// How many loads one point of each reader makes from this kernel.
     std::map<int, double> readers = {};
     std::vector<int> inlined = {};
@@ -86,8 +90,13 @@ struct Problem {
     const PartialResults& partial;
 };
 
-/// By stage: whether to inline it, whatever that costs in arithmetic.
-using Overrides = std::map<Symbol, bool>;
+/// Choices that are made for the planner, which sees only a stage and its readers.
+struct Overrides {
+    /// By stage: whether to inline it, whatever that costs in arithmetic.
+    std::map<Symbol, bool> inlines = {};
+    /// Whether each stage keeps its natural layout, unless a scan runs along that.
+    bool keeps_layouts = false;
+};
 
 /// Decides from the output back what to inline, and how to lay out and vectorise the rest. A stage
 /// is inlined if evaluating it at each read is no more work than storing it once and loading it at

@@ -9,6 +9,7 @@ namespace tilewright::core {
 namespace {
 
 constexpr double far = 1e18;
+constexpr int deepest_sum = 8;
 
 Reach scaled(const Reach& reach, double factor) {
     const auto [lo, hi] = std::minmax({reach.lo * factor, reach.hi * factor});
@@ -27,6 +28,19 @@ Reach hull(const Reach& a, const Reach& b) {
 
 Reach reach_of(const Expr& index, std::span<const Expr> axes);
 
+/// A coordinate that depends on data stays in i32, but may still follow an axis.
+Reach reach_of_value(const Expr& e, std::span<const Expr> axes, int depth) {
+    if (e->op == Op::Cast && is_index(e[0]->type)) return reach_of(e[0], axes);
+    const Reach by_range{{}, 0, static_cast<double>(e->range.lo), static_cast<double>(e->range.hi)};
+    const bool is_sum = e->op == Op::Add || e->op == Op::Sub;
+    if (depth == 0 || (!is_sum && e->op != Op::Min && e->op != Op::Max)) return by_range;
+    const Reach a = reach_of_value(e[0], axes, depth - 1);
+    const Reach b = reach_of_value(e[1], axes, depth - 1);
+    if (a.axis.has_value() == b.axis.has_value() && (!is_sum || !a.axis)) return by_range;
+    if (is_sum) return sum(a, scaled(b, e->op == Op::Add ? 1 : -1));
+    return a.axis ? a : b;
+}
+
 Reach reach_of_atom(const Expr& e, std::span<const Expr> axes) {
     if (const auto axis = std::ranges::find(axes, e); axis != axes.end()) {
         return {static_cast<int>(axis - axes.begin()), 1, 0, 0};
@@ -37,6 +51,8 @@ Reach reach_of_atom(const Expr& e, std::span<const Expr> axes) {
     if (!e->reads_memory && std::ranges::none_of(find_all(e, Op::Var), is_axis)) return {};
     switch (e->op) {
     case Op::Likely: return reach_of(e[0], axes);
+    case Op::Cast:
+        return e[0]->type == Int(32) ? reach_of_value(e[0], axes, deepest_sum) : by_range;
     case Op::Select:
         if (e[1]->op == Op::Likely) return reach_of(e[1], axes);
         return e[2]->op == Op::Likely ? reach_of(e[2], axes) : by_range;

@@ -32,7 +32,8 @@ std::vector<double> traffic_cycles(const Machine& machine, const std::vector<Swe
             const double first_touches = sweep.distinct * sweep.passes;
             const double touches = std::min(sweep.window * steps, sweep.distinct + sweep.loaded);
             const double reuses = std::max(touches - sweep.distinct, 0.0);
-            bytes += (first_touches * (sweep.resident > 0 ? cold : evicted)) + (reuses * evicted);
+            const double spilled = std::max(evicted, miss_rate(sweep.filled, cache.capacity));
+            bytes += (first_touches * (sweep.resident > 0 ? cold : spilled)) + (reuses * evicted);
         }
         cycles.push_back(bytes / cache.fill_rate);
     }

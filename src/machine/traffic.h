@@ -20,6 +20,8 @@ struct Sweep {
     double passes = 1;
     /// The bytes of all the tile's loads, which is less than its windows where those are sparse.
     double loaded = INFINITY;
+    /// Of a buffer of the tile's own: what is written before any of it is read.
+    double filled = 0;
 };
 
 /// For each cache, the cycles that one tile of `steps` steps spends moving bytes in and out of it.
