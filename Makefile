@@ -6,6 +6,8 @@
 #   make demo [IMAGE=FILE]      sharpens a picture, and shows its schedule and speed-up
 #   make bench [ONLY="A B"]     times the benchmark pipelines against Halide
 #   make bench-by-hand [ONLY=]  the same, with one hand schedule for both compilers
+#   make bench-cliffs [ONLY=]   runs each automatic schedule at sizes that it was not made for
+#   make bench-ranking [ONLY=]  compares the cost model's predictions with measured times
 #   make compare-generators     builds one generator against Halide too, and compares the results
 #   make lint, make format      check, or reformat, the source
 #   make install [PREFIX=DIR]   the headers, the library, the command and the CMake package
@@ -40,7 +42,8 @@ sanitizers := -fsanitize=address,undefined -fno-sanitize=function -fno-sanitize-
 sanitize: export ASAN_OPTIONS := allocator_may_return_null=1:allow_user_poisoning=0
 sanitize: export UBSAN_OPTIONS := print_stacktrace=1
 
-.PHONY: all test sanitize demo bench bench-by-hand bench-peers lint format install clean
+.PHONY: all test sanitize demo bench bench-by-hand bench-cliffs bench-ranking bench-peers
+.PHONY: lint format install clean
 .PHONY: configured configured-for-tests python-tools
 .NOTPARALLEL:
 
@@ -67,7 +70,11 @@ demo: configured
 	@build/tilewright_demo build/sharpened.png $${IMAGE:+"$$IMAGE"}
 
 bench-by-hand: BENCH_MODE := --by-hand
+bench-cliffs: BENCH_MODE := --cliffs
+bench-ranking: BENCH_MODE := --ranking
+bench: BENCH_MODE := --summary=build/bench
 bench bench-by-hand: bench-peers
+bench bench-by-hand bench-cliffs bench-ranking: configured
 	cmake --build build --target tilewright_bench
 	@build/bench/tilewright_bench $(BENCH_MODE) build/bench/peers "$$ONLY"
 

@@ -11,7 +11,8 @@ target_include_directories(bench_common PUBLIC . "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(bench_common PUBLIC fmt::fmt)
 
 add_library(bench_harness STATIC
-  bandwidth.cpp contest.cpp data.cpp inspect.cpp peer.cpp report.cpp suite.cpp timing.cpp)
+  bandwidth.cpp chart.cpp cliffs.cpp contest.cpp data.cpp inspect.cpp peer.cpp ranking.cpp
+  report.cpp search.cpp statistics.cpp suite.cpp summary.cpp timing.cpp)
 # An unoptimised copy would understate the limit.
 set_source_files_properties(bandwidth.cpp PROPERTIES
   COMPILE_OPTIONS "-O2;-march=native"

@@ -48,6 +48,8 @@ StreamingCopy::StreamingCopy()
     : from_(int{sizeof(Line)}, line_count()), to_(int{sizeof(Line)}, line_count()) {
     // Pages that were never written are all one page of zeros, which stays in the cache.
     std::memset(from_.data(), 1, from_.size_in_bytes());
+    // So that no timed run faults them in.
+    std::memset(to_.data(), 0, to_.size_in_bytes());
 }
 
 void StreamingCopy::run() const {

@@ -2,7 +2,6 @@
 // Halide holds an LLVM of its own, and its searches can run away, so it stays out of the harness.
 
 #include <fmt/core.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -22,7 +21,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr unsigned search_limit_seconds = 120;
-constexpr rlim_t search_limit_bytes = rlim_t{8} << 30;
+constexpr int64_t search_limit_bytes = int64_t{8} << 30;
 
 /// Replaces the object by a shared library.
 void link_library(const fs::path& object, const fs::path& library) {
@@ -69,8 +68,7 @@ std::string search(Pipeline& pipeline, const Target& target, const Autoscheduler
     plugin[0] = static_cast<char>(std::tolower(plugin[0]));
     load_plugin(fmt::format("{}/libautoschedule_{}.so", BENCH_HALIDE_LIBRARIES, plugin));
 
-    const rlimit memory = {search_limit_bytes, search_limit_bytes};
-    setrlimit(RLIMIT_DATA, &memory);
+    limit_memory(search_limit_bytes);
     limit_cpu_time(search_limit_seconds);
     const AutoSchedulerResults results = pipeline.apply_autoscheduler(target, settings);
     limit_cpu_time(0);

@@ -12,6 +12,7 @@ namespace bench {
 namespace {
 
 constexpr unsigned trial_limit_seconds = 120;
+constexpr Budget contest_budget = {.seconds = 8, .fewest_rounds = 5, .seconds_each = 4};
 
 struct Contestant {
     Entry entry;
@@ -38,10 +39,7 @@ bool check_outputs(std::vector<Contestant>& contestants, const Buffer<>& output,
     bool all_agree = true;
     for (Contestant& contestant : contestants) {
         if (!contestant.run) continue;
-        spoil(output, expected);
-        contestant.run();
-        if (const auto difference = first_difference(output, expected, benchmark.tolerance,
-                                                     benchmark.integer_tolerance)) {
+        if (const auto difference = difference_after(contestant.run, output, expected, benchmark)) {
             contestant.entry.failure = "not Tilewright's first output: " + *difference;
             contestant.run = nullptr;
             all_agree = false;
@@ -59,7 +57,7 @@ void time_contestants(std::vector<Contestant>& contestants, Result& result) {
     }
     runs.emplace_back([&] { copy.run(); });
 
-    const std::vector<Timing> timings = time_interleaved(runs);
+    const std::vector<Timing> timings = time_interleaved(runs, contest_budget);
     auto timing = timings.begin();
     for (Contestant& contestant : contestants) {
         if (contestant.run) contestant.entry.timing = *timing++;
@@ -81,12 +79,15 @@ Definition define_for_tilewright(const Benchmark& benchmark, const Target& targe
     return by_hand ? define_by_hand(benchmark, target) : define(benchmark, benchmark.overestimate);
 }
 
-std::function<void()> compile_tilewright(const Benchmark& benchmark, const Buffers& buffers,
-                                         const Target& target, bool by_hand) {
-    Definition definition = define_for_tilewright(benchmark, target, by_hand);
+std::function<void()> runner_of(Definition definition, const Buffers& buffers, const Target& target) {
     definition.pipeline.compile_jit(target);
     definition.input.set(buffers.input);
     return [=] { definition.pipeline.realize(buffers.output, target); };
+}
+
+std::function<void()> compile_tilewright(const Benchmark& benchmark, const Buffers& buffers,
+                                         const Target& target, bool by_hand) {
+    return runner_of(define_for_tilewright(benchmark, target, by_hand), buffers, target);
 }
 
 std::function<void()> load_halide(const Benchmark& benchmark, const Buffers& buffers,
@@ -96,11 +97,19 @@ std::function<void()> load_halide(const Benchmark& benchmark, const Buffers& buf
     };
 }
 
+std::optional<std::string> difference_after(const std::function<void()>& run, const Buffer<>& output,
+                                            const Buffer<>& expected, const Benchmark& benchmark) {
+    spoil(output, expected);
+    run();
+    return first_difference(output, expected, benchmark.tolerance, benchmark.integer_tolerance);
+}
+
 Result hold_contest(const Benchmark& benchmark, const Options& options) {
-    retain_freed_memory();
-    const Buffers buffers = buffers_for(benchmark);
     const Target target = get_jit_target_from_environment();
     Result result;
+    if (!options.by_hand) result.search = measure_search(benchmark, target);
+    retain_freed_memory();
+    const Buffers buffers = buffers_for(benchmark);
     result.compulsory_bytes = buffers.input.size_in_bytes() + buffers.output.size_in_bytes();
 
     // The peers come first, while there are no threads to lose in a child process.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "options.h"
+#include "search.h"
 #include "suite.h"
 #include "timing.h"
 
@@ -23,6 +24,9 @@ struct Entry {
 struct Result {
     std::vector<Entry> entries;
     bool outputs_agree = true;
+    /// Empty for a hand schedule.
+    std::optional<SearchCost> search = {};
+    /// The search included.
     double compile_seconds = 0;
     int64_t scratch_bytes = 0;
     /// The input's and the output's.
@@ -41,13 +45,20 @@ Buffers buffers_for(const Benchmark& benchmark);
 
 Definition define_for_tilewright(const Benchmark& benchmark, const Target& target, bool by_hand);
 
-/// Gives a function that fills the output.
+/// Compiles, if that is not yet done, and gives a function that fills the output.
+std::function<void()> runner_of(Definition definition, const Buffers& buffers, const Target& target);
+
+/// The same from the benchmark's source.
 std::function<void()> compile_tilewright(const Benchmark& benchmark, const Buffers& buffers,
                                          const Target& target, bool by_hand);
 
 /// The same for a peer. Throws if it was not built.
 std::function<void()> load_halide(const Benchmark& benchmark, const Buffers& buffers,
                                   const std::filesystem::path& folder, const std::string& peer);
+
+/// Calls `run`, and describes the first element of `output` that it did not make as `expected`.
+std::optional<std::string> difference_after(const std::function<void()>& run, const Buffer<>& output,
+                                            const Buffer<>& expected, const Benchmark& benchmark);
 
 /// Checks and times Tilewright and the peers. It needs a process that has started
 /// no thread and compiled nothing.

@@ -19,12 +19,8 @@ namespace bench {
 void dump_code(const Benchmark& benchmark, const Options& options) {
     std::filesystem::create_directories(options.peer_folder);
     const auto write = [&](const char* suffix, const std::string& text) {
-        const auto path = peer_file(options.peer_folder, benchmark.name,
-                                    options.by_hand ? "Tilewright-by-hand" : "Tilewright", suffix);
-        if (!(std::ofstream(path) << text)) {
-            throw std::runtime_error("cannot write " + path.string());
-        }
-        fmt::print("  {}\n", path.string());
+        const char* name = options.by_hand ? "Tilewright-by-hand" : "Tilewright";
+        save(peer_file(options.peer_folder, benchmark.name, name, suffix), text);
     };
     const Target target = get_jit_target_from_environment();
     const Pipeline pipeline = define_for_tilewright(benchmark, target, options.by_hand).pipeline;
@@ -55,6 +51,11 @@ void run_alone(const Benchmark& benchmark, const Options& options) {
     }
     fmt::print("  best {:.3f} ms, and {:.3f} ms of CPU time; threads: {}\n", 1e3 * best,
                1e3 * best_cpu, tw_thread_count());
+}
+
+void save(const std::filesystem::path& path, const std::string& text) {
+    if (!(std::ofstream(path) << text << std::flush)) throw std::runtime_error("cannot write " + path.string());
+    fmt::print("  {}\n", path.string());
 }
 
 }  // namespace bench

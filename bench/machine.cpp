@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <fstream>
@@ -41,6 +42,10 @@ int64_t last_level_cache_bytes() {
     }
     if (largest == 0) throw std::runtime_error("/sys/devices/system/cpu/cpu0 lists no caches");
     return largest;
+}
+
+int64_t memory_bytes() {
+    return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
 }
 
 }  // namespace bench

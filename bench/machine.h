@@ -12,4 +12,6 @@ int core_count();
 
 int64_t last_level_cache_bytes();
 
+int64_t memory_bytes();
+
 }  // namespace bench

@@ -2,15 +2,19 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <stdexcept>
 
-#include "contest.h"
+#include "chart.h"
+#include "cliffs.h"
 #include "inspect.h"
 #include "machine.h"
+#include "peer_files.h"
 #include "process.h"
-#include "report.h"
+#include "ranking.h"
+#include "summary.h"
 
 namespace bench {
 namespace {
@@ -20,23 +24,45 @@ void print_heading(const Benchmark& benchmark) {
                benchmark.output.type.to_string());
 }
 
-bool hold_contests(const std::vector<Benchmark>& benchmarks, const Options& options) {
-    std::vector<Standing> standings;
-    bool all_ran = true;
+/// Measures each benchmark in a fresh process, so that a failure stops no other.
+template <typename Measure>
+auto measure_each(const std::vector<Benchmark>& benchmarks, const Measure& measure) {
+    using Figures = std::invoke_result_t<Measure, const Benchmark&>;
+    std::vector<Outcome<Figures>> outcomes;
     for (const Benchmark& benchmark : benchmarks) {
         print_heading(benchmark);
-        const auto ratios = share_with_children<std::optional<SpeedUp>>();
-        const auto failure = failure_in_child([&] {
-            const Result result = hold_contest(benchmark, options);
-            fmt::print("{}", report(result));
-            if (!result.outputs_agree) throw std::runtime_error("the outputs differ");
-            *ratios = speed_up(result, result.entries[0]);
-        });
-        if (failure) fmt::print("  failed: {}\n", *failure);
-        all_ran &= !failure;
-        standings.push_back({benchmark.name, *ratios});
+        const auto figures = share_with_children<std::optional<Figures>>();
+        if (const auto failure = failure_in_child([&] { *figures = measure(benchmark); })) {
+            fmt::print("  failed: {}\n", *failure);
+        }
+        outcomes.push_back({benchmark.name, *figures});
     }
-    fmt::print("\n{}", summary(standings));
+    return outcomes;
+}
+
+/// Says whether every benchmark ran.
+template <typename Outcomes>
+bool conclude(const Outcomes& outcomes, std::string (*summarise)(const Outcomes&)) {
+    fmt::print("\n{}", summarise(outcomes));
+    return std::ranges::all_of(outcomes, [](const auto& each) { return each.figures.has_value(); });
+}
+
+bool hold_contests(const std::vector<Benchmark>& benchmarks, const Options& options) {
+    const std::filesystem::path& folder = options.summary_folder;
+    // First, so that a folder that cannot be made costs no measurements.
+    if (!folder.empty()) std::filesystem::create_directories(folder);
+    const Standings standings = measure_each(benchmarks, [&](const Benchmark& benchmark) {
+        const Result result = hold_contest(benchmark, options);
+        fmt::print("{}", report(result));
+        if (!result.outputs_agree) throw std::runtime_error("the outputs differ");
+        return standing_of(result);
+    });
+    const bool all_ran = conclude(standings, summary);
+    if (!folder.empty()) {
+        fmt::print("\nThe summary is also in:\n");
+        save(folder / "summary.md", markdown_summary(standings, peer_names(options.by_hand)));
+        save(folder / "speed-up.svg", chart(standings));
+    }
     return all_ran;
 }
 
@@ -48,10 +74,15 @@ bool run_benchmarks(const Options& options) {
                core_count(), last_level_cache_bytes() >> 20,
                get_jit_target_from_environment().to_string());
     if (options.mode == Mode::contest) return hold_contests(benchmarks, options);
+    if (options.mode == Mode::cliffs) {
+        return conclude(measure_each(benchmarks, measure_cliffs), cliffs_summary);
+    }
+    if (options.mode == Mode::ranking) {
+        return conclude(measure_each(benchmarks, rank_finalists), ranking_summary);
+    }
     for (const Benchmark& benchmark : benchmarks) {
         print_heading(benchmark);
-        if (options.mode == Mode::dump) dump_code(benchmark, options);
-        if (options.mode == Mode::alone) run_alone(benchmark, options);
+        (options.mode == Mode::dump ? dump_code : run_alone)(benchmark, options);
     }
     return true;
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -12,6 +13,7 @@
 #include <cstdio>
 #include <cstring>
 #include <ctime>
+#include <exception>
 #include <memory>
 #include <system_error>
 
@@ -20,18 +22,37 @@ namespace {
 
 using Message = std::array<char, 4096>;
 
-[[noreturn]] void run_child(const std::function<void()>& work, Message& message) {
-    int status = 1;
-    try {
-        work();
-        status = 0;
-    } catch (const std::bad_alloc&) {
-        std::snprintf(message.data(), message.size(), "ran past its memory limit");
-    } catch (const std::exception& error) {
-        std::snprintf(message.data(), message.size(), "%s", error.what());
-    }
+/// Where a child leaves the reason that it failed.
+Message* last_words = nullptr;
+
+[[noreturn]] void end_child(int status) {
     std::fflush(nullptr);
     _exit(status);
+}
+
+/// This also ends a child whose exception met a `noexcept` function.
+[[noreturn]] void report_exception() {
+    try {
+        if (const auto thrown = std::current_exception()) std::rethrow_exception(thrown);
+    } catch (const std::bad_alloc&) {
+        std::snprintf(last_words->data(), last_words->size(), "ran past its memory limit");
+    } catch (const std::exception& error) {
+        std::snprintf(last_words->data(), last_words->size(), "%s", error.what());
+    } catch (...) {
+        std::snprintf(last_words->data(), last_words->size(), "threw an unknown exception");
+    }
+    end_child(1);
+}
+
+[[noreturn]] void run_child(const std::function<void()>& work, Message& message) {
+    last_words = &message;
+    std::set_terminate(report_exception);
+    try {
+        work();
+    } catch (...) {
+        report_exception();
+    }
+    end_child(0);
 }
 
 }  // namespace
@@ -69,6 +90,17 @@ double cpu_seconds() {
 void limit_cpu_time(unsigned seconds) {
     const itimerval timer = {.it_interval = {}, .it_value = {.tv_sec = seconds, .tv_usec = 0}};
     setitimer(ITIMER_PROF, &timer, nullptr);
+}
+
+void limit_memory(int64_t bytes) {
+    const rlimit memory = {static_cast<rlim_t>(bytes), static_cast<rlim_t>(bytes)};
+    setrlimit(RLIMIT_DATA, &memory);
+}
+
+int64_t peak_resident_bytes() {
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    return int64_t{usage.ru_maxrss} << 10;
 }
 
 }  // namespace bench

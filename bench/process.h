@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -28,5 +29,10 @@ double cpu_seconds();
 /// Ends this process once it has used so much more CPU time, which a busy machine does not shorten.
 /// 0 lifts the limit.
 void limit_cpu_time(unsigned seconds);
+
+/// Makes allocations fail once this process holds so much.
+void limit_memory(int64_t bytes);
+
+int64_t peak_resident_bytes();
 
 }  // namespace bench

@@ -3,18 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 namespace bench {
 namespace {
 
 std::string ratio_text(const std::optional<SpeedUp>& ratios, double SpeedUp::* which) {
     return ratios ? fmt::format("{:.2f}x", (*ratios).*which) : "-";
-}
-
-std::string summary_row(const std::string& name, const std::optional<SpeedUp>& ratios) {
-    return fmt::format("  {:24}{:>10}{:>10}\n", name, ratio_text(ratios, &SpeedUp::best),
-                       ratio_text(ratios, &SpeedUp::median));
 }
 
 void keep_lowest(std::optional<SpeedUp>& lowest, const SpeedUp& next) {
@@ -60,26 +54,11 @@ std::string report(const Result& result) {
         result.median_copy_bytes_per_second / 1e9);
     text += fmt::format("  Tilewright compiled in {:.3f} s, and holds {} bytes of scratch\n",
                         result.compile_seconds, result.scratch_bytes);
-    return text;
-}
-
-std::string summary(const std::vector<Standing>& standings) {
-    std::string text = fmt::format("{:26}{:>10}{:>10}\n", "Speed-up over Halide", "best", "median");
-    SpeedUp product = {1, 1};
-    std::optional<SpeedUp> lowest;
-    int count = 0;
-    for (const auto& [benchmark, ratios] : standings) {
-        text += summary_row(benchmark, ratios);
-        if (!ratios) continue;
-        product = {product.best * ratios->best, product.median * ratios->median};
-        keep_lowest(lowest, *ratios);
-        ++count;
+    if (result.search) {
+        text += fmt::format("  the search, which is part of that, takes {:.3f} s and {:.0f} MB\n",
+                            result.search->seconds, result.search->peak_bytes / 1e6);
     }
-    if (count == 0) return text;
-    const SpeedUp mean = {std::pow(product.best, 1.0 / count),
-                          std::pow(product.median, 1.0 / count)};
-    return text + summary_row(fmt::format("geomean, {} of {}", count, standings.size()), mean) +
-           summary_row("lowest", lowest);
+    return text;
 }
 
 }  // namespace bench

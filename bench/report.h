@@ -2,7 +2,6 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "contest.h"
 
@@ -19,13 +18,5 @@ std::optional<SpeedUp> speed_up(const Result& result, const Entry& entry);
 
 /// A table of the contestants, then the figures of the pipeline. docs/performance.md explains it.
 std::string report(const Result& result);
-
-struct Standing {
-    std::string benchmark;
-    std::optional<SpeedUp> speed_up;
-};
-
-/// A table of Tilewright's speed-ups, with the geometric mean and the lowest of those that exist.
-std::string summary(const std::vector<Standing>& standings);
 
 }  // namespace bench

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -37,6 +38,13 @@ std::vector<Benchmark> choose_benchmarks(const std::string& names, bool by_hand 
 
 /// With other extents for the output's first dimensions. It keeps the input's margin.
 Benchmark resized(Benchmark benchmark, const std::vector<int>& extents);
+
+/// What was measured of a benchmark, unless it failed.
+template <typename Figures>
+struct Outcome {
+    std::string benchmark;
+    std::optional<Figures> figures;
+};
 
 struct Definition {
     ImageParam input;

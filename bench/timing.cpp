@@ -15,9 +15,9 @@ namespace bench {
 namespace {
 
 constexpr double turn_seconds = 0.025;
-constexpr int fewest_rounds = 5;
+/// Beside a run this long, waking the workers and filling the caches cost nothing.
+constexpr double long_run_seconds = 0.2;
 constexpr int most_rounds = 25;
-constexpr double budget_seconds = 15;
 
 bool another_thread_runs() {
     for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
@@ -46,14 +46,21 @@ long page_faults() {
 struct Samples {
     std::vector<double> seconds;
     long faults = 0;
+    /// With the untimed runs.
+    double spent = 0;
 };
 
 void take_turn(const std::function<void()>& run, Samples& samples) {
     wait_for_workers_to_sleep();
-    // Untimed, since it wakes the workers and finds the caches as another contestant left them.
-    run();
-    const long faults_before = page_faults();
-    double spent = 0;
+    long faults_before = page_faults();
+    // The first run wakes the workers, and finds the caches as another contestant left them.
+    double spent = seconds_of(run);
+    if (spent >= long_run_seconds) {
+        samples.seconds.push_back(spent);
+    } else {
+        faults_before = page_faults();
+        spent = 0;
+    }
     while (spent < turn_seconds) spent += samples.seconds.emplace_back(seconds_of(run));
     samples.faults += page_faults() - faults_before;
 }
@@ -73,13 +80,16 @@ double seconds_of(const std::function<void()>& work) {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-std::vector<Timing> time_interleaved(const std::vector<std::function<void()>>& contestants) {
+std::vector<Timing> time_interleaved(const std::vector<std::function<void()>>& contestants, const Budget& budget) {
     std::vector<Samples> samples(contestants.size());
     double spent = 0;
-    for (int round = 0; round < (spent < budget_seconds ? most_rounds : fewest_rounds); ++round) {
-        spent += seconds_of([&] {
-            for (size_t i = 0; i < contestants.size(); ++i) take_turn(contestants[i], samples[i]);
-        });
+    for (int round = 0; round < (spent < budget.seconds ? most_rounds : budget.fewest_rounds); ++round) {
+        for (size_t i = 0; i < contestants.size(); ++i) {
+            if (samples[i].spent > budget.seconds_each) continue;
+            const double seconds = seconds_of([&] { take_turn(contestants[i], samples[i]); });
+            samples[i].spent += seconds;
+            spent += seconds;
+        }
     }
     std::vector<Timing> timings(samples.size());
     std::ranges::transform(samples, timings.begin(), summarise);

@@ -2,16 +2,22 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <csignal>
 #include <cstdlib>
 #include <stdexcept>
 
+#include "all_pipelines.h"
+#include "chart.h"
+#include "cliffs.h"
 #include "data.h"
 #include "options.h"
 #include "peer.h"
 #include "peer_files.h"
 #include "process.h"
-#include "report.h"
+#include "ranking.h"
+#include "statistics.h"
+#include "summary.h"
 
 namespace bench {
 namespace {
@@ -25,6 +31,10 @@ TEST(BenchHarness, AChildSaysWhyItFailed) {
     EXPECT_EQ(failure_in_child([] { throw std::runtime_error("no schedule"); }), "no schedule");
     EXPECT_EQ(failure_in_child([] { throw std::bad_alloc(); }), "ran past its memory limit");
     EXPECT_EQ(failure_in_child([] { std::raise(SIGALRM); }), "ran past its time limit");
+    EXPECT_EQ(failure_in_child([] { std::raise(SIGPROF); }), "ran past its time limit");
+    const std::function<void()> exhaust = [] { throw std::bad_alloc(); };
+    // NOLINTNEXTLINE(bugprone-exception-escape): Halide's searches end so.
+    EXPECT_EQ(failure_in_child([&]() noexcept { exhaust(); }), "ran past its memory limit");
     EXPECT_EQ(failure_in_child([] { std::raise(SIGKILL); }), "Killed");
     EXPECT_EQ(failure_in_child([] { std::_Exit(3); }), "exited with status 3");
 }
@@ -81,13 +91,91 @@ TEST(BenchHarness, SpeedUpsAreOverTheFasterPeer) {
     EXPECT_THAT(report(result), ContainsRegex("ours +2.000 +- +50% +4.000 +- +62%"));
 }
 
+Standings three_standings() {
+    const Standing a = {.best_seconds = 0.001,
+                        .peer_seconds = {std::nullopt, 0.008},
+                        .speed_up = SpeedUp{8, 0.25},
+                        .limit_seconds = 0.0005,
+                        .search = SearchCost{0.25, 30'000'000},
+                        .compile_seconds = 1};
+    const Standing c = {
+        .speed_up = SpeedUp{0.5, 1}, .search = SearchCost{0.75, 50'000'000}, .compile_seconds = 4};
+    return {{"c", c}, {"b", std::nullopt}, {"a", a}};
+}
+
 TEST(BenchHarness, TheSummarySaysHowManyItsMeanCovers) {
-    const std::string text =
-        summary({{"a", SpeedUp{8, 0.25}}, {"b", std::nullopt}, {"c", SpeedUp{0.5, 1}}});
+    const std::string text = summary(three_standings());
     EXPECT_THAT(text, ContainsRegex("b +- +-"));
     EXPECT_THAT(text, ContainsRegex("geomean, 2 of 3 +2.00x +0.50x"));
-    EXPECT_THAT(text, ContainsRegex("lowest +0.50x +0.25x"));
+    EXPECT_THAT(text, ContainsRegex("lowest, 2 of 3 +0.50x +0.25x"));
+    EXPECT_THAT(text, ContainsRegex("median, 2 of 3 +0.500 s +40 MB +2.500 s"));
+    EXPECT_THAT(text, ContainsRegex("highest, 2 of 3 +0.750 s +50 MB +4.000 s"));
     EXPECT_THAT(summary({{"b", std::nullopt}}), testing::Not(HasSubstr("geomean")));
+}
+
+TEST(BenchHarness, TheSummaryIsAlsoMarkdown) {
+    const std::string text = markdown_summary(three_standings(), peer_names(false));
+    EXPECT_THAT(text,
+                HasSubstr("| Pipeline | Tilewright | Adams2019 | Mullapudi2016 | Speed-up |"));
+    EXPECT_THAT(text, HasSubstr("| `a` | 1.00 ms | - | 8.00 ms | 8.00x | 0.25x | - | 0.50 ms |\n"));
+    EXPECT_THAT(text, HasSubstr("| geomean, 2 of 3 |  |  |  | 2.00x | 0.50x |  |  |\n"));
+}
+
+TEST(BenchHarness, TheChartDrawsEachSpeedUpToScale) {
+    const std::string svg = chart(three_standings());
+    EXPECT_THAT(svg, ContainsRegex(">a<.*width='520.0'.*>c<.*width='32.5'.*mean<.*width='130.0'"));
+    EXPECT_THAT(svg, testing::Not(HasSubstr(">b<")));
+    EXPECT_THAT(chart({}), testing::EndsWith("</svg>\n"));
+}
+
+TEST(BenchHarness, RanksCorrelate) {
+    EXPECT_DOUBLE_EQ(rank_correlation({1, 2, 3}, {10, 100, 101}), 1);
+    EXPECT_DOUBLE_EQ(rank_correlation({1, 2, 3}, {9, 5, 4}), -1);
+    EXPECT_DOUBLE_EQ(rank_correlation({1, 2, 3, 4}, {1, 3, 2, 4}), 0.8);
+    EXPECT_DOUBLE_EQ(rank_correlation({1, 1, 2}, {1, 2, 3}), std::sqrt(0.75));
+    EXPECT_TRUE(std::isnan(rank_correlation({1}, {2})));
+}
+
+TEST(BenchHarness, TheRankingComparesTheChosenScheduleWithTheFastest) {
+    const std::string text = ranking_summary({{"a", agreement_of({1, 2, 3}, {4, 2, 8})},
+                                              {"b", agreement_of({3}, {2})},
+                                              {"c", std::nullopt}});
+    EXPECT_THAT(text, ContainsRegex("a +3 +0.50 +2.00x +0.25x"));
+    EXPECT_THAT(text, ContainsRegex("b +1 +- +1.00x +1.50x"));
+    EXPECT_THAT(text, ContainsRegex("c +failed"));
+    EXPECT_THAT(text, ContainsRegex("median, 2 of 3 +0.50 +1.50x +0.88x"));
+    EXPECT_THAT(text, ContainsRegex("worst +0.50 +2.00x +0.25x"));
+}
+
+TEST(BenchHarness, CliffTrialsKeepChannelsAndMargins) {
+    using testing::ElementsAre;
+    const auto [tenth, tenfold, odd, power] = trials_of(choose_benchmarks("harris")[0]);
+    EXPECT_THAT(tenth.output.extents, ElementsAre(486, 810));
+    EXPECT_THAT(tenfold.input.extents, ElementsAre(4861, 8099, 3));
+    EXPECT_THAT(odd.output.extents, ElementsAre(1537, 2558));
+    EXPECT_THAT(power.output.extents, ElementsAre(2048, 1920));
+    EXPECT_THAT(trials_of(choose_benchmarks("stencil3d")[0])[0].output.extents,
+                ElementsAre(238, 238, 238));
+
+    const std::string text = cliffs_summary(
+        {{"a", Slowdowns{1, 2, 1, 1}}, {"b", std::nullopt}, {"c", Slowdowns{3, 1, 0.5, 1.25}}});
+    EXPECT_THAT(text, ContainsRegex("a +1.00x +2.00x +1.00x +1.00x +2.00x"));
+    EXPECT_THAT(text, ContainsRegex("worst, 2 of 3 +3.00x +2.00x +1.00x +1.25x +3.00x"));
+}
+
+TEST(BenchHarness, TheMaxFilterSpreadsAPointIntoADisc) {
+    constexpr int radius = 5;
+    ImageParam input(Float(32), 3, "input");
+    const Buffer<float> picture(14, 15, 1);
+    picture(3, 12, 0) = 1;
+    input.set(picture);
+    const Buffer<float> spread = max_filter(input, radius).realize({14, 15, 1});
+    for (int y = 0; y < 15; ++y) {
+        for (int x = 0; x < 14; ++x) {
+            const bool is_inside = (x - 3) * (x - 3) + (y - 12) * (y - 12) <= radius * radius;
+            EXPECT_EQ(spread(x, y, 0), is_inside ? 1 : 0) << x << ", " << y;
+        }
+    }
 }
 
 TEST(BenchHarness, ReadsItsCommandLine) {
@@ -95,6 +183,12 @@ TEST(BenchHarness, ReadsItsCommandLine) {
     EXPECT_TRUE(options.by_hand && options.mode == Mode::dump);
     EXPECT_EQ(options.peer_folder, "peers");
     EXPECT_EQ(options.names, "blur");
+    EXPECT_EQ(parse_options({"--alone=Adams2019", "peers"}).peer, "Adams2019");
+    EXPECT_EQ(parse_options({"--summary=a=b", "peers"}).summary_folder, "a=b");
+    for (const char* wrong : {"--cliffs", "--alone=Adams2019", "--summary", "--dump=x"}) {
+        EXPECT_THROW(parse_options({"--by-hand", wrong, "peers"}), std::runtime_error) << wrong;
+    }
+    EXPECT_THROW(parse_options({"--cliffs", "--ranking", "peers"}), std::runtime_error);
     EXPECT_THROW(parse_options({"--by-hand"}), std::runtime_error);
     EXPECT_THROW(parse_options({"--byhand", "peers"}), std::runtime_error);
 }
@@ -106,6 +200,8 @@ TEST(BenchHarness, ChoosesBenchmarksByName) {
     EXPECT_EQ(chosen[1].name, "blur");
     EXPECT_THAT([] { choose_benchmarks("blurr"); },
                 ThrowsMessage<std::runtime_error>(HasSubstr("choose from: stencil3d pyramid")));
+    EXPECT_THAT([] { choose_benchmarks("nl_means", true); },
+                ThrowsMessage<std::runtime_error>(HasSubstr("with a hand schedule")));
 }
 
 TEST(BenchHarness, EveryPipelineIsDefinedWithNoDirectives) {
