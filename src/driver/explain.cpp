@@ -42,6 +42,14 @@ void find_roots(const Stmt& stmt, std::vector<Stmt>& roots) {
     for_each_child(stmt, [&](const Stmt& child) { find_roots(child, roots); });
 }
 
+/// A stage that the autoscheduler adds has no line, and takes that of what it computes or copies.
+SourceLocation source_of(const StageGraph& graph, const GraphNode& node) {
+    if (!node.array->where.file.empty()) return node.array->where;
+    if (!node.updates.empty()) return node.updates.back().where;
+    return node.reads.empty() ? SourceLocation()
+                              : source_of(graph, graph[graph.id(node.reads.back()->name)]);
+}
+
 /// Finds the groups in the loops, which a user's schedule has too. A forecast may cover several
 /// roots, such as a reduction and its partial results, and then so does its group.
 class GroupFinder {
@@ -79,7 +87,7 @@ private:
         ExplainedGroup& group = groups[index];
         if (forecast != plan_.groups.end()) group.forecast = *forecast;
         if (!has_it(group)) group.stages.insert(group.stages.begin(), node.name());
-        group.where = node.array->where;
+        group.where = source_of(graph_, node);
         for_each_stmt(root, [&](const Stmt& stmt) {
             const auto* produce = stmt.as<Produce>();
             if (produce == nullptr) return;

@@ -1,6 +1,7 @@
 #include "driver/sample_call.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
@@ -122,7 +123,7 @@ bool SampleArray::has_same_bytes(const SampleArray& other) const {
 }
 
 std::span<uint8_t> SampleArray::memory(const Array& owner) {
-    const auto size = static_cast<size_t>(std::min(bytes(), 0x1p62));
+    const auto size = static_cast<size_t>(bytes());
     if (!memory_) {
         const size_t lines = (size / cache_line_bytes) + 1;
         memory_.reset(
@@ -230,6 +231,14 @@ bool SampleCall::fit_shapes(const std::vector<std::vector<tw_dimension>>& needed
 }
 
 void SampleCall::allocate() {
+    // The system would promise the memory, and end the process as it is filled.
+    const double memory = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+    if (bytes() > memory) {
+        fail_run(owners_.back()->where,
+                 "the inputs and outputs need {:.3g} GB, and this computer has {:.3g}\n"
+                 "  give a smaller size",
+                 bytes() / 1e9, memory / 1e9);
+    }
     for (size_t i = 0; i < known_.inputs.size(); ++i) {
         SampleArray& array = arrays_[i];
         const tw_buffer* given = known_.inputs[i];

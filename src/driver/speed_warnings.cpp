@@ -11,6 +11,7 @@
 #include "driver/spills.h"
 #include "ir/simplify.h"
 #include "support/overloaded.h"
+#include "text/spelling.h"
 
 namespace tilewright::core {
 namespace {
@@ -116,11 +117,20 @@ private:
     Rewriter evaluate_;
 };
 
-bool has_vector_store(const Stmt& body) {
-    bool has = false;
-    for_each_stmt(body, [&](const Stmt& stmt) {
-        has |= stmt.as<Store>() != nullptr && !stmt.as<Store>()->target->type.is_scalar();
+bool reads_own_array(const Store& store) {
+    bool reads = false;
+    for_each_node(store.value, [&](const Expr& e) {
+        reads |= (e->op == Op::Load || e->op == Op::Gather) && e->name == store.target->name;
     });
+    return reads;
+}
+
+bool has_vectors(const Stmt& store) {
+    // A histogram's terms may be found in vectors, but each is added alone.
+    const Expr& target = store.as<Store>()->target;
+    if (target->type.is_scalar() && target[0]->reads_memory) return false;
+    bool has = false;
+    for_each_node(store, [&](const Expr& e) { has |= !e->type.is_scalar(); });
     return has;
 }
 
@@ -148,7 +158,7 @@ public:
             const int lanes = machine_.vector_bytes / graph_[stage].array->type.bytes();
             warn(stage, "scalar", {stage, definition},
                  fmt::format("`{}` runs one element at a time", label),
-                 axis ? fmt::format("try {}.vectorize({}, {})", label, *axis, lanes)
+                 axis ? fmt::format("try {}.vectorize({}, {})", spelt(member), spell(*axis), lanes)
                       : "it has no pure axis: if it is a sum or the like, rfactor gives it one; "
                         "a scan or a histogram stays scalar");
         }
@@ -158,20 +168,31 @@ public:
     void find_irregular_accesses(const Stmt& stmt, std::optional<int> stage) {
         if (const auto* produce = stmt.as<Produce>())
             stage = stage_stored_as(graph_, produce->stage);
-        if (const auto* test = stmt.as<If>();
-            test && is_lane_loop(test->otherwise) && has_vector_store(test->then)) {
-            // The other side is for the rare vector that a guard cuts.
-            return find_irregular_accesses(test->then, stage);
-        }
         if (const auto* store = stmt.as<Store>(); store && stage) {
             const int owner = stage_stored_as(graph_, store->target->name).value_or(*stage);
+            has_vectors_[{owner, reads_own_array(*store)}] |= has_vectors(stmt);
             if (store->target->op == Op::Gather) warn_of_scatter(owner);
             for (const Expr& gather : find_all(store->value, Op::Gather)) {
                 if (gather->bits == 0 && gather != store->target) warn_of_gather(owner, gather);
             }
         }
-        if (stage && is_lane_loop(stmt)) warn_of_lanes(*stage);
         for_each_child(stmt, [&](const Stmt& child) { find_irregular_accesses(child, stage); });
+    }
+
+    /// Vector loops that lowering could not widen. It follows `find_irregular_accesses`.
+    void find_lane_loops() {
+        for (const auto& [member, kinds] : kinds_) {
+            const auto [stage, definition] = member;
+            const auto stores = has_vectors_.find({stage, definition > 0});
+            if (!kinds.is_vector || steps_[stage][definition] < threshold_ ||
+                stores == has_vectors_.end() || stores->second) {
+                continue;
+            }
+            warn(stage, "scalar", member,
+                 fmt::format("the vector loop of `{}` runs lane by lane", label(member)),
+                 "vectorize an axis whose lanes write different elements, and use select in place "
+                 "of a condition; a histogram stays scalar");
+        }
     }
 
     void find_spills(std::string_view assembly) {
@@ -220,12 +241,6 @@ public:
 private:
     /// A stage and a definition.
     using Member = std::pair<int, int>;
-
-    static bool is_lane_loop(const Stmt& stmt) {
-        const auto* loop = stmt.as<For>();
-        return loop != nullptr && loop->var->name.str().find(".lane") != std::string::npos &&
-               is_const(loop->min) && is_const(loop->max);
-    }
 
     double most_steps(int stage) const { return std::ranges::max(steps_[stage]); }
 
@@ -308,26 +323,24 @@ private:
              "vectorize its dense axis, unroll the axis that fills the gaps, or reorder_storage");
     }
 
-    void warn_of_lanes(int stage) {
-        if (!is_first_warning(stage, "lanes")) return;
-        warn(stage, "scalar", longest(stage),
-             fmt::format("the vector loop of `{}` runs lane by lane", graph_[stage].name()),
-             "its lanes may write one element, or test, print or loop on their own: vectorize "
-             "another axis, or use select in place of a condition");
-    }
-
     void warn_of_serial(int stage, int definition) {
         const std::string name = label({stage, definition});
         const std::optional<Symbol> axis = pure_axis(stage, definition, true);
         warn(stage, "idle", {stage, definition},
              fmt::format("`{}` runs on 1 of {} cores", name, machine_.cores),
              axis
-                 ? fmt::format("try {}.parallel({})", name, *axis)
+                 ? fmt::format("try {}.parallel({})", spelt({stage, definition}), spell(*axis))
                  : "it has no pure axis: if it is a sum, a histogram or the like, rfactor gives it "
                    "one to run in parallel");
     }
 
     std::string label(Member member) const { return graph_[member.first].label(member.second); }
+
+    /// As a directive starts.
+    std::string spelt(Member member) const {
+        const Symbol name = graph_[member.first].name();
+        return spell(name) + label(member).substr(name.str().size());
+    }
 
     /// The warning goes to the group of the stored stage `host`.
     void warn(int host, const char* kind, Member place, std::string cause, std::string way_out) {
@@ -346,6 +359,8 @@ private:
     std::vector<ExplainedGroup>& groups_;
     std::vector<std::vector<double>> steps_;
     KindsAround kinds_;
+    /// By stage, and by whether they read what they replace: whether any stores use vectors.
+    std::map<std::pair<int, bool>, bool> has_vectors_;
     std::set<int> stored_;
     double threshold_ = fewest_steps;
     std::set<std::pair<int, std::string>> topics_;
@@ -366,6 +381,7 @@ void add_speed_warnings(const CompilationSteps& steps, std::vector<ExplainedGrou
     Inspector inspector(steps, groups);
     inspector.find_scalar_definitions();
     inspector.find_irregular_accesses(steps.loops.body, std::nullopt);
+    inspector.find_lane_loops();
     inspector.find_spills(steps.assembly);
     const TaskCounter counter(steps.loops.body, steps.sizes);
     for (const ExplainedGroup& group : groups) {

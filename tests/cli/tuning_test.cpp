@@ -144,6 +144,47 @@ TEST_F(Explain, WarnsOfGathersWhereTheUserWroteThem) {
     EXPECT_THAT(with("a(y, x)", "y"), ElementsAre("scatter f 4"));
 }
 
+TEST_F(Explain, WarnsOfLanesThatRunOneByOne) {
+    const auto with = [](const std::string& bin) {
+        return warnings_of(fmt::format(R"(input a: u8[x, y]
+rdom r(0, 1024)
+output f(x, y) = 0
+f({}, y) += a(r, y) for r
+bound f(x: 0..1023)
+schedule
+f.vectorize(x, 8).parallel(y)
+f.update(0).atomic().vectorize(r, 16).parallel(y)
+)",
+                                       bin));
+    };
+    EXPECT_THAT(with("a(r, y)"), ElementsAre("scalar f.update(0) 4"));
+    EXPECT_THAT(with("0"), IsEmpty());
+}
+
+TEST_F(Explain, AddedStagesHaveTheUsersLines) {
+    const Json json = json_of("input a: f32[x, y]\nrdom r(a)\noutput t() = sum(a(r.x, r.y))\n",
+                              {"--machine", "laptop-4-avx2"});
+    ASSERT_GT(json["groups"].size(), 1);
+    for (const Json& group : json["groups"]) {
+        EXPECT_EQ(group["line"], 3);
+        EXPECT_THAT(group["warnings"], IsEmpty());
+    }
+}
+
+TEST_F(Explain, MadeUpInputsMeetConstraintsOrItSaysWhyNothingRan) {
+    const std::string copy = "input a: u8[x, y]\noutput f(x, y) = a(x, y)\n";
+    EXPECT_GT(json_of(copy + "constrain a.stride(0) = 3\nconstrain f.stride(1) = 100\n",
+                      {"--size", "64x64"})["measured_seconds"],
+              0.0);
+    EXPECT_THAT(json_of("input a: u8[x]\noutput f(x) = require(a(x) < 9, a(x), \"big\")\n",
+                        {"--size", "99"})["notes"]
+                    .dump(),
+                HasSubstr("fails on made-up inputs"));
+    save("p.tw", copy);
+    EXPECT_THAT(spawn(TILEWRIGHT_COMMAND, {"explain", "p.tw", "--size", "999999999x999999999"}).err,
+                HasSubstr("give a smaller size"));
+}
+
 TEST_F(Explain, WarnsOfSpills) {
     const auto with_rows = [](int rows) {
         return warnings_of(fmt::format(R"(input a: f32[x, y]
@@ -153,7 +194,7 @@ c(x, y) = 0.0
 c(x, y) += a(k.x, y) * b(x, k.x)
 output f(x, y) = c(x, y)
 schedule
-f.tile(x, y, xi, yi, 16, {}).vectorize(xi, 8).unroll(xi).unroll(yi).parallel(y)
+f.tile(x, y, xi, yi, 16, {}).vectorize(xi).unroll(yi).parallel(y)
 c.compute_at(f, x).vectorize(x, 8).unroll(x).unroll(y)
 c.update(0).reorder(x, y, k.x).vectorize(x, 8).unroll(x).unroll(y)
 )",
