@@ -39,6 +39,7 @@ tilewright_tests(frontend/api tw_frontend_api)
 tilewright_tests(bench bench_harness)
 add_subdirectory(fuzz)
 add_subdirectory(generators)
+add_subdirectory(frontend/pasted)
 
 # The exception: this one checks half a gigabyte against plain loops.
 set_source_files_properties(driver/benchmarks_test.cpp PROPERTIES

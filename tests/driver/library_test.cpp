@@ -272,16 +272,31 @@ TEST_F(Libraries, ShareOnePoolAndNeedOnlyLibc) {
     const std::string caller = "#include \"g.h\"\n" + blur_prelude + R"c(
         #include <sys/wait.h>
         #include <unistd.h>
+        void check_threads(int count) {
+            char line[200];
+            for (FILE* status = fopen("/proc/self/status", "r"); fgets(line, 200, status);) {
+                if (strncmp(line, "Threads:", 8) == 0) CHECK(atoi(line + 8) == count);
+            }
+        }
+        void check_large(int (*blur)(halide_buffer_t*, int8_t, halide_buffer_t*)) {
+            static uint8_t zeros[1002 * 1001];
+            int32_t* all = calloc(1000 * 1000, sizeof *all);
+            halide_dimension_t from[] = {{0, 1002, 1, 0}, {-1, 1001, 1002, 0}};
+            halide_dimension_t to[] = {{0, 1000, 1, 0}, {0, 1000, 1000, 0}};
+            halide_buffer_t a = over(zeros, 1, 8, 2, from), o = over(all, 0, 32, 2, to);
+            CHECK(blur(&a, 5, &o) == 0);
+            for (int i = 0; i < 1000 * 1000; ++i) CHECK(all[i] == 5);
+        }
         int main(void) {
             halide_set_num_threads(3);
             check_blur(f);
             check_blur(g);
-            char line[200];
-            for (FILE* status = fopen("/proc/self/status", "r"); fgets(line, 200, status);) {
-                if (strncmp(line, "Threads:", 8) == 0) CHECK(atoi(line + 8) == 3);
-            }
+            check_threads(1);
+            check_large(f);
+            check_large(g);
+            check_threads(3);
             int status = 0;
-            if (fork() == 0) check_blur(f); else wait(&status);
+            if (fork() == 0) check_large(f); else wait(&status);
             CHECK(status == 0);
         })c";
     shell("cc -shared f.o -o libf.so -Wl,--no-undefined && cc -shared g.o -o libg.so");

@@ -1,6 +1,6 @@
-add_library(fuzz_harness STATIC calls.cpp check.cpp coverage.cpp draft.cpp expressions.cpp
-  guarded_buffer.cpp loop_writer.cpp pipelines.cpp random.cpp schedules.cpp scratch.cpp shrink.cpp
-  trial.cpp updates.cpp)
+add_library(fuzz_harness STATIC automatic.cpp calls.cpp check.cpp coverage.cpp draft.cpp
+  expressions.cpp guarded_buffer.cpp loop_writer.cpp pipelines.cpp random.cpp schedules.cpp
+  scratch.cpp shrink.cpp trial.cpp updates.cpp)
 target_include_directories(fuzz_harness PUBLIC ..)
 target_link_libraries(fuzz_harness PUBLIC tw_driver tw_text)
 target_link_options(fuzz_harness PUBLIC "LINKER:--wrap=tw_scratch_acquire,--wrap=tw_scratch_release")
@@ -13,6 +13,8 @@ tilewright_use_precompiled(common_headers fuzz_harness tilewright_fuzz)
 add_test(NAME Fuzz.CompiledCodeAgreesWithTheInterpreter COMMAND tilewright_fuzz 1 200 --cover)
 # The cost makes this, the longest test, start first.
 set_tests_properties(Fuzz.CompiledCodeAgreesWithTheInterpreter PROPERTIES COST 1000)
+add_test(NAME Fuzz.AutomaticSchedulesAgreeWithTheInterpreter
+  COMMAND tilewright_fuzz 1001 60 --automatic --calls 8)
 
 add_executable(test_fuzz regression_test.cpp)
 target_link_libraries(test_fuzz PRIVATE fuzz_harness GTest::gmock_main)

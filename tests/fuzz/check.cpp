@@ -11,6 +11,7 @@
 #include <ctime>
 #include <utility>
 
+#include "autoschedule/autoschedule.h"
 #include "driver/executable.h"
 #include "driver/lowering.h"
 #include "fuzz/calls.h"
@@ -65,10 +66,34 @@ bool asserts_a_size(const Directive& directive) {
 }
 
 ExecutableOptions options_of(const Trial& trial) {
-    if (!trial.cache_bytes) return {.threads_small_loops = true};
-    Machine machine = host_machine(trial.target, 4);
-    for (MemoryLevel& level : machine.caches) level.capacity = *trial.cache_bytes;
-    return {.machine = machine, .verify = true, .threads_small_loops = true};
+    const int usual_cores = trial.cache_bytes ? 4 : tw_thread_count();
+    Machine machine = host_machine(trial.target, trial.cores != 0 ? trial.cores : usual_cores);
+    for (MemoryLevel& level : machine.caches)
+        level.capacity = trial.cache_bytes.value_or(level.capacity);
+    return {.machine = machine,
+            .verify = trial.cache_bytes.has_value(),
+            .autoschedule = trial.finalist == 0 ? trial.source.autoschedule : std::nullopt,
+            .threads_small_loops = !trial.weighs_loops};
+}
+
+Directives directives_of(const Trial& trial) {
+    if (trial.finalist == 0) return trial.source.directives;
+    const Program program = rewrite_for(trial.source.program, trial.target);
+    return finalists(StageGraph(program), expected_sizes(program, nullptr),
+                     *options_of(trial).machine, trial.finalist + 1, trial.source.directives)
+        .back()
+        .directives;
+}
+
+/// Whether the program and the user's own directives compile without the autoscheduler.
+bool is_valid_as_given(const Trial& trial) try {
+    ExecutableOptions options = options_of(trial);
+    options.autoschedule.reset();
+    const Executable plain(trial.source.program, trial.source.directives, trial.target, options);
+    if (!trial.source.directives.empty()) plain.compile();
+    return true;
+} catch (const CompileError&) {
+    return false;
 }
 
 class Checker {
@@ -79,7 +104,7 @@ public:
           ports_(ports_of(program_)),
           outcome_(outcome),
           schedule_asserts_(std::ranges::any_of(trial.source.directives, asserts_a_size)),
-          executable_(program_, trial.source.directives, trial.target, options_of(trial)) {
+          executable_(program_, directives_of(trial), trial.target, options_of(trial)) {
         if (trial.compares_refusals)
             naive_.emplace(program_, root_schedule(StageGraph(rewrite_for(program_, trial.target))),
                            trial.target);
@@ -220,8 +245,8 @@ void check_here(const Trial& trial, Outcome& outcome) {
         conclude(Verdict::differs, error);
     } catch (const CompileError& error) {
         // The autoscheduler must find a schedule, and one that has run must run at every size.
-        const bool is_excused = outcome.call[0] == '\0' ||
-                                (!trial.source.directives.empty() && outcome.calls.compared == 0);
+        const bool is_excused =
+            trial.is_automatic() ? !is_valid_as_given(trial) : outcome.calls.compared == 0;
         conclude(is_excused ? Verdict::illegal : Verdict::differs, error);
     } catch (const std::exception& error) {
         conclude(Verdict::internal_error, error);

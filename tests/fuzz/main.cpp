@@ -1,11 +1,12 @@
 // Runs random programs under random schedules at awkward sizes, against the interpreter.
 //
-//   tilewright_fuzz FIRST_SEED COUNT [--calls N] [--cover] [--shrink N] [--save FOLDER]
-//   tilewright_fuzz FILE.tw [--shrink 1]
+//   tilewright_fuzz FIRST_SEED COUNT [--calls N] [--cover] [--automatic] [--shrink N] [--save
+//   FOLDER] tilewright_fuzz FILE.tw [--shrink 1]
 //
 // The first N failures, 3 by default, are shrunk. Each is printed as a `.tw` file that the second
 // form runs again, or saved as FOLDER/SEED.tw. A single seed is printed in any case. With --cover,
-// every feature must have appeared in a case that was compared.
+// every feature must have appeared in a case that was compared. With --automatic, the autoscheduler
+// makes or fills in every schedule.
 
 #include <fmt/format.h>
 #include <fmt/os.h>
@@ -28,6 +29,7 @@ struct Options {
     int calls = 20;
     std::string file;
     bool must_cover = false;
+    bool is_automatic = false;
     /// Shrinking is slow, and later failures tend to repeat the first.
     std::optional<uint64_t> most_shrunk;
     std::string folder;
@@ -38,9 +40,8 @@ uint64_t number(std::string_view text) {
     const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
     if (end == text.end() && error == std::errc()) return value;
     throw std::invalid_argument(
-        "usage: tilewright_fuzz (FIRST_SEED COUNT | FILE.tw) [--calls N] [--cover] [--shrink N] "
-        "[--save "
-        "FOLDER]");
+        "usage: tilewright_fuzz (FIRST_SEED COUNT | FILE.tw) [--calls N] [--cover] [--automatic] "
+        "[--shrink N] [--save FOLDER]");
 }
 
 Options read_options(std::span<char* const> words) {
@@ -49,6 +50,8 @@ Options read_options(std::span<char* const> words) {
         const std::string_view word = words[i];
         if (word == "--cover") {
             options.must_cover = true;
+        } else if (word == "--automatic") {
+            options.is_automatic = true;
         } else if (word == "--calls" && i + 1 < words.size()) {
             options.calls = static_cast<int>(std::clamp<uint64_t>(number(words[++i]), 1, 1000));
         } else if (word == "--shrink" && i + 1 < words.size()) {
@@ -74,7 +77,7 @@ struct Tally {
 
     void add(const Trial& trial, const Outcome& outcome) {
         ++programs[outcome.verdict];
-        automatic += static_cast<int>(trial.source.directives.empty());
+        automatic += static_cast<int>(trial.is_automatic());
         bugs += static_cast<int>(outcome.is_bug());
         using C = CallCounts;
         for (const auto count :
@@ -156,7 +159,7 @@ void report(uint64_t seed, const Trial& trial, const Outcome& outcome, bool shri
 bool run_seeds(const Options& options) {
     Tally tally;
     for (uint64_t seed = options.first; seed < options.first + options.count; ++seed) try {
-            const Trial trial = random_trial(seed, options.calls);
+            const Trial trial = random_trial(seed, options.calls, options.is_automatic);
             const Outcome outcome = check(trial);
             const bool shrinks =
                 outcome.is_bug() && std::cmp_less(tally.bugs, options.most_shrunk.value_or(3));

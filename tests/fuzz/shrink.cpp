@@ -38,9 +38,10 @@ void add_call_edits(const Trial& trial, Edits& edits) {
     }
 }
 
-void add_directive_edits(const Directives& directives, Edits& edits) {
+void add_directive_edits(const Source& source, Edits& edits) {
+    const Directives& directives = source.directives;
     // Without any directive the schedule would be automatic.
-    if (directives.size() < 2) return;
+    if (directives.size() < 2 && !source.autoschedule) return;
     std::set<std::pair<Symbol, int>> definitions;
     for (const Directive& directive : directives)
         definitions.emplace(directive.stage, directive.definition);
@@ -148,6 +149,18 @@ void add_expression_edits(Stage stage, size_t s, Edits& edits) {
     edits.insert(edits.end(), own.rbegin(), own.rend());
 }
 
+void add_automatic_edits(const Trial& trial, Edits& edits) {
+    if (trial.cores != 0) edits.emplace_back([](Trial& to) { to.cores = 0; });
+    if (trial.finalist != 0) edits.emplace_back([](Trial& to) { to.finalist = 0; });
+    if (trial.weighs_loops) edits.emplace_back([](Trial& to) { to.weighs_loops = false; });
+    const std::vector<Array>& inputs = trial.source.program.inputs;
+    for (size_t i = 0; i < inputs.size(); ++i) {
+        const std::vector<std::optional<Estimate>> none(inputs[i].rank());
+        if (inputs[i].estimates == none) continue;
+        edits.emplace_back([=](Trial& to) { to.source.program.inputs[i].estimates = none; });
+    }
+}
+
 /// The edits that gain most come first.
 Edits edits_of(const Trial& trial) {
     Edits edits;
@@ -156,7 +169,8 @@ Edits edits_of(const Trial& trial) {
     if (trial.cache_bytes) edits.emplace_back([](Trial& to) { to.cache_bytes.reset(); });
     if (trial.compares_refusals)
         edits.emplace_back([](Trial& to) { to.compares_refusals = false; });
-    add_directive_edits(trial.source.directives, edits);
+    add_automatic_edits(trial, edits);
+    add_directive_edits(trial.source, edits);
     const Program& program = trial.source.program;
     add_structure_edits(program, edits);
     for (size_t s = program.stages.size(); s-- > 0;)
@@ -190,8 +204,9 @@ void drop_unused_stages(Source& source) {
 bool tidy(Trial& trial) {
     drop_unused_stages(trial.source);
     try {
-        trial.source = parse_text(
-            print_text(validate(trial.source.program), trial.source.directives), "fuzz.tw");
+        trial.source = parse_text(print_text(validate(trial.source.program),
+                                             trial.source.directives, trial.source.autoschedule),
+                                  "fuzz.tw");
     } catch (const CompileError&) {
         return false;
     }

@@ -5,6 +5,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "fuzz/automatic.h"
 #include "fuzz/pipelines.h"
 #include "fuzz/schedules.h"
 #include "support/error.h"
@@ -50,7 +51,7 @@ Target random_target(Random& random) {
 
 }  // namespace
 
-Trial random_trial(uint64_t seed, int calls) {
+Trial random_trial(uint64_t seed, int calls, bool is_automatic) {
     Random random(seed);
     Trial trial{parse_text(random_pipeline(random), "fuzz.tw"), {}, random_target(random)};
     const Program& program = trial.source.program;
@@ -71,6 +72,8 @@ Trial random_trial(uint64_t seed, int calls) {
             {random_shape(random, program.stages.back().rank(), points, may_be_extreme),
              random.bits()});
     }
+    if (is_automatic && random.percent(55)) trial.source.directives.clear();
+    if (is_automatic || trial.is_automatic()) make_automatic(trial, random);
     return trial;
 }
 
@@ -79,12 +82,16 @@ std::string to_string(const Trial& trial) {
         fmt::format("#! target {}\n#! layout {}\n", trial.target.to_string(), trial.layout_seed);
     if (trial.cache_bytes) text += fmt::format("#! caches {}\n", *trial.cache_bytes);
     if (trial.compares_refusals) text += "#! naive\n";
+    if (trial.cores != 0) text += fmt::format("#! cores {}\n", trial.cores);
+    if (trial.finalist != 0) text += fmt::format("#! finalist {}\n", trial.finalist);
+    if (trial.weighs_loops) text += "#! weighs\n";
     for (const Call& call : trial.calls) {
         text += fmt::format("#! call {}", call.seed);
         for (const auto& [min, extent] : call.output) text += fmt::format("  {} {}", min, extent);
         text += '\n';
     }
-    return text + print_text(trial.source.program, trial.source.directives);
+    return text +
+           print_text(trial.source.program, trial.source.directives, trial.source.autoschedule);
 }
 
 Trial read_trial(const std::string& path) {
@@ -98,6 +105,9 @@ Trial read_trial(const std::string& path) {
         if (word == "layout") words >> trial.layout_seed;
         if (word == "caches") words >> trial.cache_bytes.emplace();
         if (word == "naive") trial.compares_refusals = true;
+        if (word == "cores") words >> trial.cores;
+        if (word == "finalist") words >> trial.finalist;
+        if (word == "weighs") trial.weighs_loops = true;
         if (word == "call") {
             Call& call = trial.calls.emplace_back();
             words >> call.seed;

@@ -25,9 +25,18 @@ struct Trial {
     std::optional<int> cache_bytes = {};
     /// Whether to check that the naive schedule accepts the same sizes.
     bool compares_refusals = false;
+    /// Those that the schedule plans for, unless it is 0.
+    int cores = 0;
+    /// Which of the autoscheduler's `finalists` runs, or the last if there are fewer.
+    int finalist = 0;
+    /// Whether a small parallel loop may stay on one thread, as it does for users.
+    bool weighs_loops = false;
+
+    bool is_automatic() const { return source.directives.empty() || source.autoschedule; }
 };
 
-Trial random_trial(uint64_t seed, int calls = 20);
+/// With `is_automatic`, the autoscheduler has a part in every schedule.
+Trial random_trial(uint64_t seed, int calls = 20, bool is_automatic = false);
 
 /// A `.tw` file, with the rest of the trial in comments.
 std::string to_string(const Trial& trial);

@@ -295,6 +295,19 @@ TEST_F(Command, WritesEachKindThatIsAskedFor) {
     EXPECT_THAT(read("s.s"), HasSubstr("shrink_bytes_argv"));
     EXPECT_THAT(read("s.stmt.html"), HasSubstr("total"));
     EXPECT_THAT(read("s.schedule.h"), AllOf(HasSubstr("compute_at(output, x)"), HasSubstr(", 5")));
+    EXPECT_THAT(read("s.schedule.h"), HasSubstr("assumes that `output` is 2048 x 2048 x 3"));
+}
+
+TEST_F(Command, FillsInTheScheduleForAMachine) {
+    const std::string command = "-g shrink_bytes -n s -e schedule target=host";
+    ASSERT_EQ(run(command), 0) << errors;
+    const std::string own = read("s.schedule.h");
+    EXPECT_THAT(own, testing::Not(HasSubstr("assumes")));
+    ASSERT_EQ(run(command + " autoscheduler=any autoscheduler.machine=server-64-avx2"), 0)
+        << errors;
+    EXPECT_THAT(read("s.schedule.h"), AllOf(HasSubstr("compute_at(output, y)"), testing::Ne(own)));
+    EXPECT_EQ(run(command + " autoscheduler=any autoscheduler.machine=abacus"), 1);
+    EXPECT_THAT(errors, HasSubstr("unknown machine `abacus`"));
 }
 
 TEST_F(Command, WritesTheRuntimeAlone) {

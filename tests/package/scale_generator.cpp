@@ -8,6 +8,7 @@ struct Scale : tilewright::Generator<Scale> {
     void generate() {
         const Var x("x");
         output(x) = input(x) * factor + 100;
+        output.set_estimates({{0, 1000}});
     }
 };
 
