@@ -19,7 +19,7 @@ constexpr int64_t variation_budget = 1'500'000;
 /// To price a read takes as long as pricing this many arrays.
 constexpr int64_t effort_of_a_read = 40;
 /// A variation makes more code or more stages, so it must gain this much.
-constexpr double variation_gain = 1.02;
+constexpr double variation_gain = 1.01;
 
 /// A program, with the stages that some directives add to it.
 class Extended {

@@ -264,9 +264,9 @@ bool unrolls_channels(const Kernel& kernel, const Role& role, std::span<const do
     return extent(role.need[*kernel.channels], tile, whole) == whole;
 }
 
-bool should_stream(const Kernel& kernel, const Machine& machine) {
+bool should_stream(const Kernel& kernel, const Machine& machine, double growth) {
     return kernel.can_stream && kernel.lanes > 1 && kernel.order.front() == kernel.along &&
-           kernel.bytes() >= static_cast<double>(machine.streaming_bytes());
+           growth * kernel.bytes() >= static_cast<double>(machine.streaming_bytes());
 }
 
 }  // namespace tilewright::core

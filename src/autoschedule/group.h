@@ -111,7 +111,7 @@ inline void move_to_front(std::vector<int>& axes, std::optional<int> axis) {
 /// Whether a tile of the root needs all of a member's channels, which can then be unrolled.
 bool unrolls_channels(const Kernel& kernel, const Role& role, std::span<const double> tile);
 
-/// Whether a stage's stores should bypass the caches.
-bool should_stream(const Kernel& kernel, const Machine& machine);
+/// Whether a stage's stores should bypass the caches, were it `growth` times as large.
+bool should_stream(const Kernel& kernel, const Machine& machine, double growth = 1);
 
 }  // namespace tilewright::core

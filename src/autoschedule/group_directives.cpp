@@ -13,6 +13,8 @@ namespace {
 constexpr double prefetch_bytes = 8 * 1024;
 constexpr double fewest_prefetch_rows = 2;
 constexpr double most_prefetch_rows = 8;
+/// A schedule serves this many times the expected points.
+constexpr double growth = 16;
 
 /// The directives for the loops of a pure definition.
 class StageWriter {
@@ -48,6 +50,7 @@ public:
         jammed_.push_back(names_.fresh(stage_.axes[axis].str() + "u"));
         split(axis, loops_[axis], jammed_.back(), count, tail);
         steps_[axis] = count;
+        has_channels_ |= axis == kernel_.channels;
     }
 
     /// Orders and marks the loops, with that of `last` outside the other axes, and `outermost`
@@ -62,8 +65,9 @@ public:
         if (wanted != current_) add(Reorder{wanted});
         for (const Symbol copies : jammed_) add(Mark{LoopKind::unrolled, copies});
         if (kernel_.lanes > 1)
-            add(Mark{LoopKind::vector, loops_[*kernel_.along],
-                     int_constant(Int(32), kernel_.lanes)});
+            add(Mark{
+                LoopKind::vector, loops_[*kernel_.along],
+                int_constant(Int(32), has_channels_ ? kernel_.unrolled_lanes : kernel_.lanes)});
     }
 
     Symbol loop(int axis) const { return loops_[axis]; }
@@ -88,6 +92,7 @@ private:
     std::vector<Symbol> current_;
     std::vector<int> steps_;
     std::vector<Symbol> jammed_;
+    bool has_channels_ = false;
 };
 
 class GroupWriter {
@@ -161,7 +166,9 @@ private:
         for (const Symbol loop : tasks) {
             if (group_.parallel) root.add(Mark{LoopKind::parallel, loop});
         }
-        if (should_stream(kernel, problem_.machine)) root.add(StreamStores{});
+        // The code decides when it runs, so an output gets the choice in case it is larger.
+        if (should_stream(kernel, problem_.machine, problem_.graph[stage].is_output() ? growth : 1))
+            root.add(StreamStores{});
         add_prefetches(stage, root);
         if (!tasks.empty()) task_ = {kernel.name, tasks.front()};
         if (group_.sweep_axis)

@@ -22,9 +22,7 @@ constexpr double bare_row = 32;
 int widest_vector(const Kernel& kernel, const LaneDemands& demands, const Machine& machine) {
     if (kernel.across || !kernel.transposing_updates.empty())
         return machine.vector_bytes / std::max(demands.widest_bytes, 4);
-    int registers = most_registers_per_value;
-    if (kernel.channels) registers /= 2;
-    const int most = registers * machine.vector_bytes / demands.widest_bytes;
+    const int most = most_registers_per_value * machine.vector_bytes / demands.widest_bytes;
     // Each step of a reduction waits for the last, so several accumulators run side by side.
     if (demands.has_long_reduction) return most;
     return std::min(machine.vector_bytes / demands.narrowest_bytes, most);
@@ -68,6 +66,8 @@ void choose_lanes(Kernel& kernel, const LaneDemands& demands, const Machine& mac
                row >= long_row * full && kernel.passes == 1 && !kernel.across && !kernel.channels) {
         kernel.lanes *= 2;
     }
+    const bool is_wide = kernel.lanes > 2 * natural && demands.period == 1;
+    kernel.unrolled_lanes = is_wide ? kernel.lanes / 2 : kernel.lanes;
 }
 
 }  // namespace tilewright::core

@@ -26,6 +26,8 @@ struct Kernel {
     /// The dimension of its vectors.
     std::optional<int> along = {};
     int lanes = 1;
+    /// Fewer, where unrolled copies share the registers.
+    int unrolled_lanes = 1;
     /// A short dimension that is unrolled within each vector.
     std::optional<int> channels = {};
     /// The cycles for each point that this saves.
