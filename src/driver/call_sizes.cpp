@@ -26,7 +26,7 @@ std::optional<GuessedRegion> from_inputs(const Program& program, int rank,
 
 std::optional<GuessedRegion> guess_all_axes(const Program& program, const Stage& output,
                                             InputRegions inputs) {
-    if (const auto found = from_inputs(program, output.rank(), inputs)) return *found;
+    if (auto found = from_inputs(program, output.rank(), inputs)) return found;
     if (const auto region = estimated_region(output))
         return GuessedRegion{*region, "its estimates"};
     // A benchmark makes up the inputs that it is not given.

@@ -76,7 +76,7 @@ struct Explanation {
 
 /// Schedules, compiles and, where this computer is the machine and can run the target, times a
 /// validated program. Refuses what an `Executable` does.
-Explanation explain(const Program& program, const Directives& directives, const Target& target,
+Explanation explain(const Program& source, const Directives& directives, const Target& target,
                     const ExplainOptions& options = {});
 
 /// As "1.25 ms".

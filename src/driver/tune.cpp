@@ -100,6 +100,7 @@ private:
         }
         const std::vector<const Array*> arrays = buffer_arrays(program_);
         std::vector<std::string> sizes;
+        sizes.reserve(arrays.size());
         for (size_t i = 0; i < arrays.size(); ++i) {
             sizes.push_back(fmt::format("{} [{}]", arrays[i]->name,
                                         fmt::join(call.arrays()[i].extents(), ", ")));
