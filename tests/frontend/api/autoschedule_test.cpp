@@ -139,6 +139,16 @@ TEST_F(Automatic, FindsItsPartsByName) {
     EXPECT_ERROR_HERE(out.set_name(""), "empty name");
 }
 
+TEST_F(Automatic, IsExplainedForTheSizesAndTheMachineGiven) {
+    across.compute_root().autoschedule();
+    EXPECT_THAT(
+        blur.explain({123, 45}, Target(), "server-64-avx2"),
+        AllOf(HasSubstr("server-64-avx2"), HasSubstr("123"), HasSubstr("across.compute_root()")));
+    EXPECT_THAT(blur.explain_json(), AllOf(testing::StartsWith("{"), HasSubstr("\"across\"")));
+    EXPECT_ERROR_HERE(blur.explain({5}), "2 dimensions");
+    EXPECT_ERROR_HERE(blur.explain({}, Target(), "abacus"), "abacus");
+}
+
 /// The threads that a fresh process has after `work`.
 int threads_after(const std::function<void()>& work) {
     const pid_t child = fork();
