@@ -357,6 +357,7 @@ TEST_F(Command, PipelinesCompileToFilesToo) {
     const Var x("x");
     Func brighter("brighter");
     brighter(x) = input(x) + step;
+    brighter.set_estimates({{0, 1000}});
 
     EXPECT_REFUSED(brighter.compile_to_file(folder + "f", {input}), "step");
     EXPECT_REFUSED(brighter.compile_to_file(folder + "f", {input, step, step}), "step");

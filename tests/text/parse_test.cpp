@@ -82,7 +82,7 @@ void expect_refused(const std::string& prefix, std::initializer_list<Refusal> re
 }
 
 TEST(Parse, BuildsStagesAndDirectivesWithTheirPlaces) {
-    const auto [program, directives] = parse(blur);
+    const auto [program, directives, autoschedule] = parse(blur);
     ASSERT_EQ(program.stages.size(), 3);
     EXPECT_EQ(program.inputs.at(0).where.to_string(), "t.tw:1:7");
     EXPECT_EQ(program.stages[1].type, UInt(16));
