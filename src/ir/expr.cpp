@@ -55,7 +55,7 @@ private:
 };
 
 bool declares_range(Op op) {
-    return op == Op::Var || op == Op::Call || op == Op::Load || op == Op::Gather;
+    return op == Op::Var || op == Op::Call || op == Op::Load || op == Op::Gather || op == Op::Math;
 }
 
 Range derive_range(const Node& node) {

@@ -19,6 +19,8 @@ constexpr Pass passes[] = {
     {"build-loops", build_loops, Form::open_windows},
     {"extract-effects", extract_effects, Form::open_windows},
     {"weigh-parallel-loops", weigh_parallel_loops, Form::open_windows},
+    {"regroup-sums", regroup_sums, Form::open_windows},
+    {"narrow-storage", narrow_storage, Form::open_windows},
     {"fold-storage", fold_storage, Form::open_windows},
     {"slide-windows", slide_windows, Form::arrays},
     {"flatten-storage", flatten_storage, Form::flat},
@@ -29,8 +31,13 @@ constexpr Pass passes[] = {
     {"stream-stores", stream_stores, Form::unrolled},
     {"fill-exteriors", fill_exteriors, Form::unrolled},
     {"partition-borders", partition_borders, Form::whole_vectors},
+    {"unswitch-selects", unswitch_selects, Form::whole_vectors},
     {"vectorize-loops", vectorize_loops, Form::vectorized},
+    {"split-parities", split_parities, Form::vectorized},
     {"interleave-stores", interleave_stores, Form::vectorized},
+    {"select-primitives", select_primitives, Form::vectorized},
+    {"pair-products", pair_products, Form::vectorized},
+    {"narrow-arithmetic", narrow_arithmetic, Form::vectorized},
 };
 
 void describe_arguments(Lowering& lowering) {

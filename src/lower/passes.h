@@ -12,6 +12,8 @@ struct Lowering {
     LoopProgram& program;
     NameSupply names = {};
     bool has_specializations = false;
+    /// Bounds on the elements of some buffers, from `narrow_storage` on.
+    std::map<Symbol, Range> stored_ranges = {};
 
     Expr fresh_index(std::string_view hint, const Range& range = range_of(index_type)) {
         return variable(names.fresh(hint), index_type, range);
@@ -50,6 +52,22 @@ Stmt extract_effects(const Stmt& body, Lowering& lowering);
 /// gets a test such as
 ///   65536 <= h * w * 6
 Stmt weigh_parallel_loops(const Stmt& body, Lowering& lowering);
+
+/// Regroups sums of integers, which is exact since they wrap, so that each weight multiplies once.
+/// In an unrolled loop each row of a stencil is summed first, and the copies then share those sums.
+/// Chains of `min` or of `max` on integers go by rows too.
+///
+///   a(x, y) + 2 a(x + 1, y) + 3 a(x, y + 1) + 6 a(x + 1, y + 1), with y unrolled
+/// becomes
+///   (a(x, y) + 2 a(x + 1, y)) + 3 (a(x, y + 1) + 2 a(x + 1, y + 1))
+Stmt regroup_sums(const Stmt& body, Lowering& lowering);
+
+/// Bounds the values of stored stages, and stores integers in 16 or 32 bits where those suffice.
+///
+///   f(x) = i32(a(x)) * 3;  ... f(x) ..., with `a` of u8
+/// becomes
+///   f(x) = i16(i32(a(x)) * 3);  ... i32(f(x)) ...
+Stmt narrow_storage(const Stmt& body, Lowering& lowering);
 
 /// Shrinks the storage of a sliding stage to a ring that holds one window.
 ///
@@ -124,11 +142,27 @@ Stmt fill_exteriors(const Stmt& body, Lowering& lowering);
 ///     for lane in [0, 8) vector: out[x + lane] = in[x + lane - 1]
 Stmt partition_borders(const Stmt& body, Lowering& lowering);
 
+/// Tests a condition that is fixed along a row of vectors before the row, if that saves much.
+///
+///   for k: for lane: out[...] = select(y % 2 == 0, a, b)
+/// becomes
+///   if y % 2 == 0: for k: for lane: out[...] = a
+///   else: for k: for lane: out[...] = b
+Stmt unswitch_selects(const Stmt& body, Lowering& lowering);
+
 /// Replaces each loop over lanes by vector operations. Strided and half-rate reads become dense
 /// loads and shuffles, lookups in small tables become permutes or blends, and lanes that add into
 /// one element are summed first. Neighbouring columns are loaded by rows, and transposed. What has
 /// no vector form runs lane by lane.
 Stmt vectorize_loops(const Stmt& body, Lowering& lowering);
+
+/// Computes the even and the odd lanes apart, where that is shorter. Half-rate reads are then
+/// dense.
+///
+///   out[x ...] = select(x % 2 == 0, 3 a[x / 2], b[x / 2] + 1)
+/// becomes
+///   out[x ...] = interleave(3 a[x / 2 ...], b[x / 2 ...] + 1)
+Stmt split_parities(const Stmt& body, Lowering& lowering);
 
 /// Makes one dense store of strided ones that fill each other's gaps, as the channels of a pixel or
 /// the rows of a transposed block do.
@@ -137,5 +171,27 @@ Stmt vectorize_loops(const Stmt& body, Lowering& lowering);
 /// becomes
 ///   out[2 x ...] = a[0], b[0], a[1], b[1], ...
 Stmt interleave_stores(const Stmt& body, Lowering& lowering);
+
+/// Finds the operations of `ir/primitive.h` in saturation, averages, scaled products, division by
+/// constants and casts from f32, as far as the operands' ranges allow.
+///
+///   u8(min(i32(a) + i32(b), 255))
+/// becomes
+///   u8(i32(saturating_add(a, b)))
+Stmt select_primitives(const Stmt& body, Lowering& lowering);
+
+/// Multiplies and adds narrow lanes two terms at a time, where that is shorter.
+///
+///   3 i32(a) + 5 i32(b) + c, with `a` and `b` of i16
+/// becomes
+///   sum_of_products(a, 3, b, 5) + c
+Stmt pair_products(const Stmt& body, Lowering& lowering);
+
+/// Computes vectors of integers in narrower lanes, where their values fit or only low bits matter.
+///
+///   u8((i32(a) + 2 i32(b)) >> 2), with `a` and `b` of u8
+/// becomes
+///   u8((i16(a) + 2 i16(b)) >> 2)
+Stmt narrow_arithmetic(const Stmt& body, Lowering& lowering);
 
 }  // namespace tilewright::core

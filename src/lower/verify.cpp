@@ -1,5 +1,6 @@
 #include "lower/verify.h"
 
+#include "ir/primitive.h"
 #include "ir/walk.h"
 #include "support/error.h"
 
@@ -16,7 +17,7 @@ bool is_well_typed(const Expr& e) {
                            [&](const Expr& arg) { return arg->type == type; });
     };
     switch (e->op) {
-    case Op::Math:
+    case Op::Math: return primitive_of(e).has_value();
     case Op::Tuple:
     case Op::Undef: return false;
     case Op::Require:

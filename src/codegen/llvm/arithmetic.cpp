@@ -189,6 +189,23 @@ private:
         return std::countr_zero(static_cast<uint64_t>(*divisor));
     }
 
+    /// No instruction divides vectors of integers. A quotient of floats truncates to the same, as
+    /// long as the sum of the operands is exact in their type.
+    Value* divide(Value* a, Value* b) {
+        if (e_->type.is_scalar() || e_->type.bits() > 32 || uniform(e_[1]))
+            return b_.CreateUDiv(a, b);
+        const auto most = [](const Expr& e) { return std::max(-e->range.lo, e->range.hi); };
+        const bool is_short = most(e_[0]) + most(e_[1]) < exact_integers(Float(32)).hi;
+        llvm::Type* real = type_->getWithNewType(is_short ? b_.getFloatTy() : b_.getDoubleTy());
+        if (e_->type.bits() < 32 || e_[0]->range.hi > INT32_MAX) {
+            return b_.CreateFPToUI(
+                b_.CreateFDiv(b_.CreateUIToFP(a, real), b_.CreateUIToFP(b, real)), type_);
+        }
+        // x86 converts i32 best.
+        Value* divisor = is_short ? b_.CreateSIToFP(b, real) : b_.CreateUIToFP(b, real);
+        return b_.CreateFPToSI(b_.CreateFDiv(b_.CreateSIToFP(a, real), divisor), type_);
+    }
+
     /// Only ever divides unsigned by non-zero, which cannot trap. For a negative a, floor(a / n) is
     /// ~(~a / n).
     Value* quotient() {
@@ -198,7 +215,7 @@ private:
         Value* size = b_.CreateBinaryIntrinsic(Intrinsic::umax, has_sign() ? magnitude(y()) : y(),
                                                integer(1));
         Value* flip = e_[0]->range.lo < 0 ? sign_mask(x()) : integer(0);
-        Value* result = b_.CreateXor(b_.CreateUDiv(b_.CreateXor(x(), flip), size), flip);
+        Value* result = b_.CreateXor(divide(b_.CreateXor(x(), flip), size), flip);
         if (e_[1]->range.lo > 0) return result;
         if (has_sign()) result = b_.CreateSelect(b_.CreateIsNeg(y()), b_.CreateNeg(result), result);
         return b_.CreateSelect(b_.CreateIsNull(y()), integer(0), result);

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "codegen/llvm/arithmetic.h"
+#include "codegen/llvm/x86_primitives.h"
 #include "codegen/llvm/x86_tables.h"
 #include "ir/affine.h"
 #include "machine/machine.h"
@@ -87,7 +88,10 @@ ValueEmitter::Known ValueEmitter::emit(const Expr& e) {
     if (e->op == Op::Shuffle && e->type.is_scalar()) {
         return place(e, scope, [&] { return b_.CreateExtractElement(operands[0], e->lanes[0]); });
     }
-    return place(e, scope, [&] { return emit_operation(b_, e, operands); });
+    return place(e, scope, [&] {
+        return e->op == Op::Math ? emit_primitive(b_, machine_.vector_bytes, e, operands)
+                                 : emit_operation(b_, e, operands);
+    });
 }
 
 llvm::Type* ValueEmitter::memory_type(Type type) const {
