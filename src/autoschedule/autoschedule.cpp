@@ -45,7 +45,7 @@ private:
 
 /// What is decided before stages are grouped.
 struct Variation {
-    /// `Wrap`s, each of which is then stored.
+    /// `Wrap`s.
     Directives copies;
     Overrides overrides;
 };
@@ -67,7 +67,7 @@ public:
         const StageGraph& users = programs_.emplace_back(graph, given).graph();
         factoring_ = factor_reductions(users, sizes, machine, settled_by(given, users));
         factored_ = &programs_.emplace_back(users, factoring_.directives).graph();
-        best_ = &evaluate({}, nullptr, {});
+        best_ = &evaluate({outputs_in_registers(), {}}, nullptr, {});
         const auto is_reordered = [](const Kernel& kernel) {
             return !std::ranges::is_sorted(kernel.order);
         };
@@ -77,7 +77,7 @@ public:
         if (std::ranges::any_of(std::views::values(first.workload), is_reordered) &&
             !budget_.is_spent()) {
             const Candidate* reordered = best_;
-            best_ = &evaluate({{}, {.keeps_layouts = true}}, first.problem, {});
+            best_ = &evaluate({first.variation.copies, {.keeps_layouts = true}}, first.problem, {});
             descend();
             if (reordered->cycles() * variation_gain < best_->cycles()) best_ = reordered;
         }
@@ -137,6 +137,30 @@ private:
                                         std::move(workload), std::move(groupings));
     }
 
+    static bool can_move_out(const GraphNode& node, const Settled& settled) {
+        return node.is_output() && !node.updates.empty() && !settled.is_named &&
+               find_all(node.value, Op::Undef).empty();
+    }
+
+    /// What lets an array be computed, or searched, under another name.
+    static Directive copy_of(const GraphNode& node, NameSupply& names) {
+        if (!node.is_output()) return {node.name(), Wrap{names.fresh(node.name().str() + "_copy")}};
+        return {node.name(), Wrap{names.fresh(node.name().str() + "_clone"), {node.name()}, true}};
+    }
+
+    /// An output whose elements are independent takes all its updates before it is stored.
+    Directives outputs_in_registers() const {
+        const std::vector<Settled> settled = settled_by(given_, *factored_);
+        NameSupply names = names_unused_by(factored_->program());
+        Directives clones;
+        for (const int id : factored_->outputs()) {
+            const GraphNode& node = (*factored_)[id];
+            if (can_move_out(node, settled[id]) && node.is_pointwise())
+                clones.push_back(copy_of(node, names));
+        }
+        return clones;
+    }
+
     void descend() {
         tried_.clear();
         for (bool has_moved = true; has_moved;) has_moved = vary();
@@ -151,7 +175,10 @@ private:
         for (const Group& group : from.groupings.front().groups) {
             for (const int id : group.stages) {
                 const Kernel& kernel = from.workload.at(id);
-                if (kernel.can_be_fused && kernel.bytes() > machine_.caches.back().capacity / 4 &&
+                const bool can_change =
+                    kernel.can_be_fused ||
+                    can_move_out(from.problem->graph[id], from.problem->settled[id]);
+                if (can_change && kernel.bytes() > machine_.caches.back().capacity / 4 &&
                     (id == group.root() || !kernel.indivisible.empty()))
                     by_size.emplace(kernel.bytes(), id);
             }
@@ -170,10 +197,10 @@ private:
             Variation variation = from.variation;
             const bool copies = node.is_input() || from.workload.at(id).passes > 1;
             if (copies) {
-                const Symbol name = names_unused_by(from.problem->graph.program())
-                                        .fresh(node.name().str() + "_copy");
-                variation.copies.push_back({node.name(), Wrap{name}});
-                variation.overrides.inlines[name] = false;
+                NameSupply names = names_unused_by(from.problem->graph.program());
+                variation.copies.push_back(copy_of(node, names));
+                variation.overrides.inlines[std::get<Wrap>(variation.copies.back().action).name] =
+                    false;
             } else {
                 variation.overrides.inlines[node.name()] = true;
             }

@@ -48,6 +48,20 @@ SiteList inlined_reads(const Problem& problem, int stage, const SiteList& sites)
     return reads;
 }
 
+bool sums_large_columns(const Problem& problem, int stage, int definition) {
+    const StageWork& own = problem.stages[stage];
+    const DefinitionWork& work = own.definitions[definition];
+    if (work.iterations <= 4 * short_reduction || !own.along) return false;
+    const double row_bytes = own.shape.extents[*own.along] * own.widest_bytes;
+    const double cache = problem.machine.caches.back().capacity;
+    return row_bytes > 16 * cache_line_bytes &&
+           std::ranges::any_of(work.reads, [&](const Expr& read) {
+               const double points = problem.stages[problem.graph.id(read->name)].points();
+               return 2 * points > own.points() * work.iterations &&
+                      8 * points * read->type.bytes() > cache;
+           });
+}
+
 Footprint site_footprint(const Problem& problem, int host, const Expr& read) {
     const std::vector<Expr>& axes = problem.graph[host].axes;
     const std::vector<double>& extents = problem.stages[host].shape.extents;

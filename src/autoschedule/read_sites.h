@@ -36,6 +36,10 @@ SiteList inlined_reads(const Problem& problem, int stage, const SiteList& sites)
 /// The variable for the lanes of one definition of such a kernel.
 Expr lane_of(const Problem& problem, int stage, int definition, std::optional<int> along);
 
+/// Whether an update adds up the rows of a large array, each element once. Accumulators in
+/// registers would walk down that array a few columns at a time.
+bool sums_large_columns(const Problem& problem, int stage, int definition);
+
 /// What one point of the host touches. Where a coordinate adds axes, the shorter take all their
 /// values.
 Footprint site_footprint(const Problem& problem, int host, const Expr& read);

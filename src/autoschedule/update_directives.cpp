@@ -5,16 +5,15 @@
 
 #include <utility>
 
+#include "autoschedule/read_sites.h"
 #include "schedule/legality.h"
 #include "schedule/reduction.h"
 
 namespace tilewright::core {
 namespace {
 
-/// An iteration waits for the one before it. Four rows of two vectors hide that wait, and leave
-/// registers for the operands.
+/// A step of a scan waits for the one before it. Four rows side by side hide that wait.
 constexpr int tile_rows = 4;
-constexpr int tile_vectors = 2;
 /// A reduction shorter than this gains less from a tile than the code for one costs to compile.
 constexpr double long_reduction = 16;
 /// A scatter finds its places and values this many at a time.
@@ -90,9 +89,8 @@ public:
     /// Each element takes all its iterations in turn, beside a few others.
     void accumulate(std::optional<size_t> along, int lanes) {
         const bool is_long = points_of(loops_.reduction) >= long_reduction;
-        if (along) vectorize(loops_.pure[*along], is_long ? tile_vectors * lanes : lanes);
+        if (along) vectorize(loops_.pure[*along], is_long ? accumulators * lanes : lanes);
         if (along) std::rotate(pure(0), pure(*along), pure(*along + 1));
-        if (is_long && along && loops_.pure[0].extent > 1) jam(1);
         parallelize();
     }
 
@@ -255,6 +253,7 @@ struct Arrangement {
     /// Whether its iterations may run in any order.
     bool commutes = false;
     bool scatters = false;
+    bool streams = false;
     std::optional<int> channels = {};
 };
 
@@ -281,7 +280,7 @@ void choose_loops(const Arrangement& wanted, LoopWriter& writer) {
     } else if (along && wanted.transposes) {
         writer.transpose_steps();
         writer.sweep_rows(*along, wanted.lanes);
-    } else if (stays) {
+    } else if (stays && !(along && wanted.streams)) {
         writer.accumulate(along, wanted.lanes);
     } else if (along && !wanted.scatters) {
         writer.sweep_rows(*along, wanted.lanes);
@@ -322,17 +321,16 @@ void add_update_directives(const Problem& problem, const Workload& workload, int
                            Directives& directives) {
     const GraphNode& node = problem.graph[stage];
     const Kernel& kernel = workload.at(stage);
-    int lanes =
+    const int lanes =
         kernel.along || kernel.merges_lanes ? natural_lanes(*node.stage, problem.machine) : 1;
-    if (const auto partial = problem.partial.find(node.name());
-        partial != problem.partial.end() && partial->second.has_lanes)
-        lanes *= accumulators / tile_vectors;
+
     for (int i = 0; i < node.definitions(); ++i) {
         const Definition& definition = node.definition(i);
         Arrangement wanted{definition, kernel, lanes, kernel.transposing_updates.contains(i)};
         wanted.scatters = problem.stages[stage].definitions[i].scatters;
         if (kernel.channels && extents[*kernel.channels] == kernel.extents[*kernel.channels])
             wanted.channels = kernel.channels;
+        wanted.streams = i > 0 && sums_large_columns(problem, stage, i);
         if (wanted.transposes) wanted.lanes = kernel.lanes;
         if (i > 0 && (wanted.scatters || kernel.merges_lanes)) {
             const Update& update = node.stage->updates[i - 1];

@@ -310,6 +310,7 @@ private:
         };
         return node.is_output() || !node.is_pointwise() || problem_.partial.contains(node.name()) ||
                problem_.settled[id].is_named || merges_lanes(id) ||
+               sums_large_columns(problem_, id, 1) ||
                std::ranges::any_of(own_reads(problem_, id, along), runs_along_rows);
     }
 

@@ -1,5 +1,7 @@
 #include "lower/band_plan.h"
 
+#include <set>
+
 #include "ir/prove.h"
 #include "support/error.h"
 #include "support/overloaded.h"
@@ -52,17 +54,14 @@ std::vector<PlannedLoop> plan_band(const Band& band, const Tiling& tiling,
 
 std::vector<int> register_tiles(const Tree& body, const Tiling& tiling,
                                 const Definition& definition) {
-    std::vector<int> axes;
+    std::set<int> axes;
     bool hosts_others = false;
     for (const TreeNode* node = body.get(); node != nullptr;) {
         node = std::visit(
             Overloaded{
                 [&](const Band& band) {
                     for (const auto& [loop, joined] : plan_band(band, tiling, definition)) {
-                        const std::optional<int> parent = tiling.axes[loop.axis].parent;
-                        if (loop.kind >= LoopKind::vector && !joined && parent &&
-                            tiling.axes[*parent].cut->inner == loop.axis)
-                            axes.push_back(*parent);
+                        if (loop.kind >= LoopKind::vector && !joined) axes.insert(loop.axis);
                     }
                     return band.body.get();
                 },
@@ -75,7 +74,15 @@ std::vector<int> register_tiles(const Tree& body, const Tiling& tiling,
             },
             node->kind);
     }
-    return hosts_others ? axes : std::vector<int>();
+    // The parts of a cut come after it, so this finds a tile that is itself cut into such loops.
+    std::vector<int> tiled;
+    for (int axis = static_cast<int>(tiling.axes.size()); hosts_others && axis-- > 0;) {
+        const auto& cut = tiling.axes[axis].cut;
+        if (!cut || !axes.contains(cut->inner)) continue;
+        tiled.insert(tiled.begin(), axis);
+        if (axes.contains(cut->outer)) axes.insert(axis);
+    }
+    return tiled;
 }
 
 int constant_width(const Loop& loop, const Interval& bounds, const Tiling& tiling,

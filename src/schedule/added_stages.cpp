@@ -121,6 +121,8 @@ private:
 
     void add_wrapper(const Directive& directive, const Wrap& wrap) {
         const Symbol source = directive.stage;
+        if (wrap.is_clone && wrap.readers == std::vector{source})
+            return clone_in_itself(directive, wrap.name);
         Stage added = wrap.is_clone ? clone(directive, wrap.name) : copy(directive, wrap.name);
         const Symbol shared = shared_face(source);
         for (const Symbol name : direct_readers(directive, wrap)) {
@@ -131,6 +133,25 @@ private:
         const Stage* before = find_stage(source);
         const auto position = before == nullptr ? 0 : before - stages().data() + 1;
         stages().insert(stages().begin() + position, std::move(added));
+    }
+
+    /// The definitions move to the clone, which can be tiled or inlined as no output can.
+    void clone_in_itself(const Directive& directive, Symbol name) {
+        Stage twin = clone(directive, name);
+        twin.bounds.clear();
+        if (!find_all(twin.value, Op::Undef).empty()) {
+            fail(directive.where,
+                 "cannot clone `{}` in itself: it keeps what its buffer holds already",
+                 directive.stage);
+        }
+        std::erase_if(result_.directives, [&](const Directive& other) {
+            return other.stage == directive.stage && other.definition > 0;
+        });
+        Stage& stage = *find_stage(directive.stage);
+        stage.value = copy(directive, name).value;
+        redirect_reads(stage, stage.name, name);
+        stage.updates.clear();
+        stages().insert(stages().begin() + (&stage - stages().data()), std::move(twin));
     }
 
     Stage copy(const Directive& directive, Symbol name) {
