@@ -8,6 +8,7 @@
 #include "autoschedule/forecast.h"
 #include "autoschedule/group_directives.h"
 #include "autoschedule/grouping.h"
+#include "autoschedule/variations.h"
 #include "schedule/added_stages.h"
 
 namespace tilewright::core {
@@ -43,13 +44,6 @@ private:
     const StageGraph* graph_;
 };
 
-/// What is decided before stages are grouped.
-struct Variation {
-    /// `Wrap`s.
-    Directives copies;
-    Overrides overrides;
-};
-
 struct Candidate {
     Variation variation;
     std::shared_ptr<const Problem> problem;
@@ -67,7 +61,7 @@ public:
         const StageGraph& users = programs_.emplace_back(graph, given).graph();
         factoring_ = factor_reductions(users, sizes, machine, settled_by(given, users));
         factored_ = &programs_.emplace_back(users, factoring_.directives).graph();
-        best_ = &evaluate({outputs_in_registers(), {}}, nullptr, {});
+        best_ = &evaluate(first_variation(*factored_, settled_by(given, *factored_)), nullptr, {});
         const auto is_reordered = [](const Kernel& kernel) {
             return !std::ranges::is_sorted(kernel.order);
         };
@@ -137,78 +131,25 @@ private:
                                         std::move(workload), std::move(groupings));
     }
 
-    static bool can_move_out(const GraphNode& node, const Settled& settled) {
-        return node.is_output() && !node.updates.empty() && !settled.is_named &&
-               find_all(node.value, Op::Undef).empty();
-    }
-
-    /// What lets an array be computed, or searched, under another name.
-    static Directive copy_of(const GraphNode& node, NameSupply& names) {
-        if (!node.is_output()) return {node.name(), Wrap{names.fresh(node.name().str() + "_copy")}};
-        return {node.name(), Wrap{names.fresh(node.name().str() + "_clone"), {node.name()}, true}};
-    }
-
-    /// An output whose elements are independent takes all its updates before it is stored.
-    Directives outputs_in_registers() const {
-        const std::vector<Settled> settled = settled_by(given_, *factored_);
-        NameSupply names = names_unused_by(factored_->program());
-        Directives clones;
-        for (const int id : factored_->outputs()) {
-            const GraphNode& node = (*factored_)[id];
-            if (can_move_out(node, settled[id]) && node.is_pointwise())
-                clones.push_back(copy_of(node, names));
-        }
-        return clones;
-    }
-
     void descend() {
         tried_.clear();
         for (bool has_moved = true; has_moved;) has_moved = vary();
     }
 
-    /// Inlining looks at arithmetic alone, so each large array that ends up at the root gets
-    /// another chance: a pure stage to be inlined, and one with updates to be computed in tiles of
-    /// a copy. A table among the inputs is copied too.
+    /// Moves on to the best variation on the largest array that has a better one.
     bool vary() {
         const Candidate& from = *best_;
-        std::multimap<double, int, std::greater<>> by_size;
-        for (const Group& group : from.groupings.front().groups) {
-            for (const int id : group.stages) {
-                const Kernel& kernel = from.workload.at(id);
-                const bool can_change =
-                    kernel.can_be_fused ||
-                    can_move_out(from.problem->graph[id], from.problem->settled[id]);
-                if (can_change && kernel.bytes() > machine_.caches.back().capacity / 4 &&
-                    (id == group.root() || !kernel.indivisible.empty()))
-                    by_size.emplace(kernel.bytes(), id);
+        for (const int id : arrays_to_vary(*from.problem, from.workload, from.groupings.front())) {
+            if (!tried_.insert(from.problem->graph[id].name()).second) continue;
+            for (Variation& variation :
+                 variations_on(*from.problem, from.workload, from.variation, id)) {
+                if (budget_.is_spent()) break;
+                const bool has_new_stage = variation.copies.size() > from.variation.copies.size();
+                const Candidate& other =
+                    evaluate(std::move(variation), has_new_stage ? nullptr : from.problem, {});
+                if (other.cycles() * variation_gain < best_->cycles()) best_ = &other;
             }
-        }
-        for (const auto& [id, kernel] : from.workload) {
-            const bool is_input = from.problem->graph[id].is_input();
-            if (is_input && kernel.wants_copy && !from.problem->settled[id].is_named)
-                by_size.emplace(0, id);
-        }
-        for (const int id : std::views::values(by_size)) {
-            const GraphNode& node = from.problem->graph[id];
-            if (budget_.is_spent()) return false;
-            if (from.variation.overrides.inlines.contains(node.name()) ||
-                !tried_.insert(node.name()).second)
-                continue;
-            Variation variation = from.variation;
-            const bool copies = node.is_input() || from.workload.at(id).passes > 1;
-            if (copies) {
-                NameSupply names = names_unused_by(from.problem->graph.program());
-                variation.copies.push_back(copy_of(node, names));
-                variation.overrides.inlines[std::get<Wrap>(variation.copies.back().action).name] =
-                    false;
-            } else {
-                variation.overrides.inlines[node.name()] = true;
-            }
-            const Candidate& other =
-                evaluate(std::move(variation), copies ? nullptr : from.problem, {});
-            if (other.cycles() * variation_gain >= from.cycles()) continue;
-            best_ = &other;
-            return true;
+            if (best_ != &from) return true;
         }
         return false;
     }

@@ -40,6 +40,7 @@ double operation_cycles(const Expr& e, const Machine& machine) {
     case Op::Tuple:
     case Op::Reinterpret: return 0;
     case Op::Cast: return conversion * registers;
+    case Op::Fma:
     case Op::Mul: return multiplication * registers;
     case Op::Sqrt: return float_division * registers;
     case Op::Div:

@@ -10,7 +10,7 @@ namespace {
 constexpr double weight_of_smaller = 0.15;
 constexpr double shrinking = 3.2;
 /// A longer step makes more code, so it must gain this much.
-constexpr double step_gain = 1.03;
+constexpr double step_gain = 1.01;
 /// Bands of vectors are at least this long.
 constexpr int shortest_row = 32;
 constexpr double narrow_band = 128;
