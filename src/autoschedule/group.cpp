@@ -33,6 +33,8 @@ constexpr double straggle = 0.25;
 
 /// Rows are jammed if their neighbours share this much of their work.
 constexpr double worthwhile_sharing = 0.15;
+/// A stage with no line buffers, which would have to be taller, needs less reason.
+constexpr double lone_sharing = 0.05;
 constexpr int most_jammed_rows = 4;
 /// Jamming makes code several times longer, so it stops at these many nodes and kernels.
 constexpr size_t most_jammed_nodes = 400;
@@ -118,9 +120,11 @@ void GroupModel::set_sweep(std::optional<int> axis, int step) {
 
 int GroupModel::jam_of(const Part& part, double rows) const {
     const Kernel& kernel = *part.kernel;
+    const bool is_alone = arrays_.size() == 1 || !arrays_[1].is_member;
     const double copies = kernel.channels ? kernel.extents[*kernel.channels] : 1;
     if (!may_jam_ || kernel.lanes == 1 || kernel.across || kernel.passes > 1 ||
-        kernel.shared[*part.role.swept] < worthwhile_sharing * kernel.cycles)
+        kernel.shared[*part.role.swept] <
+            (is_alone ? lone_sharing : worthwhile_sharing) * kernel.cycles)
         return 1;
     int jam = 1;
     while (2 * jam <= std::min<double>(rows, most_jammed_rows) &&

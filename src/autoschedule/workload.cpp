@@ -272,6 +272,9 @@ private:
         for (auto& [d, next] : body.next) {
             if (others.known.contains({site.host, &*next(site.read)})) {
                 kernel.shared[d] += price.cycles;
+            } else if (others.known.contains({site.host, &*next(next(site.read))})) {
+                // Two of four rows find it, and not three.
+                kernel.shared[d] += price.cycles * 2 / 3;
             } else if (site.times > 1 && site.times <= short_reduction) {
                 for (const Reach& reach : footprint_of(site.read, graph_[site.host].axes)) {
                     if (reach.axis == d && reach.scale == 1)

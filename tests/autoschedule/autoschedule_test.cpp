@@ -39,7 +39,9 @@ public:
     explicit Scheduled(const std::string& text, int cores = 4)
         : parsed_(text),
           sizes_(expected_sizes(parsed_.program, nullptr)),
-          directives_(autoschedule(parsed_.graph, sizes_, described_machine(cores)).directives),
+          directives_(autoschedule(parsed_.graph, sizes_, described_machine(cores),
+                                   parsed_.source.directives)
+                          .directives),
           added_(add_stages(parsed_.program, directives_)),
           graph_(added_.program),
           extents_(expected_extents(graph_, sizes_)) {
@@ -365,6 +367,97 @@ output t(x) = a(x, 0))");
         EXPECT_FALSE(scheduled[output].is_fused) << scheduled.text();
         EXPECT_GE(scheduled[output].lanes, 8) << scheduled.text();
     }
+}
+
+using testing::HasSubstr;
+using testing::Not;
+
+TEST(Layout, FollowsTheRowsOfInterleavedPixels) {
+    const Scheduled scheduled(R"(input a: u8[c, x, y]
+h(c, x, y) = u16(a(c, x, y)) + a(c, x + 1, y) + a(c, x + 2, y) + a(c, x + 3, y)
+output o(c, x, y) = u8((h(c, x, y) + h(c, x, y + 1) + h(c, x, y + 2) + h(c, x, y + 3)) / 16)
+estimate a(c: 0..2, x: 0..2002, y: 0..2002)
+estimate o(c: 0..2, x: 0..1999, y: 0..1999))");
+    EXPECT_THAT(scheduled.text(), AllOf(HasSubstr("unroll(cu)"), HasSubstr("vectorize(x"),
+                                        Not(HasSubstr("vectorize(c"))));
+}
+
+TEST(Layout, TransposesInBlocks) {
+    EXPECT_THAT(Scheduled(image + "output o(x, y) = a(y, x)").text(), HasSubstr("yu, 16"));
+}
+
+TEST(Layout, TurnsAScanAlongRowsSoThatItHasVectors) {
+    const Scheduled scheduled(image + R"(s(x, y) = undef(f32)
+s(0, y) = a(0, y)
+s(t, y) = 0.9 * s(t - 1, y) + a(t, y) for t(1, 3999)
+output o(x, y) = 2 * s(x, y))");
+    EXPECT_THAT(scheduled.text(), HasSubstr("reorder_storage(y, x)"));
+    EXPECT_TRUE(scheduled["s"].is_fused) << scheduled.text();
+    EXPECT_GE(scheduled["s"].lanes, 8) << scheduled.text();
+}
+
+TEST(Autoschedule, FusesTheSumOfARowWithItsReader) {
+    const Scheduled scheduled(
+        image + "rdom s(0, a.width())\nm(y) = sum(a(s, y))\noutput o(x, y) = a(x, y) / m(y)");
+    EXPECT_TRUE(scheduled["m_sum_part"].is_fused) << scheduled.text();
+    EXPECT_GE(scheduled["m_sum_part"].lanes, 8) << scheduled.text();
+}
+
+TEST(Autoschedule, AccumulatesAnOutputInRegisters) {
+    const Scheduled scheduled(product);
+    EXPECT_TRUE(scheduled.is_inlined("o_clone")) << scheduled.text();
+    EXPECT_THAT(scheduled.text(), HasSubstr("unroll("));
+}
+
+TEST(Autoschedule, CopiesASmallTableSoThatItCanBePermuted) {
+    EXPECT_THAT(Scheduled(sized("input t: u8[x]\noutput o(x, y) = t(a(x, y))", 4000, 3000)).text(),
+                HasSubstr("t.in()"));
+}
+
+TEST(FillingIn, KeepsWhatIsGivenAndSchedulesTheRest) {
+    const auto with = [](const std::string& given) {
+        return Scheduled(sized(blur, 4000, 3000) + "\nschedule\n" + given);
+    };
+    const Scheduled placed = with("across.compute_root()");
+    EXPECT_FALSE(placed["across"].is_fused);
+    EXPECT_GE(placed["across"].tasks, 4);
+    EXPECT_GE(placed["o"].lanes, 8);
+
+    EXPECT_TRUE(with("across.compute_inline()").is_inlined("across"));
+
+    const Scheduled looped = with("o.vectorize(x, 4)");
+    EXPECT_EQ(looped["o"].lanes * looped["o"].tasks, 4);
+    EXPECT_GE(looped["across"].tasks, 4);
+
+    const Scheduled nested = with("edge.compute_at(o, y)");
+    EXPECT_TRUE(nested["edge"].is_fused && nested.is_inlined("across")) << nested.text();
+    EXPECT_GE(nested["edge"].lanes, 8);
+}
+
+TEST(Finalists, DifferAndStartWithTheSearchsChoice) {
+    for (const std::string& program : {sized(blur, 4000, 3000), volume, product}) {
+        const Parsed parsed(program);
+        const Sizes sizes = expected_sizes(parsed.program, nullptr);
+        const std::vector<Plan> plans = finalists(parsed.graph, sizes, described_machine(4), 3);
+        std::set<std::string> texts;
+        for (const Plan& plan : plans) texts.insert(print_directives(plan.directives));
+        EXPECT_EQ(texts.size(), 3U) << program;
+        EXPECT_EQ(print_directives(plans.front().directives), Scheduled(program).text());
+    }
+}
+
+TEST(Budget, LeavesAValidScheduleWhenItRunsOut) {
+    std::string stages = "f0(x, y) = u16(repeat_edge(a)(x, y))";
+    for (int i = 1; i <= 300; ++i)
+        stages += fmt::format(
+            "\nf{0}(x, y) = f{1}(x - 1, y - 1) * f{1}(x + 1, y + 1) + f{1}(x, y) / 3", i, i - 1);
+    const Parsed parsed(sized(stages + "\noutput o(x, y) = f300(x, y)", 2000, 2000));
+    const Plan plan =
+        autoschedule(parsed.graph, expected_sizes(parsed.program, nullptr), described_machine(4));
+    EXPECT_TRUE(plan.is_cut_short);
+    const ScheduledProgram added = add_stages(parsed.program, plan.directives);
+    EXPECT_NO_THROW(build_tree(StageGraph(added.program), added.directives));
+    for (const GroupForecast& group : plan.groups) EXPECT_GE(group.tasks, 4);
 }
 
 }  // namespace
