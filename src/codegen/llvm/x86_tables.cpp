@@ -83,6 +83,9 @@ Value* look_up(llvm::IRBuilder<>& builder, const Machine& machine, llvm::Type* e
     const auto count =
         static_cast<int>(llvm::cast<llvm::FixedVectorType>(keys->getType())->getNumElements());
     TableSearch table(builder, machine, static_cast<int>(element->getScalarSizeInBits() / 8), read);
+    // Narrowed before they are padded, keys that were computed narrow are never widened.
+    if (element->getScalarSizeInBits() <= 16)
+        keys = builder.CreateTrunc(keys, keys->getType()->getWithNewBitWidth(16));
     std::vector<Value*> parts;
     for (int first = 0; first < count; first += table.lanes()) {
         const int used = std::min(table.lanes(), count - first);
