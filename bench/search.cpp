@@ -13,8 +13,9 @@
 namespace bench {
 namespace {
 
-core::Program program_of(const Benchmark& benchmark, const Target& target) {
-    const Pipeline pipeline = define_for_tilewright(benchmark, target, false).pipeline;
+/// With true estimates, so that predictions are for the size that runs.
+core::Program program_of(const Benchmark& benchmark) {
+    const Pipeline pipeline = define(benchmark, 1).pipeline;
     return detail::build_program(pipeline, SourceLocation::current()).program;
 }
 
@@ -35,7 +36,7 @@ struct Problem {
 SearchCost measure_search(const Benchmark& benchmark, const Target& target) {
     const auto cost = share_with_children<SearchCost>();
     const auto failure = failure_in_child([&] {
-        const Problem problem(program_of(benchmark, target), target);
+        const Problem problem(program_of(benchmark), target);
         cost->seconds = seconds_of([&] {
             core::autoschedule(core::StageGraph(problem.program), problem.sizes, problem.machine);
         });
@@ -47,7 +48,7 @@ SearchCost measure_search(const Benchmark& benchmark, const Target& target) {
 
 std::vector<Finalist> compile_finalists(const Benchmark& benchmark, const Buffers& buffers,
                                         const Target& target, int count) {
-    const core::Program program = program_of(benchmark, target);
+    const core::Program program = program_of(benchmark);
     const Problem problem(program, target);
     const core::StageGraph graph(problem.program);
     std::vector<Finalist> compiled;

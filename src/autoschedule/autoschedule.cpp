@@ -1,5 +1,6 @@
 #include "autoschedule/autoschedule.h"
 
+#include <cmath>
 #include <deque>
 #include <memory>
 #include <ranges>
@@ -15,12 +16,17 @@ namespace tilewright::core {
 namespace {
 
 /// Arrays priced: about half a second. One variation may spend `variation_budget` of it.
-constexpr int64_t search_budget = 6'000'000;
-constexpr int64_t variation_budget = 1'500'000;
+constexpr int64_t search_budget = 4'000'000;
+constexpr int64_t variation_budget = 1'200'000;
 /// To price a read takes as long as pricing this many arrays.
 constexpr int64_t effort_of_a_read = 40;
 /// A variation makes more code or more stages, so it must gain this much.
 constexpr double variation_gain = 1.01;
+
+/// Finalists differ in this share of their time. Groups with the same loops are alike if their
+/// times are within `same_time`.
+constexpr double least_change = 0.25;
+constexpr double same_time = 0.03;
 
 /// A program, with the stages that some directives add to it.
 class Extended {
@@ -43,6 +49,25 @@ private:
     std::unique_ptr<StageGraph> own_graph_;
     const StageGraph* graph_;
 };
+
+/// The share of a plan's time that is in groups with other loops, or other work, than in `known`.
+double share_changed(const Plan& known, const Plan& plan) {
+    const auto is_same = [&](Symbol stage) {
+        const auto of_stage =
+            std::views::filter([&](const Directive& one) { return one.stage == stage; });
+        return std::ranges::equal(known.directives | of_stage, plan.directives | of_stage, {},
+                                  &Directive::action, &Directive::action);
+    };
+    double changed = 0;
+    for (const GroupForecast& group : plan.groups) {
+        const auto is_alike = [&](const GroupForecast& other) {
+            return other.stages.front() == group.stages.front() && is_same(group.stages.front()) &&
+                   std::abs(other.seconds - group.seconds) < same_time * group.seconds;
+        };
+        if (std::ranges::none_of(known.groups, is_alike)) changed += group.seconds;
+    }
+    return changed / plan.seconds;
+}
 
 struct Candidate {
     Variation variation;
@@ -94,17 +119,14 @@ public:
             for (const Grouping& grouping : candidate.groupings)
                 ranked.emplace(grouping.cycles, std::pair(&candidate, &grouping));
         }
-        const auto same = [](const Directive& a, const Directive& b) {
-            return a.stage == b.stage && a.definition == b.definition && a.action == b.action;
-        };
         std::vector<Plan> plans{best()};
         for (const auto& [candidate, grouping] : std::views::values(ranked)) {
             if (plans.size() >= count) break;
             Plan next = plan(*candidate, *grouping);
-            const auto is_known = [&](const Plan& other) {
-                return std::ranges::equal(other.directives, next.directives, same);
+            const auto is_like = [&](const Plan& other) {
+                return share_changed(other, next) < least_change;
             };
-            if (std::ranges::none_of(plans, is_known)) plans.push_back(std::move(next));
+            if (std::ranges::none_of(plans, is_like)) plans.push_back(std::move(next));
         }
         return plans;
     }

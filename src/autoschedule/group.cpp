@@ -1,5 +1,6 @@
 #include "autoschedule/group.h"
 
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -25,9 +26,14 @@ constexpr double cached_stall = 0.25;
 /// The hardware follows about this many runs of an array from one step to the next.
 constexpr double most_streams = 16;
 
-/// Compute and the levels of memory overlap, but not perfectly. This share of the smaller ones adds
-/// to the largest.
+/// Loads, arithmetic and stores use different ports, and take this share of the sum of their times.
+constexpr double port_overlap = 0.7;
+/// The levels of memory overlap each other, and compute overlaps them, but not perfectly. These
+/// shares of the smaller times add to the largest.
+constexpr double exposed_traffic = 0.5;
 constexpr double exposed_share = 0.3;
+/// A reader with this many loads for each point finds those of its last step again.
+constexpr double dense_reads = 16;
 /// The cores finish this share of a task apart on average, even when the tasks divide evenly.
 constexpr double straggle = 0.25;
 
@@ -55,6 +61,11 @@ double run_length(const Kernel& kernel, const Footprint& footprint, std::span<co
         if (part + 1 < kernel.extents[d]) break;
     }
     return length;
+}
+
+double overlapped(std::span<const double> times, double exposed) {
+    const double largest = std::ranges::max(times);
+    return largest + (exposed * (std::accumulate(times.begin(), times.end(), 0.0) - largest));
 }
 
 double jammed_cycles(const Kernel& kernel, const Role& role) {
@@ -163,7 +174,8 @@ double GroupModel::compute_cycles(const Part& part, std::span<const double> span
     const Kernel& kernel = *part.kernel;
     const Role& role = part.role;
     const bool has_channels = unrolls_channels(kernel, role, span);
-    double each = jammed_cycles(kernel, role) + (has_channels ? 0 : kernel.channel_saving);
+    double each =
+        port_overlap * (jammed_cycles(kernel, role) + (has_channels ? 0 : kernel.channel_saving));
     if (kernel.across &&
         extent(role.need[*kernel.across], span, kernel.extents[*kernel.across]) < transposed_rows)
         each += gathered_load;
@@ -209,18 +221,24 @@ GroupCosts GroupModel::costs(const Group& group) const {
         const Kernel& kernel = *part.kernel;
         const Role& role = part.role;
         const bool is_local = part.is_member && !sweeps.empty();
-        const double window = part.is_passed_over ? 0 : elements(part.window, step, kernel.extents);
+        double window = part.is_passed_over ? 0 : elements(part.window, step, kernel.extents);
         const double points = is_local && role.swept && !role.slides
                                   ? steps * elements(role.need, step, kernel.extents)
                                   : elements(role.need, tile, kernel.extents);
         double loads = 0;
-        for (const auto& [reader, each] : part.readers) loads += each * computed[reader];
+        bool is_dense = false;
+        for (const auto& [reader, each] : part.readers) {
+            loads += each * computed[reader];
+            is_dense |= each >= dense_reads;
+        }
+        // The hull of many scattered reads is far larger than what they touch.
+        if (!(is_local && role.slides) && is_dense) window = std::min(window, loads / steps);
         computed.push_back(points);
         if (part.is_member) {
             compute += compute_cycles(part, role.swept ? step : tile, points);
             done += points * kernel.cycles;
             needed += kernel.points() * kernel.cycles;
-            costs.needed_compute += kernel.points() * jammed_cycles(kernel, role);
+            costs.needed_compute += kernel.points() * port_overlap * jammed_cycles(kernel, role);
         }
         if (is_local) {
             compute += buffer_cycles + (role.swept ? steps * window_cycles : 0);
@@ -244,15 +262,16 @@ GroupCosts GroupModel::costs(const Group& group) const {
                               : 0});
     }
 
-    std::vector<double> parts = traffic_cycles(machine_, sweeps, steps);
-    for (size_t level = 0; level < parts.size(); ++level)
-        costs.traffic_bytes.push_back(costs.tasks * parts[level] *
-                                      machine_.caches[level].fill_rate);
-    parts.push_back(compute);
-    const double largest = std::ranges::max(parts);
+    std::vector<double> parts;
+    parts.reserve(machine_.caches.size());
+    costs.traffic_bytes.reserve(machine_.caches.size());
+    for (const Traffic& level : traffic_of(machine_, sweeps, steps)) {
+        costs.traffic_bytes.push_back(costs.tasks * level.bytes);
+        parts.push_back(level.cycles);
+    }
+    const double traffic = overlapped(parts, exposed_traffic);
     const double task =
-        task_cycles + stalls + largest +
-        (exposed_share * (std::accumulate(parts.begin(), parts.end(), 0.0) - largest));
+        task_cycles + stalls + overlapped(std::array{compute, traffic}, exposed_share);
     if (needed > 0) costs.recomputation = std::max(costs.tasks * done / needed, 1.0);
     const double rounds = std::max(std::ceil(costs.tasks / machine_.cores), longest) + straggle;
     costs.cycles =

@@ -26,6 +26,8 @@ struct Axis {
     double extent = 1;
     /// Of a reduction axis: whether it carries no dependence.
     bool is_free = true;
+    /// Of a pure axis: whether the value stays the same along it.
+    bool is_idle = false;
 };
 
 /// The loops of one definition, each list innermost first.
@@ -84,19 +86,27 @@ public:
         parallelize();
     }
 
-    bool walks_rows() const { return walks_rows_ && !loops_.reduction.empty(); }
+    /// The loop that goes from one row of vectors to the next.
+    std::optional<Symbol> rows() const { return rows_; }
 
     /// Each element takes all its iterations in turn, beside a few others.
     void accumulate(std::optional<size_t> along, int lanes) {
         const bool is_long = points_of(loops_.reduction) >= long_reduction;
         if (along) vectorize(loops_.pure[*along], is_long ? accumulators * lanes : lanes);
         if (along) std::rotate(pure(0), pure(*along), pure(*along + 1));
+        // What is read for one row is then stored everywhere that it goes, while it is at hand.
+        size_t next = along ? 1 : 0;
+        for (size_t at = next; at < loops_.pure.size(); ++at) {
+            if (loops_.pure[at].is_idle) std::rotate(pure(next++), pure(at), pure(at + 1));
+        }
+        if (along && loops_.reduction.empty() && next < loops_.pure.size())
+            rows_ = loops_.pure[next].name;
         parallelize();
     }
 
     /// Each step of the reduction covers a row, or a thread's piece of it.
     void sweep_rows(size_t along, int lanes) {
-        walks_rows_ = true;
+        if (!loops_.reduction.empty()) rows_ = loops_.reduction[0].name;
         std::rotate(pure(0), pure(along), pure(along + 1));
         Axis& row = loops_.pure[0];
         const double others = points_of(loops_.pure) / row.extent;
@@ -213,7 +223,7 @@ private:
     Loops loops_;
     double work_;
     int cores_;
-    bool walks_rows_ = false;
+    std::optional<Symbol> rows_;
     Directives& directives_;
     NameSupply names_;
     /// The order that the splits alone give.
@@ -239,7 +249,10 @@ Loops loops_of(const StageGraph& graph, int stage, int index, const std::vector<
     }
     for (size_t d = 0; d < extents.size(); ++d) {
         if (!definition.pure_axes[d]) continue;
-        loops.pure.push_back({graph[stage].array->axes[d], extents[d]});
+        const Symbol axis = graph[stage].array->axes[d];
+        loops.pure.push_back(
+            {axis, extents[d], true,
+             index == 0 && definition.value->reads_memory && !uses(definition.value, axis)});
     }
     return loops;
 }
@@ -291,10 +304,9 @@ void choose_loops(const Arrangement& wanted, LoopWriter& writer) {
     }
 }
 
-/// The hardware does not follow a scan down a narrow band of a large array.
+/// The hardware does not follow a walk down a narrow band of a large array.
 void prefetch_rows(const Problem& problem, const Workload& workload, int stage, int index,
-                   Directives& directives) {
-    const Definition& definition = problem.graph[stage].definition(index);
+                   Symbol rows, Directives& directives) {
     const Kernel& kernel = workload.at(stage);
     if (!kernel.sources.contains(index)) return;
     for (const int id : kernel.sources.at(index)) {
@@ -303,10 +315,7 @@ void prefetch_rows(const Problem& problem, const Workload& workload, int stage, 
         if (!is_outer || source.bytes() < static_cast<double>(problem.machine.streaming_bytes()))
             continue;
         directives.push_back(
-            {kernel.name,
-             PrefetchAhead{source.name, definition.axes[0]->name, prefetched_steps},
-             {},
-             index});
+            {kernel.name, PrefetchAhead{source.name, rows, prefetched_steps}, {}, index});
     }
 }
 
@@ -342,11 +351,10 @@ void add_update_directives(const Problem& problem, const Workload& workload, int
                           loops_of(problem.graph, stage, i, extents, problem.sizes),
                           at_root ? problem.machine.cores : 1, directives);
         choose_loops(wanted, writer);
-        const bool walks_rows = writer.walks_rows();
+        const std::optional<Symbol> rows = writer.rows();
         std::move(writer).finish();
-        if (walks_rows && !wanted.transposes &&
-            extents[*kernel.along] < kernel.extents[*kernel.along])
-            prefetch_rows(problem, workload, stage, i, directives);
+        if (rows && !wanted.transposes && extents[*kernel.along] < kernel.extents[*kernel.along])
+            prefetch_rows(problem, workload, stage, i, *rows, directives);
     }
 }
 

@@ -18,8 +18,8 @@ constexpr size_t most_unrolled_nodes = 2500;
 /// Cycles for one clamped read in a scalar border, with the arithmetic that it feeds.
 constexpr double border_read = 4;
 /// The share of a vector's cost that an operation has where it is the same in all lanes: within a
-/// reduction's loop, and where it leaves the row.
-constexpr double uniform_in_loop = 0.6;
+/// reduction's loop, which takes several vectors at a time, and where it leaves the row.
+constexpr double uniform_in_loop = 0.15;
 constexpr double uniform_in_row = 0.02;
 /// Channels are unrolled if that saves this share of a kernel's work.
 constexpr double worthwhile_saving = 0.08;

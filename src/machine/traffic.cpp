@@ -7,6 +7,13 @@ namespace {
 
 /// A cache is not a scratchpad: conflicts start to evict data when it is about this full.
 constexpr double usable_share = 0.5;
+/// A window's rows are too many and too short for the prefetchers, so they come back more slowly
+/// than new data streams in.
+constexpr double revisit_cost = 2;
+/// Other programs share the last cache, and a schedule also serves `growth` times the points. So
+/// this share of what only just fits there is priced as if it did not.
+constexpr double doubt_of_last_cache = 0.3;
+constexpr double growth = 10;
 
 /// The share of reuses that miss, which rises from none to all as the data outgrows the cache.
 double miss_rate(double bytes, double capacity) {
@@ -15,29 +22,34 @@ double miss_rate(double bytes, double capacity) {
 
 }  // namespace
 
-std::vector<double> traffic_cycles(const Machine& machine, const std::vector<Sweep>& sweeps,
-                                   double steps) {
+std::vector<Traffic> traffic_of(const Machine& machine, const std::vector<Sweep>& sweeps,
+                                double steps) {
     double working_set = 0;
     double resident = 0;
     for (const Sweep& sweep : sweeps) {
         working_set += sweep.window;
-        resident += sweep.resident;
+        resident += sweep.resident / machine.cores;
     }
-    std::vector<double> cycles;
+    std::vector<Traffic> levels;
+    levels.reserve(machine.caches.size());
     for (const MemoryLevel& cache : machine.caches) {
-        const double cold = miss_rate(resident / machine.cores, cache.capacity);
+        const double doubt = &cache == &machine.caches.back() ? doubt_of_last_cache : 0;
         const double evicted = miss_rate(working_set, cache.capacity);
         double bytes = 0;
+        double priced = 0;
         for (const Sweep& sweep : sweeps) {
+            const double held = sweep.resident > 0 ? resident : std::max(working_set, sweep.filled);
+            const double cold = miss_rate(held, cache.capacity);
+            const double at_risk = doubt * (miss_rate(growth * held, cache.capacity) - cold);
             const double first_touches = sweep.distinct * sweep.passes;
             const double touches = std::min(sweep.window * steps, sweep.distinct + sweep.loaded);
-            const double reuses = std::max(touches - sweep.distinct, 0.0);
-            const double spilled = std::max(evicted, miss_rate(sweep.filled, cache.capacity));
-            bytes += (first_touches * (sweep.resident > 0 ? cold : spilled)) + (reuses * evicted);
+            const double revisits = std::max(touches - sweep.distinct, 0.0) * evicted;
+            bytes += (first_touches * cold) + revisits;
+            priced += (first_touches * (cold + at_risk)) + (revisits * revisit_cost);
         }
-        cycles.push_back(bytes / cache.fill_rate);
+        levels.push_back({bytes, priced / cache.fill_rate});
     }
-    return cycles;
+    return levels;
 }
 
 }  // namespace tilewright::core

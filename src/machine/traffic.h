@@ -24,9 +24,14 @@ struct Sweep {
     double filled = 0;
 };
 
-/// For each cache, the cycles that one tile of `steps` steps spends moving bytes in and out of it.
+struct Traffic {
+    double bytes = 0;
+    double cycles = 0;
+};
+
+/// For each cache, what one tile of `steps` steps moves in and out of it.
 /// Windows that fit a cache together are fetched once, and those that do not, at every step.
-std::vector<double> traffic_cycles(const Machine& machine, const std::vector<Sweep>& sweeps,
-                                   double steps);
+std::vector<Traffic> traffic_of(const Machine& machine, const std::vector<Sweep>& sweeps,
+                                double steps);
 
 }  // namespace tilewright::core

@@ -59,12 +59,10 @@ TEST(Footprint, ComposesAcrossAChangeOfRate) {
 
 /// The bytes that enter each cache.
 std::vector<double> bytes_moved(const std::vector<Sweep>& sweeps, double steps) {
-    const Machine machine = described_machine(1);
-    std::vector<double> moved = traffic_cycles(machine, sweeps, steps);
-    for (size_t i = 0; i < moved.size(); ++i) {
-        moved[i] = std::round(moved[i] * machine.caches[i].fill_rate);
-    }
-    return moved;
+    std::vector<double> bytes;
+    for (const Traffic& level : traffic_of(described_machine(1), sweeps, steps))
+        bytes.push_back(std::round(level.bytes));
+    return bytes;
 }
 
 TEST(Traffic, FetchesAWindowOnceIfItFitsAndElseAtEveryStep) {
