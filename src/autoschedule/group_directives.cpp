@@ -175,15 +175,14 @@ private:
             step_ = {kernel.name, has_steps ? outermost.front() : root.loop(*group_.sweep_axis)};
     }
 
-    /// Innermost first. The sweep is cut even where one tile spans it, so that the tasks grow in
-    /// number with the size.
+    /// Innermost first.
     std::vector<Symbol> cut_into_tasks(StageWriter& root) const {
         const Kernel& kernel = workload_.at(group_.root());
         std::vector<int> axes = kernel.order;
         move_to_front(axes, group_.sweep_axis);
         std::vector<Symbol> tasks;
         for (const int d : axes) {
-            if (group_.tile[d] < kernel.extents[d] || (d == group_.sweep_axis && group_.parallel))
+            if (group_.tile[d] < kernel.extents[d])
                 tasks.push_back(
                     root.cut(d, static_cast<int>(std::min<double>(group_.tile[d], 1 << 30)), "o"));
         }

@@ -10,10 +10,10 @@ constexpr double usable_share = 0.5;
 /// A window's rows are too many and too short for the prefetchers, so they come back more slowly
 /// than new data streams in.
 constexpr double revisit_cost = 2;
-/// Other programs share the last cache, and a schedule also serves `growth` times the points. So
-/// this share of what only just fits there is priced as if it did not.
+/// Other programs share the last cache, and a schedule also serves `most_growth` times the points.
+/// So this share of what only just fits there is priced as if it did not.
 constexpr double doubt_of_last_cache = 0.3;
-constexpr double growth = 10;
+constexpr double most_growth = 10;
 
 /// The share of reuses that miss, which rises from none to all as the data outgrows the cache.
 double miss_rate(double bytes, double capacity) {
@@ -40,7 +40,7 @@ std::vector<Traffic> traffic_of(const Machine& machine, const std::vector<Sweep>
         for (const Sweep& sweep : sweeps) {
             const double held = sweep.resident > 0 ? resident : std::max(working_set, sweep.filled);
             const double cold = miss_rate(held, cache.capacity);
-            const double at_risk = doubt * (miss_rate(growth * held, cache.capacity) - cold);
+            const double at_risk = doubt * (miss_rate(most_growth * held, cache.capacity) - cold);
             const double first_touches = sweep.distinct * sweep.passes;
             const double touches = std::min(sweep.window * steps, sweep.distinct + sweep.loaded);
             const double revisits = std::max(touches - sweep.distinct, 0.0) * evicted;
