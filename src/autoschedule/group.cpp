@@ -188,7 +188,8 @@ double GroupModel::compute_cycles(const Part& part, std::span<const double> span
                   : std::ceil(row / kernel.lanes) * std::min<double>(kernel.lanes, row);
     const double together = role.jam * (has_channels ? kernel.extents[*kernel.channels] : 1) *
                             (kernel.across ? transposed_rows : 1);
-    return points / row * ((computed * each) + (row_cycles(whole) * kernel.passes / together));
+    return points / row *
+           ((computed * each) + (row_cycles(whole, kernel.has_borders) * kernel.passes / together));
 }
 
 GroupCosts GroupModel::costs(const Group& group) const {

@@ -17,7 +17,7 @@ constexpr int tile_rows = 4;
 /// A reduction shorter than this gains less from a tile than the code for one costs to compile.
 constexpr double long_reduction = 16;
 /// A scatter finds its places and values this many at a time.
-constexpr int scattered_lanes = 16;
+constexpr int scattered_lanes = 64;
 /// Enough rows of a narrow band to cover the latency of memory.
 constexpr int prefetched_steps = 12;
 

@@ -26,6 +26,10 @@ constexpr double worthwhile_saving = 0.08;
 /// A stage leaves its natural layout for one that takes at most this share of the time.
 constexpr double better_layout = 0.9;
 
+bool is_clamp(const Expr& coordinate) {
+    return coordinate->op == Op::Min || coordinate->op == Op::Max;
+}
+
 /// A kernel that is still growing.
 struct Body {
     LaneDemands lanes;
@@ -176,7 +180,7 @@ private:
             const double row = stages_[id].shape.extents[*along];
             const double lanes = 1.0 * machine_.vector_bytes / graph_[id].array->type.bytes();
             own = (own * std::clamp(lanes / row, 1.0, scalar_penalty(machine_))) +
-                  (row_cycles(row) / row);
+                  (row_cycles(row, true) / row);
         }
         double cycles = own * stages_[id].points();
         const ArrayShape shape = shape_of(id, along);
@@ -244,8 +248,9 @@ private:
             const std::optional<int> along = workload_.at(site.host).along;
             const Footprint footprint = site_footprint(problem_, site.host, site.read);
             for (size_t d = 0; along && d < footprint.size(); ++d) {
-                const bool is_clamped = site.read[d]->op == Op::Min || site.read[d]->op == Op::Max;
-                if (!is_clamped || footprint[d].axis != along || footprint[d].scale == 0) continue;
+                if (!is_clamp(site.read[d]) || footprint[d].axis != along ||
+                    footprint[d].scale == 0)
+                    continue;
                 clamped[site.host].push_back(footprint[d]);
                 loads[site.host] += site.times;
             }
@@ -357,6 +362,9 @@ private:
         Footprint& all = reader.reads.try_emplace(id, footprint).first->second;
         all = hull(all, footprint);
         reader.sources[site.definition].insert(id);
+        reader.has_borders |= std::ranges::any_of(site.read->args, [&](const Expr& place) {
+            return is_clamp(place) && site.lane && uses(place, site.lane->name);
+        });
 
         const LoadPrice price = load(site, shape);
         if (const auto axis = std::ranges::find(axes, price.across); axis != axes.end()) {
@@ -482,9 +490,10 @@ Workload plan_workload(const Problem& problem, const Overrides& overrides, int64
     return Planner(problem, overrides, effort).plan();
 }
 
-double row_cycles(double whole_row) {
+double row_cycles(double whole_row, bool has_borders) {
     // A row this short has a constant length, and no borders.
-    return whole_row <= 32 ? 8 : 60;
+    if (whole_row <= 32) return 8;
+    return has_borders ? 60 : 25;
 }
 
 }  // namespace tilewright::core

@@ -57,6 +57,8 @@ struct Kernel {
     bool accumulates = false;
     /// Whether it adds up the lanes of a partial result.
     bool merges_lanes = false;
+    /// Whether it clamps a coordinate along its rows.
+    bool has_borders = false;
     bool can_stream = true;
     bool can_be_fused = true;
     bool can_host = true;
@@ -109,6 +111,6 @@ Workload plan_workload(const Problem& problem, const Overrides& overrides, int64
 constexpr int transposed_rows = 16;
 
 /// Cycles to start and end one row of a kernel: its bounds, row pointers, borders and tail.
-double row_cycles(double whole_row);
+double row_cycles(double whole_row, bool has_borders);
 
 }  // namespace tilewright::core

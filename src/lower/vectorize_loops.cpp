@@ -7,6 +7,7 @@
 #include "lower/interior.h"
 #include "lower/lookups.h"
 #include "lower/passes.h"
+#include "lower/scatters.h"
 #include "lower/shuffles.h"
 
 namespace tilewright::core {
@@ -14,8 +15,6 @@ namespace {
 
 /// Lane offsets are kept far enough within i32 to be added and compared there.
 constexpr int64_t largest_offset = 1 << 28;
-
-constexpr int most_unrolled_lanes = 16;
 
 /// An index across the lanes, as a part that all share plus one that differs.
 struct LaneIndex {
@@ -111,9 +110,7 @@ private:
         const bool conflicts = lanes_conflict_ && !own_.contains(first.target->name);
         if (conflicts || first.mode == StoreMode::atomic) {
             const auto step = as_accumulation(first.target, first.value);
-            if (!together && first.mode != StoreMode::atomic && varies(first.target) &&
-                width_ <= most_unrolled_lanes)
-                return scatter_in_order(first);
+
             if (together || !step || varies(first.target)) return lane_by_lane(stmt);
             const Expr total =
                 reduce_lanes(step->op == Op::Sub ? Op::Add : step->op, widen(step->term));
@@ -122,28 +119,6 @@ private:
         }
         if (together == nullptr) return widen(first);
         return map_children(stmt, [this](const Stmt& store) { return widen(*store.as<Store>()); });
-    }
-
-    /// Lanes that may meet update one after another, but find their places and values together.
-    Stmt scatter_in_order(const Store& store) {
-        Block block;
-        for (int lane = 0; lane < width_; ++lane) {
-            ExprMap done;
-            block.stmts.emplace_back(Store{in_lane(store.target, store.target->name, lane, done),
-                                           in_lane(store.value, store.target->name, lane, done)});
-        }
-        return block;
-    }
-
-    Expr in_lane(const Expr& e, Symbol changing, int lane, ExprMap& done) {
-        if (!varies(e) || !e->reads_memory) return at_lane(lane)(e);
-        if (const auto known = done.find(e); known != done.end()) return known->second;
-        const bool is_plain_load = e->op == Op::Load && !e[0]->reads_memory;
-        if (!is_index(e->type) && !is_plain_load && !reads_array(e, changing))
-            return done[e] = with_lanes(Op::Shuffle, e->type, {lane}, {widen(e)});
-        std::vector<Expr> args;
-        for (const Expr& arg : e->args) args.push_back(in_lane(arg, changing, lane, done));
-        return done[e] = with_args(e, std::move(args));
     }
 
     Stmt widen(const Store& store) {
@@ -362,8 +337,11 @@ private:
 
 Stmt vectorize_loops(const Stmt& body, Lowering& lowering) {
     const auto* loop = body.as<For>();
-    if (loop != nullptr && loop->kind == LoopKind::vector)
-        return Vectorizer(*loop, lowering.options.machine).run();
+    if (loop != nullptr && loop->kind == LoopKind::vector) {
+        const Stmt staged = stage_scatter(*loop, lowering.names);
+        return staged ? vectorize_loops(staged, lowering)
+                      : Vectorizer(*loop, lowering.options.machine).run();
+    }
     return map_children(body, [&](const Stmt& child) { return vectorize_loops(child, lowering); });
 }
 

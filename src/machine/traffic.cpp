@@ -35,6 +35,10 @@ std::vector<Traffic> traffic_of(const Machine& machine, const std::vector<Sweep>
     for (const MemoryLevel& cache : machine.caches) {
         const double doubt = &cache == &machine.caches.back() ? doubt_of_last_cache : 0;
         const double evicted = miss_rate(working_set, cache.capacity);
+        // Rows, and so windows, grow with the square root of an image's points.
+        const double doubted =
+            evicted +
+            (doubt * (miss_rate(std::sqrt(most_growth) * working_set, cache.capacity) - evicted));
         double bytes = 0;
         double priced = 0;
         for (const Sweep& sweep : sweeps) {
@@ -43,9 +47,9 @@ std::vector<Traffic> traffic_of(const Machine& machine, const std::vector<Sweep>
             const double at_risk = doubt * (miss_rate(most_growth * held, cache.capacity) - cold);
             const double first_touches = sweep.distinct * sweep.passes;
             const double touches = std::min(sweep.window * steps, sweep.distinct + sweep.loaded);
-            const double revisits = std::max(touches - sweep.distinct, 0.0) * evicted;
-            bytes += (first_touches * cold) + revisits;
-            priced += (first_touches * (cold + at_risk)) + (revisits * revisit_cost);
+            const double revisits = std::max(touches - sweep.distinct, 0.0);
+            bytes += (first_touches * cold) + (revisits * evicted);
+            priced += (first_touches * (cold + at_risk)) + (revisits * doubted * revisit_cost);
         }
         levels.push_back({bytes, priced / cache.fill_rate});
     }
