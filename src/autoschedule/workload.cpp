@@ -1,10 +1,10 @@
 #include "autoschedule/workload.h"
 
-#include <cmath>
 #include <numeric>
 #include <utility>
 
 #include "autoschedule/lanes.h"
+#include "autoschedule/stage_pricer.h"
 #include "ir/simplify.h"
 
 namespace tilewright::core {
@@ -15,25 +15,14 @@ constexpr size_t most_nodes = 4000;
 constexpr int most_depth = 1000;
 constexpr size_t most_unrolled_nodes = 2500;
 
-/// Cycles for one clamped read in a scalar border, with the arithmetic that it feeds.
-constexpr double border_read = 4;
-/// The share of a vector's cost that an operation has where it is the same in all lanes: within a
-/// reduction's loop, which takes several vectors at a time, and where it leaves the row.
-constexpr double uniform_in_loop = 0.15;
-constexpr double uniform_in_row = 0.02;
 /// Channels are unrolled if that saves this share of a kernel's work.
 constexpr double worthwhile_saving = 0.08;
 /// A stage leaves its natural layout for one that takes at most this share of the time.
 constexpr double better_layout = 0.9;
 
-bool is_clamp(const Expr& coordinate) {
-    return coordinate->op == Op::Min || coordinate->op == Op::Max;
-}
-
 /// A kernel that is still growing.
 struct Body {
     LaneDemands lanes;
-
     /// By dimension: what moves a read one step along it.
     std::map<int, Rewriter> next;
 };
@@ -49,6 +38,7 @@ public:
           effort_(effort),
           names_(names_unused_by(graph_.program())),
           sites_(graph_.size()),
+          prices_(problem, workload_, sites_),
           at_size_(substitution(problem.sizes.values)) {}
 
     Workload plan() && {
@@ -64,130 +54,6 @@ public:
 
 private:
     bool is_internal(int id) const { return stages_[id].shape.is_internal; }
-
-    ArrayShape shape_of(int id, std::optional<int> along) const {
-        return is_internal(id) ? dense_along(stages_[id].shape.extents, along) : stages_[id].shape;
-    }
-
-    LoadPrice load(const ReadSite& site, const ArrayShape& source) const {
-        const auto host = workload_.find(site.host);
-        return price_site(
-            problem_, site, source,
-            host != workload_.end() ? host->second.passes > 1 : !graph_[site.host].is_pointwise());
-    }
-
-    /// From an array whose layout is still open. A stage can take the one that suits its reader,
-    /// and pay for one transposition itself.
-    double likely_load(const ReadSite& site) const {
-        const int source = graph_.id(site.read->name);
-        const double natural = load(site, stages_[source].shape).cycles;
-        double best = natural;
-        for (int d = 0; is_internal(source) && d < graph_[source].array->rank(); ++d) {
-            if (natural < gathered_load / 2 || !site.lane || !uses(site.read[d], site.lane->name))
-                continue;
-            best = std::min(best, load(site, shape_of(source, d)).cycles +
-                                      transposed_load_cycles(site.read->type, machine_));
-        }
-        return best;
-    }
-
-    /// The share of its host's points at which something of these coordinates is evaluated.
-    double share(int host, std::span<const Expr> coordinates) const {
-        const auto kernel = workload_.find(host);
-        if (kernel == workload_.end() || !kernel->second.channels) return 1;
-        const int d = *kernel->second.channels;
-        const auto differs = [&](const Expr& e) { return uses(e, graph_[host].axes[d]->name); };
-        return std::ranges::any_of(coordinates, differs) ? 1 : 1 / kernel->second.extents[d];
-    }
-
-    double count(const ReadSite& site) const {
-        return stages_[site.host].points() * site.times * share(site.host, site.read->args);
-    }
-
-    /// Cycles for each point of a host: with its channels unrolled, and without.
-    struct Price {
-        double cycles = 0;
-        double unshared = 0;
-    };
-
-    /// The operations that have been counted already, since equal ones are evaluated once.
-    using Counted = std::set<std::pair<int, uint64_t>>;
-
-    /// The arithmetic of a stage at one site.
-    Price arithmetic(int id, const ReadSite& site, Counted& counted) const {
-        Price price;
-        for (int i = 0; i < graph_[id].definitions(); ++i) {
-            const DefinitionWork& work = stages_[id].definitions[i];
-            std::vector<Expr> point = work.steps;
-            for (size_t d = 0; d < site.read->args.size(); ++d) {
-                if (graph_[id].definition(i).pure_axes[d]) point.push_back(site.read[d]);
-            }
-            const Expr lane =
-                site.host == id ? lane_of(problem_, id, i, along_of(site)) : site.lane;
-            const double times = site.times * work.iterations;
-            for (const auto& [axes, cycles] : work.arithmetic) {
-                std::vector<Expr> used;
-                uint64_t key = (axes * 64) + i;
-                for (size_t k = 0; k < point.size(); ++k) {
-                    if ((axes >> (k % 64) & 1) == 0) continue;
-                    key = (key * 31) + used.emplace_back(point[k])->hash;
-                }
-                if (!counted.emplace(site.host, key).second) continue;
-                const auto varies = [&](const Expr& e) { return uses(e, lane->name); };
-                const double weight = !lane                               ? scalar_penalty(machine_)
-                                      : std::ranges::any_of(used, varies) ? 1
-                                      : times > 1                         ? uniform_in_loop
-                                                                          : uniform_in_row;
-                price.unshared += cycles * times * weight;
-                price.cycles += cycles * times * weight * share(site.host, used);
-            }
-        }
-        return price;
-    }
-
-    /// A stage as its own kernel evaluates it.
-    ReadSite own_site(int id, std::optional<int> along) const {
-        const GraphNode& node = graph_[id];
-        return {id, element(node.array->type, node.name(), 0, node.axes),
-                along ? node.axes[*along] : Expr()};
-    }
-
-    std::optional<int> along_of(const ReadSite& own) const {
-        const auto found = std::ranges::find(own.read->args, own.lane);
-        return own.lane ? std::optional<int>(found - own.read->args.begin()) : std::nullopt;
-    }
-
-    double stores(int id, std::optional<int> along) const {
-        double each = 0;
-        for (const Type type : graph_[id].stage->types()) each += store_cycles(type, machine_);
-        if (graph_[id].is_pointwise()) return each;
-        double cycles = 0;
-        for (int i = 0; i < graph_[id].definitions(); ++i) {
-            const DefinitionWork& work = stages_[id].definitions[i];
-            const bool is_scalar = work.scatters || !lane_of(problem_, id, i, along);
-            cycles += work.iterations * (is_scalar ? scattered_update : 2 * each);
-        }
-        return cycles;
-    }
-
-    /// To store a stage and to load it at each site.
-    double stored_cycles(int id, std::optional<int> along) const {
-        Counted counted;
-        double own = arithmetic(id, own_site(id, along), counted).cycles + stores(id, along);
-        for (const ReadSite& read : own_reads(problem_, id, along))
-            own += read.times * likely_load(read);
-        if (along) {
-            const double row = stages_[id].shape.extents[*along];
-            const double lanes = 1.0 * machine_.vector_bytes / graph_[id].array->type.bytes();
-            own = (own * std::clamp(lanes / row, 1.0, scalar_penalty(machine_))) +
-                  (row_cycles(row, true) / row);
-        }
-        double cycles = own * stages_[id].points();
-        const ArrayShape shape = shape_of(id, along);
-        for (const ReadSite& site : sites_[id].sites)
-            cycles += count(site) * load(site, shape).cycles;
-        return cycles;
-    }
 
     std::optional<int> choose_layout(int id) const {
         const GraphNode& node = graph_[id];
@@ -206,8 +72,8 @@ private:
                 !node.is_pure(*stages_[id].along);
             if (d == stages_[id].along || !is_wanted || stages_[id].shape.extents[d] <= short_axis)
                 continue;
-            if (!least) least = better_layout * stored_cycles(id, best);
-            if (const double cycles = stored_cycles(id, d); cycles < *least) {
+            if (!least) least = better_layout * prices_.stored_cycles(id, best);
+            if (const double cycles = prices_.stored_cycles(id, d); cycles < *least) {
                 least = cycles;
                 best = d;
             }
@@ -224,48 +90,6 @@ private:
                     workload_.at(site.host).nodes + growth[site.host] <= most_nodes) &&
                    site.depth + stages_[id].depth <= most_depth;
         });
-    }
-
-    bool inlining_pays(int id, std::optional<int> along, const SiteList& reads) const {
-        double inlined = border_cycles(reads);
-        Counted counted;
-        for (const ReadSite& site : sites_[id].sites)
-            inlined += stages_[site.host].points() * arithmetic(id, site, counted).cycles;
-        for (const ReadSite& read : reads.sites) {
-            // What the host reads already costs nothing more.
-            const SiteList& others = sites_[graph_.id(read.read->name)];
-            if (!others.known.contains({read.host, &*read.read}))
-                inlined += count(read) * likely_load(read);
-        }
-        return inlined <= stored_cycles(id, along);
-    }
-
-    /// A kernel that reads through a clamp has scalar borders as wide as its reads are spread.
-    double border_cycles(const SiteList& reads) const {
-        std::map<int, std::vector<Reach>> clamped;
-        std::map<int, double> loads;
-        for (const ReadSite& site : reads.sites) {
-            const std::optional<int> along = workload_.at(site.host).along;
-            const Footprint footprint = site_footprint(problem_, site.host, site.read);
-            for (size_t d = 0; along && d < footprint.size(); ++d) {
-                if (!is_clamp(site.read[d]) || footprint[d].axis != along ||
-                    footprint[d].scale == 0)
-                    continue;
-                clamped[site.host].push_back(footprint[d]);
-                loads[site.host] += site.times;
-            }
-        }
-        double cycles = 0;
-        for (const auto& [host, reaches] : clamped) {
-            const Reach first = std::ranges::min(reaches, {}, &Reach::lo);
-            const Reach last = std::ranges::max(reaches, {}, &Reach::hi);
-            const Kernel& kernel = workload_.at(host);
-            const double rows = kernel.points() / kernel.extents[*kernel.along];
-            const double spread = last.hi - first.lo + 1 - std::abs(first.scale);
-            cycles +=
-                rows * std::max(spread, 0.0) / std::abs(first.scale) * border_read * loads[host];
-        }
-        return cycles;
     }
 
     /// Adds the cost of a site to its host, and notes how much of it the next row repeats.
@@ -297,7 +121,7 @@ private:
         lanes.has_long_reduction |= stages_[id].has_long_reduction;
         lanes.widest_bytes = std::max(lanes.widest_bytes, stages_[id].widest_bytes);
         const SiteList none;
-        charge(site, site.host == id ? none : sites_[id], arithmetic(id, site, counted));
+        charge(site, site.host == id ? none : sites_[id], prices_.arithmetic(id, site, counted));
     }
 
     bool merges_lanes(int id) const {
@@ -344,7 +168,7 @@ private:
             return false;
         const SiteList reads = inlined_reads(problem_, id, sites_[id]);
         effort_ += std::ssize(reads.sites);
-        if (!must && is_open && !inlining_pays(id, along, reads)) return false;
+        if (!must && is_open && !prices_.inlining_pays(id, along, reads)) return false;
         Counted counted;
         for (const ReadSite& site : sites_[id].sites) {
             add_code(id, site, counted);
@@ -366,13 +190,13 @@ private:
             return is_clamp(place) && site.lane && uses(place, site.lane->name);
         });
 
-        const LoadPrice price = load(site, shape);
+        const LoadPrice price = prices_.load(site, shape);
         if (const auto axis = std::ranges::find(axes, price.across); axis != axes.end()) {
             reader.across = axis - axes.begin();
         } else if (price.across) {
             reader.transposing_updates.insert(site.definition);
         }
-        const double part = share(site.host, site.read->args);
+        const double part = prices_.share(site.host, site.read->args);
         charge(site, sites_[id], {site.times * price.cycles * part, site.times * price.cycles});
         workload_.at(id).readers[site.host] += site.times * part;
         workload_.at(id).wants_copy |= price.wants_copy;
@@ -382,7 +206,7 @@ private:
 
     void store(int id, std::optional<int> along) {
         const GraphNode& node = graph_[id];
-        const ArrayShape shape = shape_of(id, along);
+        const ArrayShape shape = prices_.shape_of(id, along);
         const std::vector<Type> types =
             node.is_input() ? std::vector{node.array->type} : node.stage->types();
         Kernel& kernel =
@@ -397,7 +221,7 @@ private:
         describe(id, kernel);
         for (const Type type : types) bodies_.at(id).lanes.note_access(type);
         Counted counted;
-        add_code(id, own_site(id, along), counted);
+        add_code(id, prices_.own_site(id, along), counted);
         for (ReadSite site : own_reads(problem_, id, along)) {
             const std::vector<Expr>& steps = stages_[id].definitions[site.definition].steps;
             if (kernel.merges_lanes && !steps.empty()) site.lane = steps.front();
@@ -410,7 +234,7 @@ private:
         const Settled& settled = problem_.settled[id];
         const auto partial = problem_.partial.find(node.name());
         Body& body = bodies_[id];
-        kernel.cycles = stores(id, kernel.along);
+        kernel.cycles = prices_.stores(id, kernel.along);
         kernel.shared.resize(kernel.extents.size());
         if (has_update_loops(id, kernel.along)) {
             kernel.passes = node.definitions();
@@ -474,10 +298,11 @@ private:
     const Overrides& overrides_;
     int64_t& effort_;
     NameSupply names_;
+    Workload workload_;
     std::vector<SiteList> sites_;
+    StagePricer prices_;
     Rewriter at_size_;
     std::map<int, Body> bodies_;
-    Workload workload_;
 };
 
 }  // namespace
