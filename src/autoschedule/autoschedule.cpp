@@ -82,11 +82,12 @@ class Search {
 public:
     Search(const StageGraph& graph, const Sizes& sizes, const Machine& machine,
            const Directives& given)
-        : sizes_(sizes), machine_(machine), given_(given) {
+        : sizes_(sizes), machine_(machine) {
         const StageGraph& users = programs_.emplace_back(graph, given).graph();
-        factoring_ = factor_reductions(users, sizes, machine, settled_by(given, users));
+        given_ = complete(given, graph.program(), users);
+        factoring_ = factor_reductions(users, sizes, machine, settled_by(given_, users));
         factored_ = &programs_.emplace_back(users, factoring_.directives).graph();
-        best_ = &evaluate(first_variation(*factored_, settled_by(given, *factored_)), nullptr, {});
+        best_ = &evaluate(first_variation(*factored_, settled_by(given_, *factored_)), nullptr, {});
         const auto is_reordered = [](const Kernel& kernel) {
             return !std::ranges::is_sorted(kernel.order);
         };
@@ -178,7 +179,7 @@ private:
 
     Plan plan(const Candidate& candidate, const Grouping& grouping) const {
         const Problem& problem = *candidate.problem;
-        Plan plan{given_, {}, 0, is_cut_short_};
+        Plan plan{given_.directives, {}, 0, is_cut_short_};
         for (const Directives* part : {&factoring_.directives, &candidate.variation.copies})
             plan.directives.insert(plan.directives.end(), part->begin(), part->end());
         for (const auto& [id, kernel] : candidate.workload) {
@@ -196,7 +197,7 @@ private:
 
     const Sizes& sizes_;
     const Machine& machine_;
-    const Directives& given_;
+    Given given_;
     std::deque<Extended> programs_;
     Factoring factoring_;
     const StageGraph* factored_ = nullptr;

@@ -1,10 +1,16 @@
 #include "autoschedule/given.h"
 
+#include <map>
+#include <set>
+
+#include "schedule/added_stages.h"
 #include "support/overloaded.h"
 
 namespace tilewright::core {
+namespace {
 
-std::vector<Settled> settled_by(const Directives& given, const StageGraph& graph) {
+/// What the directives say in so many words.
+std::vector<Settled> stated_by(const Directives& given, const StageGraph& graph) {
     std::vector<Settled> settled(graph.size());
     Settled unused;
     const auto of = [&](Symbol name) -> Settled& {
@@ -45,27 +51,140 @@ std::vector<Settled> settled_by(const Directives& given, const StageGraph& graph
             },
             [&](const StoreIn&) { store(stage); },
             [&](const ReorderStorage&) { store(stage); },
-            [&](const SizeAxis&) { keep_loops(stage); },
+            [&](const PrefetchAhead& ahead) {
+                store(of(ahead.array));
+                keep_loops(stage);
+            },
             [&](const auto&) { keep_loops(stage); },
         };
         std::visit(visitor, directive.action);
     }
+    return settled;
+}
 
-    // The last of the hosts within whose loops each stage must stay.
-    std::vector<int> held_until(graph.size(), -1);
+/// By host: the loops that a stage must stay within. The first is the innermost.
+using Enclosures = std::map<int, Level>;
+
+template <typename Placing>
+void add_enclosures(const Directives& given, const StageGraph& graph,
+                    std::vector<Enclosures>& enclosures) {
+    std::map<int, Level> last;
     for (const Directive& directive : given) {
-        const auto* at = std::get_if<ComputeAt>(&directive.action);
+        const auto* placing = std::get_if<Placing>(&directive.action);
         const auto id = graph.find(directive.stage);
-        if (at != nullptr && id) held_until[*id] = graph.find(at->level.stage).value_or(-1);
+        if (placing != nullptr && id) last[*id] = placing->level;
     }
+    for (const auto& [id, level] : last) {
+        if (const auto host = graph.find(level.stage)) enclosures[id].emplace(*host, level);
+    }
+}
+
+std::vector<Enclosures> stated_enclosures(const Directives& given, const StageGraph& graph) {
+    std::vector<Enclosures> enclosures(graph.size());
+    add_enclosures<ComputeAt>(given, graph, enclosures);
+    add_enclosures<StoreAt>(given, graph, enclosures);
+    add_enclosures<HoistStorage>(given, graph, enclosures);
+    return enclosures;
+}
+
+/// What reads a stage, short of its host, lies within the same loops.
+std::vector<Enclosures> with_readers(std::vector<Enclosures> enclosures, const StageGraph& graph,
+                                     const std::vector<Settled>& settled) {
     for (int id = graph.first_stage(); id < graph.size(); ++id) {
-        if (settled[id].place == Settled::root) held_until[id] = -1;
+        if (settled[id].place == Settled::root) continue;
         for (const int reader : graph[id].consumers) {
-            if (reader >= held_until[id]) continue;
-            held_until[reader] = std::max(held_until[reader], held_until[id]);
-            Settled::Place& place = settled[reader].place;
-            if (place == Settled::open || place == Settled::stored) place = Settled::inlined;
+            if (reader == id) continue;
+            enclosures[reader].insert(enclosures[id].upper_bound(reader), enclosures[id].end());
         }
+    }
+    return enclosures;
+}
+
+/// A stage prefetches only what it loads itself.
+void inline_between(int array, int loader, const StageGraph& graph, std::vector<Settled>& settled) {
+    if (std::ranges::count(graph[array].consumers, loader) != 0) return;
+    std::set<int> reached{array};
+    for (int id = array; id < loader; ++id) {
+        if (reached.contains(id))
+            reached.insert(graph[id].consumers.begin(), graph[id].consumers.end());
+    }
+    std::set<int> between{loader};
+    for (int id = loader - 1; id > array; --id) {
+        const auto is_between = [&](int reader) { return between.contains(reader); };
+        const Settled::Place place = settled[id].place;
+        if (!reached.contains(id) || graph[id].is_output() || !graph[id].is_pointwise() ||
+            (place != Settled::open && place != Settled::inlined) ||
+            std::ranges::none_of(graph[id].consumers, is_between))
+            continue;
+        between.insert(id);
+        settled[id].place = Settled::inlined;
+    }
+}
+
+/// A clone takes over the directives of its original, and a partial result those of its update.
+Directives inherited_from(const Directives& given, const Program& program) {
+    std::set<Symbol> clones;
+    std::set<Symbol> partial;
+    for (const Directive& directive : given) {
+        const auto* wrap = std::get_if<Wrap>(&directive.action);
+        if (wrap != nullptr && wrap->is_clone) clones.insert(wrap->name);
+        if (const auto* factor = std::get_if<RFactor>(&directive.action))
+            partial.insert(factor->name);
+    }
+    if (clones.empty() && partial.empty()) return {};
+    Directives inherited = add_stages(program, given).directives;
+    std::erase_if(inherited, [&](const Directive& one) {
+        // Every partial result comes with an order, which the user has not chosen.
+        return partial.contains(one.stage) ? std::holds_alternative<Reorder>(one.action)
+                                           : !clones.contains(one.stage);
+    });
+    return inherited;
+}
+
+/// For each stage that must be stored, has no place, and cannot be at the root.
+Directives implied_places(const Directives& given, const StageGraph& graph) {
+    const std::vector<Settled> settled = stated_by(given, graph);
+    const std::vector<Enclosures> own = stated_enclosures(given, graph);
+    const std::vector<Enclosures> all = with_readers(own, graph, settled);
+    Directives places;
+    for (int id = graph.first_stage(); id < graph.size(); ++id) {
+        if (settled[id].place != Settled::stored || all[id].empty() || graph[id].is_output())
+            continue;
+        // A stage with updates has its loops wherever it is left.
+        if (!own[id].empty() || (settled[id].has_loops && graph[id].updates.empty()))
+            places.push_back(
+                {graph[id].name(), ComputeAt{all[id].begin()->second}, graph[id].where});
+    }
+    return places;
+}
+
+}  // namespace
+
+Given complete(const Directives& directives, const Program& program, const StageGraph& graph) {
+    Given given{directives, directives};
+    std::ranges::copy(inherited_from(directives, program), std::back_inserter(given.in_effect));
+    for (const Directive& place : implied_places(given.in_effect, graph)) {
+        given.directives.push_back(place);
+        given.in_effect.push_back(place);
+    }
+    return given;
+}
+
+std::vector<Settled> settled_by(const Given& given, const StageGraph& graph) {
+    std::vector<Settled> settled = stated_by(given.in_effect, graph);
+    const std::vector<Enclosures> enclosures =
+        with_readers(stated_enclosures(given.in_effect, graph), graph, settled);
+    for (int id = graph.first_stage(); id < graph.size(); ++id) {
+        Settled::Place& place = settled[id].place;
+        if (!enclosures[id].empty() && !graph[id].is_output() &&
+            (place == Settled::open || place == Settled::stored))
+            place = Settled::inlined;
+    }
+    for (const Directive& directive : given.in_effect) {
+        const auto* ahead = std::get_if<PrefetchAhead>(&directive.action);
+        const auto array = ahead != nullptr ? graph.find(ahead->array) : std::nullopt;
+        const auto loader = graph.find(directive.stage);
+        if (array && loader) inline_between(*array, *loader, graph, settled);
     }
     return settled;
 }

@@ -25,7 +25,17 @@ struct Settled {
     bool is_named = false;
 };
 
+struct Given {
+    /// The user's, and then the places that follow from them.
+    Directives directives;
+    /// Those, and what the stages that they add inherit.
+    Directives in_effect;
+};
+
+/// `graph` is `program` with the stages that `directives` add.
+Given complete(const Directives& directives, const Program& program, const StageGraph& graph);
+
 /// By node. `graph` has the stages that `given` adds.
-std::vector<Settled> settled_by(const Directives& given, const StageGraph& graph);
+std::vector<Settled> settled_by(const Given& given, const StageGraph& graph);
 
 }  // namespace tilewright::core

@@ -343,7 +343,8 @@ void add_update_directives(const Problem& problem, const Workload& workload, int
         if (wanted.transposes) wanted.lanes = kernel.lanes;
         if (i > 0 && (wanted.scatters || kernel.merges_lanes)) {
             const Update& update = node.stage->updates[i - 1];
-            wanted.commutes = analyse_reduction(*node.stage, update).is_commutative &&
+            const Reduction reduction = analyse_reduction(*node.stage, update);
+            wanted.commutes = reduction.is_commutative && !reduction.is_upset_by_nan &&
                               std::ranges::none_of(update.expressions(),
                                                    [](const Expr& e) { return e->has_effects; });
         }

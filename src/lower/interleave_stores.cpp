@@ -1,4 +1,3 @@
-
 #include <utility>
 
 #include "ir/accumulation.h"

@@ -110,7 +110,6 @@ private:
         const bool conflicts = lanes_conflict_ && !own_.contains(first.target->name);
         if (conflicts || first.mode == StoreMode::atomic) {
             const auto step = as_accumulation(first.target, first.value);
-
             if (together || !step || varies(first.target)) return lane_by_lane(stmt);
             const Expr total =
                 reduce_lanes(step->op == Op::Sub ? Op::Add : step->op, widen(step->term));

@@ -124,6 +124,7 @@ private:
         if (wrap.is_clone && wrap.readers == std::vector{source})
             return clone_in_itself(directive, wrap.name);
         Stage added = wrap.is_clone ? clone(directive, wrap.name) : copy(directive, wrap.name);
+        if (wrap.is_clone) read_past_wrappers(added);
         const Symbol shared = shared_face(source);
         for (const Symbol name : direct_readers(directive, wrap)) {
             redirect_reads(*find_stage(name), source, wrap.name);
@@ -186,18 +187,21 @@ private:
         twin.is_output = false;
         twin.constraints.clear();
         redirect_reads(twin, source->name, name);
-        // The wrappers that were made for the original alone stay its own.
-        for (const Symbol read : sources_of(twin)) {
-            Symbol plain = read;
-            while (wrappers_.contains(plain)) plain = wrappers_[plain].source;
-            redirect_reads(twin, read, shared_face(plain));
-        }
         for (Directive inherited : Directives(result_.directives)) {
             if (inherited.stage != source->name) continue;
             inherited.stage = name;
             result_.directives.push_back(std::move(inherited));
         }
         return twin;
+    }
+
+    /// The wrappers that were made for the original alone stay its own.
+    void read_past_wrappers(Stage& twin) {
+        for (const Symbol read : sources_of(twin)) {
+            Symbol plain = read;
+            while (wrappers_.contains(plain)) plain = wrappers_[plain].source;
+            redirect_reads(twin, read, shared_face(plain));
+        }
     }
 
     /// What the readers of `array` that have no wrapper of their own now read.

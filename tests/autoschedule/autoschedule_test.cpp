@@ -414,24 +414,72 @@ TEST(Autoschedule, CopiesASmallTableSoThatItCanBePermuted) {
                 HasSubstr("t.in()"));
 }
 
+Scheduled filled_in(const std::string& given) {
+    return Scheduled(sized(blur, 4000, 3000) + "\nschedule\n" + given);
+}
+
 TEST(FillingIn, KeepsWhatIsGivenAndSchedulesTheRest) {
-    const auto with = [](const std::string& given) {
-        return Scheduled(sized(blur, 4000, 3000) + "\nschedule\n" + given);
-    };
-    const Scheduled placed = with("across.compute_root()");
+    const Scheduled placed = filled_in("across.compute_root()");
     EXPECT_FALSE(placed["across"].is_fused);
     EXPECT_GE(placed["across"].tasks, 4);
     EXPECT_GE(placed["o"].lanes, 8);
 
-    EXPECT_TRUE(with("across.compute_inline()").is_inlined("across"));
+    EXPECT_TRUE(filled_in("across.compute_inline()").is_inlined("across"));
 
-    const Scheduled looped = with("o.vectorize(x, 4)");
+    const Scheduled looped = filled_in("o.vectorize(x, 4)");
     EXPECT_EQ(looped["o"].lanes * looped["o"].tasks, 4);
     EXPECT_GE(looped["across"].tasks, 4);
 
-    const Scheduled nested = with("edge.compute_at(o, y)");
+    const Scheduled nested = filled_in("edge.compute_at(o, y)");
     EXPECT_TRUE(nested["edge"].is_fused && nested.is_inlined("across")) << nested.text();
     EXPECT_GE(nested["edge"].lanes, 8);
+}
+
+TEST(FillingIn, PlacesWhatCannotBeAtTheRoot) {
+    for (const char* given : {"across.store_at(o, y)", "across.hoist_storage(o, y)",
+                              "edge.compute_at(o, y)\nacross.vectorize(x, 8)",
+                              "edge.store_at(o, y).compute_at(across, y)"}) {
+        EXPECT_THAT(filled_in(given).text(), HasSubstr("compute_at(o, y)")) << given;
+        EXPECT_TRUE(filled_in(given)["across"].is_fused) << given;
+    }
+}
+
+TEST(FillingIn, LetsAStageLoadWhatItPrefetches) {
+    EXPECT_TRUE(filled_in("o.prefetch(a, y)").is_inlined("across"));
+    EXPECT_FALSE(filled_in("o.prefetch(edge, y)").is_inlined("edge"));
+}
+
+TEST(FillingIn, KeepsTheLoopsThatAddedStagesInherit) {
+    EXPECT_EQ(
+        filled_in("across.split(x, xo, xi, 4).vectorize(xi)\ntwin = across.clone_in(o)")["twin"]
+            .lanes,
+        4);
+    const std::string sum = image + "output o(x) = 0.0\no(x) += a(x, s) for s(0, 3000)\nschedule\n";
+    const std::string factor = ".split(s, so, si, 8).rfactor(so, u)";
+    EXPECT_EQ(
+        Scheduled(sum + "part = o.update(0).split(x, xo, xi, 4).vectorize(xi)" + factor)["part"]
+            .lanes,
+        4);
+    EXPECT_GE(Scheduled(sum + "part = o.update(0)" + factor)["part"].tasks, 4);
+}
+
+TEST(FillingIn, KeepsAWrapperForAnOutputWithUpdates) {
+    const Scheduled scheduled(
+        image +
+        "output o(x, y) = 0.0\no(x, y) += a(x, y + s) for s(0, 9)\nschedule\nheld = a.in(o)");
+    EXPECT_TRUE(scheduled.is_inlined("o_clone")) << scheduled.text();
+    EXPECT_GE(scheduled["held"].lanes, 8) << scheduled.text();
+}
+
+TEST(Autoschedule, KeepsTheOrderOfAMinimumThatNanUpsets) {
+    const auto binned = [](const std::string& least) {
+        return Scheduled(image + "output o(i) = 9.0\no(i32(a(0, r.y) > 0)) = " + least).text();
+    };
+    EXPECT_THAT(binned("min(o(i32(a(0, r.y) > 0)), a(r.x, r.y))"), Not(HasSubstr("atomic")));
+    EXPECT_THAT(binned("min(a(r.x, r.y), o(i32(a(0, r.y) > 0)))"), HasSubstr("atomic"));
+    const Scheduled after_a_sum(
+        image + "output o() = 0.0\no() += a(r.x, r.y)\no() = min(o(), a(r.x, r.y))");
+    EXPECT_THAT(after_a_sum.text(), Not(HasSubstr("update(1).atomic")));
 }
 
 TEST(Finalists, DifferAndStartWithTheSearchsChoice) {
