@@ -17,6 +17,8 @@ constexpr double task_cycles = 800;
 constexpr double buffer_cycles = 100;
 /// To find whether a line buffer has the rows that a step needs.
 constexpr double window_cycles = 15;
+/// What a lone row of a scalar scan waits at each step, beyond its work.
+constexpr double scan_wait = 2.5;
 /// To start each separate run of an array in memory: a few misses, until the prefetchers follow it.
 constexpr double run_cycles = 800;
 /// A short run costs only its lines, at the rate at which a core overlaps misses.
@@ -164,7 +166,8 @@ bool GroupModel::may_want_bands() const {
 
 bool GroupModel::wants_short_steps() const {
     return std::ranges::any_of(arrays_, [&](const Part& part) {
-        return part.is_member && part.role.slides && jam_of(part, most_jammed_rows) > 1;
+        return part.is_member && part.role.slides &&
+               (part.kernel->scans_rows || jam_of(part, most_jammed_rows) > 1);
     });
 }
 
@@ -182,6 +185,8 @@ double GroupModel::compute_cycles(const Part& part, std::span<const double> span
     if (!kernel.along) return points * each;
     const double whole = kernel.extents[*kernel.along];
     const double row = extent(role.need[*kernel.along], span, whole);
+    if (kernel.scans_rows && elements(role.need, span, kernel.extents) < scanned_rows * row)
+        each += scan_wait;
     const bool is_scalar = row < kernel.lanes && !kernel.merges_lanes;
     const double computed =
         is_scalar ? row * scalar_penalty(machine_)

@@ -12,8 +12,6 @@
 namespace tilewright::core {
 namespace {
 
-/// A step of a scan waits for the one before it. Four rows side by side hide that wait.
-constexpr int tile_rows = 4;
 /// A reduction shorter than this gains less from a tile than the code for one costs to compile.
 constexpr double long_reduction = 16;
 /// A scatter finds its places and values this many at a time.
@@ -179,10 +177,10 @@ private:
 
     void jam(size_t position) {
         if (position >= loops_.pure.size() ||
-            loops_.pure[position].extent < 2 * tile_rows * cores_) {
+            loops_.pure[position].extent < scanned_rows * (cores_ > 1 ? 2 * cores_ : 1)) {
             return;
         }
-        loops_.tile.push_back(split(loops_.pure[position], tile_rows));
+        loops_.tile.push_back(split(loops_.pure[position], scanned_rows));
         marks_.push_back({LoopKind::unrolled, loops_.tile.back().name});
     }
 

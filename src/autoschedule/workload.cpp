@@ -239,6 +239,9 @@ private:
         if (has_update_loops(id, kernel.along)) {
             kernel.passes = node.definitions();
             kernel.merges_lanes = merges_lanes(id);
+            for (int i = 1; kernel.along && i < node.definitions(); ++i)
+                kernel.scans_rows |= !stages_[id].definitions[i].steps.empty() &&
+                                     !lane_of(problem_, id, i, kernel.along);
         } else if (!node.updates.empty()) {
             kernel.name = names_.fresh(node.name().str() + "_in");
             kernel.inlined.push_back(id);

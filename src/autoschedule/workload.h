@@ -57,6 +57,8 @@ struct Kernel {
     bool accumulates = false;
     /// Whether it adds up the lanes of a partial result.
     bool merges_lanes = false;
+    /// Whether an update runs along its rows, and so is scalar and waits for each step.
+    bool scans_rows = false;
     /// Whether it clamps a coordinate along its rows.
     bool has_borders = false;
     bool can_stream = true;
@@ -107,6 +109,8 @@ struct Overrides {
 /// each read. Adds the reads that it has priced to `effort`.
 Workload plan_workload(const Problem& problem, const Overrides& overrides, int64_t& effort);
 
+/// A step of a scan waits for the one before it. This many rows side by side hide that wait.
+constexpr int scanned_rows = 4;
 /// The rows of a block that is transposed: a cache line's worth of floats.
 constexpr int transposed_rows = 16;
 

@@ -261,10 +261,12 @@ f(x, y) = exp(repeat_edge(a)(x, y)) + sin(repeat_edge(a)(x + 1, y + 1))
 estimate o(x: 0..999, y: 0..999)
 )";
 
-TEST(Autoschedule, DoesNotSlideAWindowThatAParameterMakesTall) {
+TEST(Autoschedule, DoesNotRecomputeAWindowThatAParameterMakesTall) {
     const Scheduled scheduled(
         costly + "output o(x, y) = f(x, y + reach) + f(x, y - reach) + f(x + 1, y + reach)");
-    EXPECT_TRUE(scheduled.is_inlined("f") || !scheduled["f"].is_fused) << scheduled.text();
+    // A strip of rows would compute 400 more for itself. A band of columns does not.
+    const bool has_strips = scheduled.text().find("f.store_at(o, yo)") != std::string::npos;
+    EXPECT_FALSE(scheduled.is_inlined("f") || has_strips) << scheduled.text();
 }
 
 TEST(Autoschedule, DoesNotComputeATransposedStageColumnByColumn) {
@@ -329,7 +331,9 @@ TEST(Autoschedule, RunsAScanAcrossItsDirection) {
     const Scheduled along(image +
                           "output o(x, y) = a(x, y)\no(s, y) += o(s - 1, y) for s(1, 3999)");
     EXPECT_GE(along["o"].tasks, 4) << along.text();
-    EXPECT_EQ(along["o"].lanes, 1) << along.text();
+    // Rows run side by side: unrolled, or as the lanes of a transposed copy.
+    EXPECT_THAT(along.text(), testing::AnyOf(testing::ContainsRegex("update.0.[^\n]*unroll"),
+                                             testing::HasSubstr("reorder_storage(y, x)")));
 }
 
 TEST(Autoschedule, TreatsReductionLoopsWithoutDependencesAsPure) {
