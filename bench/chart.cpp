@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <iterator>
 
 #include "statistics.h"
 
@@ -21,14 +22,14 @@ constexpr const char* style = R"(<style>
 text { font-family: sans-serif; font-size: 13px; fill: #1f2328; }
 .paper { fill: #ffffff; }
 .bar { fill: #0969da; }
-.mean { fill: #bc4c00; }
+.total { fill: #bc4c00; }
 .rule { stroke: #d1d9e0; }
 .level { stroke: #1f2328; stroke-dasharray: 4 3; }
 @media (prefers-color-scheme: dark) {
   text { fill: #e6edf3; }
   .paper { fill: #0d1117; }
   .bar { fill: #4493f8; }
-  .mean { fill: #f0883e; }
+  .total { fill: #f0883e; }
   .rule { stroke: #3d444d; }
   .level { stroke: #e6edf3; }
 }
@@ -41,16 +42,18 @@ struct Bar {
     const char* kind = "bar";
 };
 
-std::vector<Bar> bars_of(const Standings& standings) {
+std::vector<Bar> bars_of(const Division& division) {
     std::vector<Bar> bars;
     std::vector<double> ratios;
-    for (const auto& [name, standing] : standings) {
-        if (!standing || !standing->speed_up) continue;
-        bars.push_back({name, standing->speed_up->best});
-        ratios.push_back(standing->speed_up->best);
+    for (const auto& outcome : division.standings) {
+        if (!outcome.figures || !outcome.figures->speed_up) continue;
+        ratios.push_back(outcome.figures->speed_up->best);
+        bars.push_back({outcome.benchmark, ratios.back()});
     }
+    if (bars.empty()) return bars;
     std::ranges::sort(bars, std::greater(), &Bar::ratio);
-    if (!bars.empty()) bars.push_back({"geometric mean", geometric_mean(ratios), "mean"});
+    bars.push_back({division.prefix + "geomean", geometric_mean(ratios), "total"});
+    bars.push_back({division.prefix + "lowest", std::ranges::min(ratios), "total"});
     return bars;
 }
 
@@ -75,8 +78,11 @@ std::string drawn(const Bar& bar, int top, double scale) {
 }  // namespace
 
 std::string chart(const Standings& standings) {
-    const std::vector<Bar> bars = bars_of(standings);
-    const int longest = bars.empty() ? 1 : std::ceil(bars[0].ratio);
+    std::vector<Bar> bars;
+    for (const Division& division : divisions_of(standings)) {
+        std::ranges::move(bars_of(division), std::back_inserter(bars));
+    }
+    const int longest = bars.empty() ? 1 : std::ceil(std::ranges::max(bars, {}, &Bar::ratio).ratio);
     const double scale = static_cast<double>(plot_width) / longest;
     const int bottom = plot_top + row_height * std::ssize(bars);
 
@@ -88,9 +94,11 @@ std::string chart(const Standings& standings) {
                  "Tilewright's speed-up over Halide's faster schedule (dashed line: equal speed)");
     for (int tick = 0; tick <= longest; tick += (longest + most_ticks - 1) / most_ticks) {
         const double x = plot_left + tick * scale;
-        svg += upright("rule", x, bottom) + label(x, bottom + 18, "middle", fmt::format("{}×", tick));
+        svg +=
+            upright("rule", x, bottom) + label(x, bottom + 18, "middle", fmt::format("{}×", tick));
     }
-    for (size_t i = 0; i < bars.size(); ++i) svg += drawn(bars[i], plot_top + row_height * i, scale);
+    for (size_t i = 0; i < bars.size(); ++i)
+        svg += drawn(bars[i], plot_top + row_height * i, scale);
     return svg + upright("level", plot_left + scale, bottom) + "</svg>\n";
 }
 

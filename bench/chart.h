@@ -6,8 +6,8 @@
 
 namespace bench {
 
-/// An SVG picture with a bar for each speed-up, the largest first, and one for their geometric
-/// mean. It follows the reader's choice of light or dark.
+/// An SVG picture. Each division has a bar for each speed-up, the largest first, and then their
+/// geometric mean and the lowest. It follows the reader's choice of light or dark.
 std::string chart(const Standings& standings);
 
 }  // namespace bench

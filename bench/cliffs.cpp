@@ -71,7 +71,8 @@ std::string slowdown_row(const std::string& name, const Slowdowns& slowdowns) {
 std::array<Benchmark, trial_names.size()> trials_of(const Benchmark& benchmark) {
     const unsigned width = benchmark.output.extents[0];
     return {with_pixels_times(benchmark, 0.1), with_pixels_times(benchmark, 10),
-            with_width(benchmark, (width + 1) | 1), with_width(benchmark, std::bit_ceil(width + 1))};
+            with_width(benchmark, (width + 1) | 1),
+            with_width(benchmark, std::bit_ceil(width + 1))};
 }
 
 Slowdowns measure_cliffs(const Benchmark& benchmark) {
@@ -95,7 +96,7 @@ std::string cliffs_summary(const std::vector<Outcome<Slowdowns>>& outcomes) {
                                    fmt::join(trial_names, ""), "worst");
     Slowdowns worst = {};
     int count = 0;
-    for (const auto& [name, slowdowns] : outcomes) {
+    for (const auto& [name, slowdowns, is_held_out] : outcomes) {
         if (!slowdowns) {
             text += fmt::format("  {:24}{:>11}\n", name, "failed");
             continue;

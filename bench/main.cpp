@@ -35,7 +35,7 @@ auto measure_each(const std::vector<Benchmark>& benchmarks, const Measure& measu
         if (const auto failure = failure_in_child([&] { *figures = measure(benchmark); })) {
             fmt::print("  failed: {}\n", *failure);
         }
-        outcomes.push_back({benchmark.name, *figures});
+        outcomes.push_back({benchmark.name, *figures, benchmark.is_held_out});
     }
     return outcomes;
 }

@@ -63,11 +63,11 @@ Agreement rank_finalists(const Benchmark& benchmark) {
 }
 
 std::string ranking_summary(const std::vector<Outcome<Agreement>>& outcomes) {
-    std::string text = fmt::format("{:26}{:>10}{:>13}{:>18}{:>22}\n", "The model and the clock",
-                                   "schedules", "correlation", "chosen / fastest",
-                                   "predicted / measured");
+    std::string text =
+        fmt::format("{:26}{:>10}{:>13}{:>18}{:>22}\n", "The model and the clock", "schedules",
+                    "correlation", "chosen / fastest", "predicted / measured");
     std::vector<double> correlations, regrets, errors;
-    for (const auto& [name, figures] : outcomes) {
+    for (const auto& [name, figures, is_held_out] : outcomes) {
         if (!figures) {
             text += fmt::format("  {:24}{:>10}\n", name, "failed");
             continue;

@@ -23,9 +23,15 @@ Benchmark unscheduled(const std::string& name, const Shape& input, const Shape& 
         .has_hand_schedule = false};
 }
 
+Benchmark held_out(Benchmark benchmark) {
+    benchmark.is_held_out = true;
+    return benchmark;
+}
+
 std::vector<Benchmark> suite() {
     const Type u8 = UInt(8), u16 = UInt(16), f32 = Float(32);
     const Shape grey = {f32, {1536, 2560}}, grey16 = {u16, {1536, 2560}};
+    const Shape grey8 = {u8, {1536, 2560}}, two_planes = {f32, {1536, 2560, 2}};
     const auto rgb = [](Type type) { return Shape{type, {1536, 2560, 3}}; };
     const auto with_depth = [](auto pipeline, int depth) {
         return [=](const ImageParam& input, const ByHand& by_hand) {
@@ -51,6 +57,11 @@ std::vector<Benchmark> suite() {
         unscheduled("nl_means", rgb(f32), rgb(f32), nl_means),
         unscheduled("interpolate", {f32, {1536, 2560, 4}}, rgb(f32), interpolate, 10),
         unscheduled("max_filter", rgb(f32), rgb(f32), max_filter, 26),
+        held_out(unscheduled("median_filter", rgb(u8), rgb(u8), median_filter)),
+        held_out(unscheduled("canny", grey8, grey8, canny, 4)),
+        held_out(unscheduled("lucas_kanade", two_planes, two_planes, lucas_kanade, 3)),
+        held_out(unscheduled("wavelet", grey, grey, wavelet, 3)),
+        held_out(unscheduled("k_means", rgb(u8), rgb(u8), k_means, 3)),
     };
 }
 

@@ -30,6 +30,8 @@ struct Benchmark {
     /// Integers agree when they differ by at most this. It is for those rounded from floats.
     int integer_tolerance = 0;
     bool has_hand_schedule = true;
+    /// The autoscheduler's model was not developed on it, so it shows how well that generalises.
+    bool is_held_out = false;
 };
 
 /// The benchmarks that `names` lists between spaces or commas, or all if it lists none. With
@@ -44,6 +46,7 @@ template <typename Figures>
 struct Outcome {
     std::string benchmark;
     std::optional<Figures> figures;
+    bool is_held_out = false;
 };
 
 struct Definition {

@@ -31,39 +31,47 @@ using Table = std::vector<Row>;
 
 std::vector<double> figures_in(const Column& column, const Standings& standings) {
     std::vector<double> figures;
-    for (const auto& [name, standing] : standings) {
-        if (const Figure figure = standing ? column.figure(*standing) : Figure()) {
+    for (const auto& outcome : standings) {
+        if (const Figure figure = outcome.figures ? column.figure(*outcome.figures) : Figure()) {
             figures.push_back(*figure);
         }
     }
     return figures;
 }
 
-Table tabulate(const std::string& title, const std::vector<Column>& columns,
-               const std::vector<Total>& totals, const Standings& standings) {
-    Table table = {{title}};
+void add_totals(Table& table, const std::vector<Column>& columns, const std::vector<Total>& totals,
+                const Division& division) {
+    const auto& [prefix, standings] = division;
     size_t covered = 0;
     for (const Column& column : columns) {
-        table[0].push_back(column.heading);
         if (column.has_totals) covered = std::max(covered, figures_in(column, standings).size());
     }
-    for (const auto& [name, standing] : standings) {
-        Row& row = table.emplace_back(Row{name});
-        for (const Column& column : columns) {
-            const Figure figure = standing ? column.figure(*standing) : Figure();
-            row.push_back(figure ? column.text(*figure) : "-");
-        }
-    }
-    if (covered == 0) return table;
+    if (covered == 0) return;
     for (const Total& total : totals) {
         Row& row = table.emplace_back(
-            Row{fmt::format("{}, {} of {}", total.name, covered, standings.size())});
+            Row{fmt::format("{}{}, {} of {}", prefix, total.name, covered, standings.size())});
         for (const Column& column : columns) {
             const std::vector<double> figures = figures_in(column, standings);
             row.push_back(column.has_totals && !figures.empty() ? column.text(total.of(figures))
                                                                 : "");
         }
     }
+}
+
+Table tabulate(const std::string& title, const std::vector<Column>& columns,
+               const std::vector<Total>& totals, const std::vector<Division>& divisions) {
+    Table table = {{title}};
+    for (const Column& column : columns) table[0].push_back(column.heading);
+    for (const Division& division : divisions) {
+        for (const auto& outcome : division.standings) {
+            Row& row = table.emplace_back(Row{outcome.benchmark});
+            for (const Column& column : columns) {
+                const Figure figure = outcome.figures ? column.figure(*outcome.figures) : Figure();
+                row.push_back(figure ? column.text(*figure) : "-");
+            }
+        }
+    }
+    for (const Division& division : divisions) add_totals(table, columns, totals, division);
     return table;
 }
 
@@ -89,9 +97,10 @@ std::string as_markdown(Table table, size_t pipelines) {
 
 Column ratio_column(const std::string& heading, std::optional<SpeedUp> Standing::* ratios,
                     double SpeedUp::* which) {
-    return {heading,
-            [=](const Standing& each) { return each.*ratios ? (*(each.*ratios)).*which : Figure(); },
-            [](double ratio) { return fmt::format("{:.2f}x", ratio); }};
+    return {
+        heading,
+        [=](const Standing& each) { return each.*ratios ? (*(each.*ratios)).*which : Figure(); },
+        [](double ratio) { return fmt::format("{:.2f}x", ratio); }};
 }
 
 Column time_column(const std::string& heading,
@@ -106,7 +115,7 @@ Column time_column(const std::string& heading,
 Table speed_table(const std::string& title, const std::vector<Column>& columns,
                   const Standings& standings) {
     return tabulate(title, columns, {{"geomean", geometric_mean}, {"lowest", std::ranges::min}},
-                    standings);
+                    divisions_of(standings));
 }
 
 Table cost_table(const std::string& title, const Standings& standings) {
@@ -119,7 +128,8 @@ Table cost_table(const std::string& title, const Standings& standings) {
          [](const Standing& each) { return each.search ? each.search->peak_bytes : Figure(); },
          [](double bytes) { return fmt::format("{:.0f} MB", bytes / 1e6); }},
         {"Search and compilation", &Standing::compile_seconds, seconds}};
-    return tabulate(title, columns, {{"median", median}, {"highest", std::ranges::max}}, standings);
+    return tabulate(title, columns, {{"median", median}, {"highest", std::ranges::max}},
+                    {{"", standings}});
 }
 
 }  // namespace
@@ -140,6 +150,14 @@ Standing standing_of(const Result& result) {
         }
     }
     return standing;
+}
+
+std::vector<Division> divisions_of(const Standings& standings) {
+    std::vector<Division> divisions = {{"", {}}, {"held-out ", {}}};
+    for (const auto& outcome : standings) {
+        divisions[outcome.is_held_out ? 1 : 0].standings.push_back(outcome);
+    }
+    return divisions;
 }
 
 std::string summary(const Standings& standings) {

@@ -26,8 +26,17 @@ using Standings = std::vector<Outcome<Standing>>;
 
 Standing standing_of(const Result& result);
 
-/// The speed-ups, with their geometric mean and the lowest, and the costs of compiling, with their
-/// median and the highest. Each covers the pipelines that have such a figure.
+/// Pipelines whose figures are totalled together, and what goes before the names of those totals.
+struct Division {
+    std::string prefix;
+    Standings standings;
+};
+
+/// The pipelines that the model was developed on, and then the held-out ones. Either may be empty.
+std::vector<Division> divisions_of(const Standings& standings);
+
+/// The speed-ups, with each division's geometric mean and lowest, and the costs of compiling, with
+/// their median and the highest. Each covers the pipelines that have such a figure.
 std::string summary(const Standings& standings);
 
 /// The same as two tables, with the contestants' times as well.

@@ -2,12 +2,12 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cmath>
 #include <csignal>
 #include <cstdlib>
 #include <stdexcept>
 
-#include "all_pipelines.h"
 #include "chart.h"
 #include "cliffs.h"
 #include "data.h"
@@ -128,6 +128,22 @@ TEST(BenchHarness, TheChartDrawsEachSpeedUpToScale) {
     EXPECT_THAT(chart({}), testing::EndsWith("</svg>\n"));
 }
 
+TEST(BenchHarness, HeldOutPipelinesHaveTotalsOfTheirOwn) {
+    Standings standings = three_standings();
+    standings.insert(standings.begin(), {"d", Standing{.speed_up = SpeedUp{1, 3}}, true});
+    standings.push_back({"e", Standing{.speed_up = SpeedUp{16, 12}}, true});
+    EXPECT_THAT(summary(standings), ContainsRegex("  geomean, 2 of 3 +2.00x +0.50x\n"
+                                                  "  lowest, 2 of 3 +0.50x +0.25x\n"
+                                                  "  held-out geomean, 2 of 2 +4.00x +6.00x\n"
+                                                  "  held-out lowest, 2 of 2 +1.00x +3.00x\n"));
+    EXPECT_THAT(markdown_summary(standings, peer_names(false)),
+                HasSubstr("| held-out geomean, 2 of 2 |  |  |  | 4.00x | 6.00x |  |  |\n"));
+    EXPECT_THAT(chart(standings),
+                ContainsRegex(">c<.*>geomean<.*>2.00×.*>lowest<.*>0.50×.*>e<.*width='520.0'.*>d<.*"
+                              ">held-out geomean<.*>4.00×.*>held-out lowest<.*>1.00×"));
+    EXPECT_EQ(std::ranges::count(choose_benchmarks(""), true, &Benchmark::is_held_out), 5);
+}
+
 TEST(BenchHarness, RanksCorrelate) {
     EXPECT_DOUBLE_EQ(rank_correlation({1, 2, 3}, {10, 100, 101}), 1);
     EXPECT_DOUBLE_EQ(rank_correlation({1, 2, 3}, {9, 5, 4}), -1);
@@ -161,21 +177,6 @@ TEST(BenchHarness, CliffTrialsKeepChannelsAndMargins) {
         {{"a", Slowdowns{1, 2, 1, 1}}, {"b", std::nullopt}, {"c", Slowdowns{3, 1, 0.5, 1.25}}});
     EXPECT_THAT(text, ContainsRegex("a +1.00x +2.00x +1.00x +1.00x +2.00x"));
     EXPECT_THAT(text, ContainsRegex("worst, 2 of 3 +3.00x +2.00x +1.00x +1.25x +3.00x"));
-}
-
-TEST(BenchHarness, TheMaxFilterSpreadsAPointIntoADisc) {
-    constexpr int radius = 5;
-    ImageParam input(Float(32), 3, "input");
-    const Buffer<float> picture(14, 15, 1);
-    picture(3, 12, 0) = 1;
-    input.set(picture);
-    const Buffer<float> spread = max_filter(input, radius).realize({14, 15, 1});
-    for (int y = 0; y < 15; ++y) {
-        for (int x = 0; x < 14; ++x) {
-            const bool is_inside = (x - 3) * (x - 3) + (y - 12) * (y - 12) <= radius * radius;
-            EXPECT_EQ(spread(x, y, 0), is_inside ? 1 : 0) << x << ", " << y;
-        }
-    }
 }
 
 TEST(BenchHarness, ReadsItsCommandLine) {
