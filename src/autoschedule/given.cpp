@@ -121,6 +121,27 @@ void inline_between(int array, int loader, const StageGraph& graph, std::vector<
     }
 }
 
+/// Stages that share loops have one place, so none goes to the root unless all can.
+void leave_sharers(const Directives& given, const StageGraph& graph,
+                   std::vector<Settled>& settled) {
+    const auto follow = [](Settled& stage, const Settled& other) {
+        const bool must = stage.place == Settled::stored &&
+                          (other.place == Settled::inlined || other.place == Settled::in_a_loop);
+        if (must) stage.place = Settled::inlined;
+        return must;
+    };
+    for (bool has_changed = true; has_changed;) {
+        has_changed = false;
+        for (const Directive& directive : given) {
+            const auto* with = std::get_if<ComputeWith>(&directive.action);
+            const auto a = with != nullptr ? graph.find(with->level.stage) : std::nullopt;
+            const auto b = graph.find(directive.stage);
+            if (a && b)
+                has_changed |= follow(settled[*a], settled[*b]) || follow(settled[*b], settled[*a]);
+        }
+    }
+}
+
 /// A clone takes over the directives of its original, and a partial result those of its update.
 Directives inherited_from(const Directives& given, const Program& program) {
     std::set<Symbol> clones;
@@ -180,6 +201,7 @@ std::vector<Settled> settled_by(const Given& given, const StageGraph& graph) {
             (place == Settled::open || place == Settled::stored))
             place = Settled::inlined;
     }
+    leave_sharers(given.in_effect, graph, settled);
     for (const Directive& directive : given.in_effect) {
         const auto* ahead = std::get_if<PrefetchAhead>(&directive.action);
         const auto array = ahead != nullptr ? graph.find(ahead->array) : std::nullopt;

@@ -448,6 +448,18 @@ TEST(FillingIn, PlacesWhatCannotBeAtTheRoot) {
     }
 }
 
+TEST(FillingIn, LeavesStagesThatShareLoopsAtOnePlace) {
+    const Scheduled scheduled(image + R"(f(x, y) = a(x, y)
+f(x, y) += 1
+g(x, y) = a(x, y)
+g(x, y) *= 2
+output o(x, y) = f(x, y) + g(x, y)
+schedule
+  g.compute_inline()
+  f.compute_with(g, x))");
+    EXPECT_TRUE(scheduled["f"].is_fused && scheduled["g"].is_fused) << scheduled.text();
+}
+
 TEST(FillingIn, LetsAStageLoadWhatItPrefetches) {
     EXPECT_TRUE(filled_in("o.prefetch(a, y)").is_inlined("across"));
     EXPECT_FALSE(filled_in("o.prefetch(edge, y)").is_inlined("edge"));
