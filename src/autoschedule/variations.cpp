@@ -10,7 +10,7 @@ constexpr double negligible_share = 0.25;
 
 bool can_move_out(const GraphNode& node, const Settled& settled) {
     return node.is_output() && !node.updates.empty() && !settled.is_named &&
-           find_all(node.value, Op::Undef).empty();
+           find_all(node.stage->value, Op::Undef).empty();
 }
 
 Directive clone_for(const GraphNode& node, Symbol reader, NameSupply& names) {

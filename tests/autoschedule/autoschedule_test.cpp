@@ -413,6 +413,11 @@ TEST(Autoschedule, AccumulatesAnOutputInRegisters) {
     EXPECT_THAT(scheduled.text(), HasSubstr("unroll("));
 }
 
+TEST(Autoschedule, LeavesInPlaceAnOutputThatMentionsUndef) {
+    const Scheduled scheduled("output o(x) = select(0 < 3, 1, undef(i32))\no(x) += s for s(0, 9)");
+    EXPECT_THAT(scheduled.text(), Not(HasSubstr("clone_in")));
+}
+
 TEST(Autoschedule, CopiesASmallTableSoThatItCanBePermuted) {
     EXPECT_THAT(Scheduled(sized("input t: u8[x]\noutput o(x, y) = t(a(x, y))", 4000, 3000)).text(),
                 HasSubstr("t.in()"));
