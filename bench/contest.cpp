@@ -79,7 +79,8 @@ Definition define_for_tilewright(const Benchmark& benchmark, const Target& targe
     return by_hand ? define_by_hand(benchmark, target) : define(benchmark, benchmark.overestimate);
 }
 
-std::function<void()> runner_of(Definition definition, const Buffers& buffers, const Target& target) {
+std::function<void()> runner_of(Definition definition, const Buffers& buffers,
+                                const Target& target) {
     definition.pipeline.compile_jit(target);
     definition.input.set(buffers.input);
     return [=] { definition.pipeline.realize(buffers.output, target); };
@@ -97,8 +98,9 @@ std::function<void()> load_halide(const Benchmark& benchmark, const Buffers& buf
     };
 }
 
-std::optional<std::string> difference_after(const std::function<void()>& run, const Buffer<>& output,
-                                            const Buffer<>& expected, const Benchmark& benchmark) {
+std::optional<std::string> difference_after(const std::function<void()>& run,
+                                            const Buffer<>& output, const Buffer<>& expected,
+                                            const Benchmark& benchmark) {
     spoil(output, expected);
     run();
     return first_difference(output, expected, benchmark.tolerance, benchmark.integer_tolerance);

@@ -46,7 +46,8 @@ Buffers buffers_for(const Benchmark& benchmark);
 Definition define_for_tilewright(const Benchmark& benchmark, const Target& target, bool by_hand);
 
 /// Compiles, if that is not yet done, and gives a function that fills the output.
-std::function<void()> runner_of(Definition definition, const Buffers& buffers, const Target& target);
+std::function<void()> runner_of(Definition definition, const Buffers& buffers,
+                                const Target& target);
 
 /// The same from the benchmark's source.
 std::function<void()> compile_tilewright(const Benchmark& benchmark, const Buffers& buffers,
@@ -57,8 +58,9 @@ std::function<void()> load_halide(const Benchmark& benchmark, const Buffers& buf
                                   const std::filesystem::path& folder, const std::string& peer);
 
 /// Calls `run`, and describes the first element of `output` that it did not make as `expected`.
-std::optional<std::string> difference_after(const std::function<void()>& run, const Buffer<>& output,
-                                            const Buffer<>& expected, const Benchmark& benchmark);
+std::optional<std::string> difference_after(const std::function<void()>& run,
+                                            const Buffer<>& output, const Buffer<>& expected,
+                                            const Benchmark& benchmark);
 
 /// Checks and times Tilewright and the peers. It needs a process that has started
 /// no thread and compiled nothing.

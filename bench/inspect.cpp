@@ -54,7 +54,8 @@ void run_alone(const Benchmark& benchmark, const Options& options) {
 }
 
 void save(const std::filesystem::path& path, const std::string& text) {
-    if (!(std::ofstream(path) << text << std::flush)) throw std::runtime_error("cannot write " + path.string());
+    if (!(std::ofstream(path) << text << std::flush))
+        throw std::runtime_error("cannot write " + path.string());
     fmt::print("  {}\n", path.string());
 }
 

@@ -80,10 +80,12 @@ double seconds_of(const std::function<void()>& work) {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-std::vector<Timing> time_interleaved(const std::vector<std::function<void()>>& contestants, const Budget& budget) {
+std::vector<Timing> time_interleaved(const std::vector<std::function<void()>>& contestants,
+                                     const Budget& budget) {
     std::vector<Samples> samples(contestants.size());
     double spent = 0;
-    for (int round = 0; round < (spent < budget.seconds ? most_rounds : budget.fewest_rounds); ++round) {
+    for (int round = 0; round < (spent < budget.seconds ? most_rounds : budget.fewest_rounds);
+         ++round) {
         for (size_t i = 0; i < contestants.size(); ++i) {
             if (samples[i].spent > budget.seconds_each) continue;
             const double seconds = seconds_of([&] { take_turn(contestants[i], samples[i]); });

@@ -22,6 +22,7 @@ struct Budget {
 double seconds_of(const std::function<void()>& work);
 
 /// Times the contestants in turns, so that a change in the machine's speed reaches them all.
-std::vector<Timing> time_interleaved(const std::vector<std::function<void()>>& contestants, const Budget& budget);
+std::vector<Timing> time_interleaved(const std::vector<std::function<void()>>& contestants,
+                                     const Budget& budget);
 
 }  // namespace bench

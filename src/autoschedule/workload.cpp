@@ -14,6 +14,8 @@ namespace {
 constexpr size_t most_nodes = 4000;
 constexpr int most_depth = 1000;
 constexpr size_t most_unrolled_nodes = 2500;
+/// A gather may be written out lane by lane.
+constexpr size_t gather_nodes = 64;
 
 /// Channels are unrolled if that saves this share of a kernel's work.
 constexpr double worthwhile_saving = 0.08;
@@ -195,6 +197,8 @@ private:
             reader.across = axis - axes.begin();
         } else if (price.across) {
             reader.transposing_updates.insert(site.definition);
+        } else if (price.cycles >= gathered_load) {
+            reader.nodes += gather_nodes;
         }
         const double part = prices_.share(site.host, site.read->args);
         charge(site, sites_[id], {site.times * price.cycles * part, site.times * price.cycles});
