@@ -203,6 +203,7 @@ private:
         if (role.swept) span[*group_.sweep_axis] = group_.step;
         if (kernel.passes > 1) {
             std::vector<double> extents;
+            extents.reserve(role.need.size());
             for (size_t d = 0; d < role.need.size(); ++d)
                 extents.push_back(extent(role.need[d], span, kernel.extents[d]));
             return add_update_directives(problem_, workload_, stage, extents, false, directives_);

@@ -211,6 +211,7 @@ private:
         if (last - first + 1 < side) return gather(load, index);
         const int64_t start = std::min(column - ((column - first) % side), last + 1 - side);
         std::vector<Expr> rows;
+        rows.reserve(width_);
         for (int lane = 0; lane < width_; ++lane) {
             rows.push_back(named(Op::Load, load->type.with_lanes(side), load->name,
                                  {at_lane(lane)(load[0]) + (start - column)}));

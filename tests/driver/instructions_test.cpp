@@ -27,7 +27,7 @@ Buffer<> extremes(Type type) {
             edges.push_back(Scalar::of_int(type, value));
     }
     const Buffer<> buffer(type, row_length, 12);
-    std::mt19937_64 engine(1);
+    std::mt19937_64 engine(buffer.number_of_elements());
     for (size_t i = 0; i < buffer.number_of_elements(); ++i) {
         const size_t run = i % row_length / 12;
         const Scalar noise = type.is_float() ? Scalar::of_float(type, (engine() % 4000 * 0.1) - 99)
