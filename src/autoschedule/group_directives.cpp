@@ -15,6 +15,8 @@ constexpr double fewest_prefetch_rows = 2;
 constexpr double most_prefetch_rows = 8;
 /// A schedule serves this many times the expected points.
 constexpr double growth = 16;
+/// In vectors.
+constexpr int wide_band = 4;
 
 /// The directives for the loops of a pure definition.
 class StageWriter {
@@ -38,9 +40,11 @@ public:
     Symbol cut(int axis, int factor, const char* suffix) {
         const Symbol outer = names_.fresh(stage_.axes[axis].str() + suffix);
         const Symbol inner = names_.fresh(stage_.axes[axis].str() + "i");
-        // A short last band might not hold a vector, so it overlaps the one before instead.
+        // A short last band might not hold a vector. To overlap the one before avoids that, but
+        // repeats up to a band's work, so only narrow bands do.
+        const bool overlaps = axis == kernel_.along && factor < wide_band * kernel_.lanes;
         split(axis, outer, inner, factor,
-              axis == kernel_.along ? TailStrategy::Auto : TailStrategy::GuardWithIf);
+              overlaps ? TailStrategy::Auto : TailStrategy::GuardWithIf);
         loops_[axis] = inner;
         return outer;
     }

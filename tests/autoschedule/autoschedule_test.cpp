@@ -193,6 +193,12 @@ TEST(Autoschedule, IsSerialForATinyOutputOrOneCore) {
     }
 }
 
+TEST(Autoschedule, LeavesTheLastOfWideBandsShort) {
+    // Shifted inwards, it would compute most of the one before again at an unlucky width.
+    EXPECT_THAT(Scheduled(sized(blur, 1'000'000, 8), 64).text(),
+                testing::ContainsRegex("split.x, xo, xi, [0-9]+, GuardWithIf"));
+}
+
 TEST(Autoschedule, FusesABlur) {
     const Scheduled scheduled(sized(blur, 4000, 3000));
     for (const char* stage : {"edge", "across"}) {
