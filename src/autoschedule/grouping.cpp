@@ -7,6 +7,10 @@ namespace {
 
 /// Each candidate is priced afresh, so this keeps a move's cost independent of a pipeline's length.
 constexpr size_t largest_group = 48;
+/// A group is one function, and LLVM's time grows faster than a function's length. That matters in
+/// a pipeline of more stages than this, whose groups are kept smaller.
+constexpr size_t long_pipeline = 128;
+constexpr size_t largest_of_many = 8;
 /// A change must gain this much, so that rounding decides nothing.
 constexpr double least_gain = 1.002;
 /// Stages of one level of a pyramid are within this factor of each other in size.
@@ -93,7 +97,8 @@ private:
             const size_t home = joins ? group_of[readers.front()] : 0;
             joins =
                 joins && workload_.at(groups[home].front()).can_host &&
-                groups[home].size() < largest_group &&
+                groups[home].size() <
+                    (stages_.size() > long_pipeline ? largest_of_many : largest_group) &&
                 std::ranges::all_of(readers, [&](int other) { return group_of[other] == home; });
             group_of[stage] = joins ? home : groups.size();
             (joins ? groups[home] : groups.emplace_back()).push_back(stage);
