@@ -32,11 +32,7 @@ constexpr double same_time = 0.03;
 class Extended {
 public:
     Extended(const StageGraph& graph, const Directives& directives) : graph_(&graph) {
-        const auto adds = [](const Directive& directive) {
-            return std::holds_alternative<Wrap>(directive.action) ||
-                   std::holds_alternative<RFactor>(directive.action);
-        };
-        if (std::ranges::none_of(directives, adds)) return;
+        if (!adds_stages(directives)) return;
         program_ = std::make_unique<Program>(add_stages(graph.program(), directives).program);
         own_graph_ = std::make_unique<StageGraph>(*program_);
         graph_ = own_graph_.get();

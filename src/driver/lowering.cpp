@@ -38,14 +38,9 @@ Lowered lower_scheduled(const Program& program, const Directives& directives,
     auto owned = std::make_unique<const Program>(std::move(scheduled.program));
     const StageGraph graph(*owned, wrapping);
     const Tree tree = build_tree(graph, scheduled.directives);
-    const auto adds_stage = [](const Directive& directive) {
-        return std::holds_alternative<Wrap>(directive.action) ||
-               std::holds_alternative<RFactor>(directive.action);
-    };
     std::optional<StageGraph> algorithm;
     LoweringOptions checked = options;
-    if (std::ranges::any_of(directives, adds_stage))
-        checked.algorithm = &algorithm.emplace(program, wrapping);
+    if (adds_stages(directives)) checked.algorithm = &algorithm.emplace(program, wrapping);
     return {std::move(owned), lower(graph, tree, checked), to_string(tree, graph)};
 }
 

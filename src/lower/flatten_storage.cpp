@@ -83,6 +83,7 @@ public:
 
     /// Leaves room for whole registers to be read from the end of each table.
     Stmt with_margins(const Stmt& stmt) const {
+        if (tables_.empty()) return stmt;
         const auto* allocate = stmt.as<Allocate>();
         if (allocate == nullptr || !tables_.contains(allocate->name))
             return map_children(stmt, [this](const Stmt& s) { return with_margins(s); });

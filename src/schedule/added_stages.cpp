@@ -261,6 +261,13 @@ private:
 
 }  // namespace
 
+bool adds_stages(const Directives& directives) {
+    return std::ranges::any_of(directives, [](const Directive& directive) {
+        return std::holds_alternative<Wrap>(directive.action) ||
+               std::holds_alternative<RFactor>(directive.action);
+    });
+}
+
 ScheduledProgram add_stages(const Program& program, const Directives& directives) {
     StageAdder adder(program);
     for (const Directive& directive : directives) adder.apply(directive);
