@@ -56,7 +56,9 @@ enum class Op : uint8_t {
     Ceil,
     Round,  ///< To nearest, ties to even.
     Trunc,
-    Math,  ///< The function `name`, such as exp. Becomes a polynomial before anything runs.
+    /// The function `name`, such as exp, which becomes a polynomial before anything runs. In loop
+    /// IR it is one of ir/primitive.h.
+    Math,
 
     /// The whole value of a definition that has several components. It has the first one's type.
     Tuple,
@@ -74,6 +76,9 @@ enum class Op : uint8_t {
     /// Elements of `name` at a scalar index plus a vector of offsets. If `bits` is set, no offset
     /// is negative, and all that their range covers may be read, and `table_margin_bytes` more.
     Gather,
+    /// A `Load` of the lanes where its second operand, a vector of bools, holds. The others are 0,
+    /// and touch no memory.
+    MaskedLoad,
     Address,    ///< The address of the buffer `name` in bytes, as an index.
     Broadcast,  ///< A scalar in every lane.
     Lanes,      ///< The constant vector `lanes`.

@@ -42,6 +42,18 @@ struct Failure {
     Symbol stage = {};
 };
 
+/// What a `pad` or a `pack` came to.
+struct StagingNote {
+    /// "f.update(0)".
+    std::string definition;
+    /// The input or the stage that is packed. Empty for padding.
+    Symbol array;
+    /// A sentence.
+    std::string text;
+    /// Of a packed copy: its size, as an index of shapes and parameters.
+    Expr bytes = {};
+};
+
 struct LoopProgram {
     /// The inputs, then each component of each output.
     std::vector<ExternalBuffer> buffers;
@@ -56,6 +68,7 @@ struct LoopProgram {
     /// By a parallel loop's variable: a bool of shapes and parameters, without which the loop runs
     /// on the calling thread.
     std::map<Symbol, Expr> thread_tests;
+    std::vector<StagingNote> staging_notes;
 };
 
 struct LoweringOptions {

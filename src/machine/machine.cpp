@@ -51,6 +51,10 @@ int64_t Machine::streaming_bytes() const {
     return static_cast<int64_t>(caches.back().capacity * cores);
 }
 
+bool Machine::has_masks(int element_bytes) const {
+    return vector_bytes == 64 || (vector_bytes == 32 && element_bytes >= 4);
+}
+
 int Machine::permuted_entries(int element_bytes) const {
     if (element_bytes == 1 && !has_byte_permutes) return 16;
     if (vector_bytes == 64) return 2 * vector_bytes / element_bytes;

@@ -31,6 +31,15 @@ struct Machine {
     /// Turns cycles into time.
     double gigahertz = 3.3;
     std::string name = {};
+    /// The bytes of vectors that one core multiplies and adds in a cycle, and the cycles that a
+    /// result takes. Together they give the accumulators that keep it busy.
+    double multiply_add_bytes = 64;
+    int multiply_add_latency = 4;
+    /// Whether one instruction adds four products of u8 and i8 into each i32 lane.
+    bool has_dot_products = false;
+
+    /// Whether one instruction loads or stores only some lanes of a vector of such elements.
+    bool has_masks(int element_bytes) const;
 
     /// How many elements of this size one instruction chooses among. 0 if there is none.
     int permuted_entries(int element_bytes) const;

@@ -41,6 +41,9 @@ struct Array {
     SourceLocation where;
     /// Of an input or an output, at most one for each field. They hold for every component.
     std::vector<ShapeConstraint> constraints = {};
+    /// Of an input: the user's promise that its elements stay the same from call to call, so that
+    /// what is made of them alone may be kept.
+    bool is_constant = false;
 
     int rank() const { return static_cast<int>(axes.size()); }
 };

@@ -235,10 +235,40 @@ struct PrefetchRegion {
     bool operator==(const PrefetchRegion&) const = default;
 };
 
+/// `pad(loops...)`: each loop runs as many iterations as it can ever have, so that a partial tile
+/// runs the code of a whole one. Its operands grow to match.
+struct Pad {
+    std::vector<Symbol> loops;
+    /// Optional: a constant, which the operands hold where they have grown.
+    Expr value = {};
+
+    bool operator==(const Pad&) const = default;
+};
+
+/// `pack(array, loop, order)`: each iteration of `loop` copies what the definition will read of an
+/// input or a stage into a contiguous box of constant size, and the definition reads that.
+struct Pack {
+    Symbol array;
+    Symbol loop;
+    /// The array's dimensions that lie innermost in the copy, innermost first. The rest follow.
+    std::vector<int> order = {};
+
+    bool operator==(const Pack&) const = default;
+};
+
+/// `hoist(array, stage, loop)` or `hoist_root(array)`: makes the definition's packed copy of
+/// `array` there, with a box for each iteration of the loops in between that it depends on.
+struct Hoist {
+    Symbol array;
+    Level level;
+
+    bool operator==(const Hoist&) const = default;
+};
+
 using Action = std::variant<Split, Fuse, Rename, Reorder, Mark, PartitionLoop, Atomic, AllowRaces,
                             Specialize, SpecializeFail, ComputeAt, ComputeInline, StoreAt,
                             HoistStorage, ComputeWith, StoreIn, ReorderStorage, SizeAxis, Wrap,
-                            RFactor, StreamStores, PrefetchAhead, PrefetchRegion>;
+                            RFactor, StreamStores, PrefetchAhead, PrefetchRegion, Pad, Pack, Hoist>;
 
 struct Directive {
     /// A stage or, for a `Wrap`, also an input.

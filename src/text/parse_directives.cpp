@@ -145,6 +145,24 @@ Actions prefetch(LinkOperands& in) {
                            in.left() == 0 ? int_constant(Int(32), 1) : in.size("an offset")}};
 }
 
+Actions pad(LinkOperands& in) {
+    Pad result{{in.loop()}};
+    while (in.at_name()) result.loops.push_back(in.loop());
+    if (in.left() != 0) result.value = constant(in.constant(Float(64)));
+    return {result};
+}
+
+Actions pack(LinkOperands& in) {
+    Pack result{in.array(), in.loop()};
+    while (in.left() != 0) result.order.push_back(static_cast<int>(in.constant(Int(32)).as_int()));
+    return {result};
+}
+
+template <bool to_root>
+Actions hoist(LinkOperands& in) {
+    return {Hoist{in.array(), to_root ? Level() : in.level()}};
+}
+
 struct Form {
     std::string_view operands;
     Actions (*read)(LinkOperands&);
@@ -191,6 +209,10 @@ constexpr Keyword<Form> forms[] = {
     {"rfactor", {"loop, axis, ...", rfactor}},
     {"stream_stores", {"", plain<StreamStores>}},
     {"prefetch", {"array, loop[, distance]) or prefetch(array, at, from[, offset]", prefetch}},
+    {"pad", {"loop, ...[, value]", pad}},
+    {"pack", {"array, loop[, innermost dimension, ...]", pack}},
+    {"hoist", {"array, stage, loop", hoist<false>}},
+    {"hoist_root", {"array", hoist<true>}},
 };
 
 bool adds_stage(const Link& link) {

@@ -32,11 +32,13 @@ std::string print_definition(Symbol stage, int definition) {
     return spell(stage) + (definition == 0 ? "" : fmt::format(".update({})", definition - 1));
 }
 
-std::string placement(std::string_view at_loop, std::string_view at_root, const Level& level) {
-    if (level.is_root()) return call(at_root);
+std::string placement(std::string_view at_loop, std::string_view at_root, const Level& level,
+                      Operands operands = {}) {
+    if (level.is_root()) return call(at_root, operands);
     const std::string stage = print_definition(level.stage, level.definition.value_or(0));
-    return call(at_loop,
-                {level.definition == 0 ? stage + ".pure()" : stage, spell_variable(level.loop)});
+    operands.push_back(level.definition == 0 ? stage + ".pure()" : stage);
+    operands.push_back(spell_variable(level.loop));
+    return call(at_loop, operands);
 }
 
 std::string print(const ComputeWith& with) {
@@ -76,6 +78,22 @@ std::string print(const RFactor& factor) {
     std::vector<Symbol> names;
     for (const auto& [loop, axis] : factor.kept) names.insert(names.end(), {loop, axis});
     return call("rfactor", loops(names));
+}
+
+std::string print(const Pad& pad) {
+    Operands operands = loops(pad.loops);
+    if (pad.value) operands.push_back(print_in_line(pad.value));
+    return call("pad", operands);
+}
+
+std::string print(const Pack& pack) {
+    Operands operands = {spell(pack.array), spell_variable(pack.loop)};
+    for (const int dimension : pack.order) operands.push_back(std::to_string(dimension));
+    return call("pack", operands);
+}
+
+std::string print(const Hoist& hoist) {
+    return placement("hoist", "hoist_root", hoist.level, {spell(hoist.array)});
 }
 
 std::string print(const Specialize& branch) {

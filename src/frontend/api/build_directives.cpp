@@ -84,6 +84,17 @@ struct Translator {
         a.array = names.of(member(recorded.arrays[0]));
         rename(a.at, a.from, a.offset);
     }
+    void operator()(core::Pad& a) const {
+        for (Symbol& loop : a.loops) rename(loop);
+    }
+    void operator()(core::Pack& a) const {
+        a.array = names.of(member(recorded.arrays[0]));
+        rename(a.loop);
+    }
+    void operator()(core::Hoist& a) const {
+        a.array = names.of(member(recorded.arrays[0]));
+        a.level = level();
+    }
     void operator()(core::Atomic&) const {}
     void operator()(core::AllowRaces&) const {}
     void operator()(core::SpecializeFail&) const {}

@@ -257,6 +257,25 @@ private:
                       {variables_.array(a.array), loop(a.at), loop(a.from), value(a.offset)});
     }
 
+    std::string write(const core::Pad& a) {
+        Texts loops;
+        for (const Symbol name : a.loops) loops.push_back(loop(name));
+        Texts operands = {syntax_.list("VarOrRVar", loops)};
+        if (a.value) operands.push_back(value(a.value));
+        return method("pad", operands);
+    }
+    std::string write(const core::Pack& a) {
+        Texts operands = {variables_.array(a.array), loop(a.loop)};
+        Texts order;
+        for (const int dimension : a.order) order.push_back(std::to_string(dimension));
+        if (!order.empty()) operands.push_back(pairs(order));
+        return method("pack", operands);
+    }
+    std::string write(const core::Hoist& a) {
+        if (a.level.is_root()) return method("hoist_root", {variables_.array(a.array)});
+        return method("hoist", {variables_.array(a.array), loop_level(a.level)});
+    }
+
     const SourceSyntax& syntax_;
     SourceVariables& variables_;
     const core::Directive* current_ = nullptr;
