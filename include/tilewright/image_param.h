@@ -105,6 +105,11 @@ public:
     /// Lets go of the buffer.
     void reset();
 
+    /// Promises that the elements of a buffer stay as they are for as long as it is passed, so that
+    /// a packed copy of them can be kept between calls.
+    ImageParam& set_constant(bool is_constant = true);
+    bool is_constant() const;
+
     // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): a chain stays an ImageParam.
     ImageParam& set_estimates(const Region& estimates, const Where& where = Where::current());
 

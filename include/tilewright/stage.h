@@ -137,6 +137,25 @@ public:
                    const Operand& offset = 1,
                    PrefetchBoundStrategy strategy = PrefetchBoundStrategy::GuardWithIf);
 
+    /// Runs these loops whole, so that a partial tile runs the code of a full one. `value` is a
+    /// constant, which the operands hold where they have grown.
+    Self& pad(const Loops& loops, const Where& where = Where::current());
+    Self& pad(const Loops& loops, const Operand& value);
+    /// The loops one by one, and then the value, if any.
+    template <typename... Rest>
+    Self& pad(const Located<Loop>& first, const Rest&... rest) {
+        return pad_more({first.value}, first.where, rest...);
+    }
+
+    /// In each iteration of `loop`, copies what will be read of `array` into a contiguous box of
+    /// constant size. `order` lists the dimensions of `array` that lie innermost there.
+    Self& pack(const AnyArray& array, const Loop& loop, const std::vector<int>& order = {});
+    // These make that copy in a loop further out: one of this stage, or of one that it is within.
+    Self& hoist(const AnyArray& array, const Func& stage, const Loop& loop);
+    Self& hoist(const AnyArray& array, const Stage& definition, const Loop& loop);
+    Self& hoist(const AnyArray& array, const LoopLevel& level);
+    Self& hoist_root(const AnyArray& array);
+
     // These exist so that a program with a branch for a device compiles. Calling one is an error.
     template <typename... Rest>
     Self& gpu(const Located<Loop>& first, const Rest&...) {
@@ -171,6 +190,18 @@ private:
     friend Self;
 
     Self& self() { return static_cast<Self&>(*this); }
+
+    Self& pad_more(const Loops& loops, const Where& where) { return pad(loops, where); }
+    template <typename Next, typename... Rest>
+    Self& pad_more(Loops loops, const Where& where, const Next& next, const Rest&... rest) {
+        if constexpr (std::is_convertible_v<const Next&, Loop>) {
+            loops.push_back(next);
+            return pad_more(std::move(loops), where, rest...);
+        } else {
+            static_assert(sizeof...(Rest) == 0, "the value of a pad comes after its loops");
+            return pad(loops, Operand(next).at(where));
+        }
+    }
 };
 
 }  // namespace detail

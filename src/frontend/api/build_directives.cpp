@@ -116,7 +116,7 @@ core::Directives build_directives(const Members& members, const Names& names) {
                        directive.stage);
         }
         if (level && level->kind == LevelState::inlined) {
-            // For storage and for `compute_with`, this is the default.
+            // For storage, `compute_with` and `hoist`, this is the default.
             if (!std::holds_alternative<core::ComputeAt>(directive.action)) continue;
             directive.action = core::ComputeInline{};
         }

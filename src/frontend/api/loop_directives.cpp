@@ -24,16 +24,25 @@ LoopLevel level_in(const Stage& stage, const VarOrRVar& loop) {
     return {Access::func(Access::state(stage)), loop, Access::definition(stage)};
 }
 
+/// For a directive on what the definition reads of `array`.
 template <typename Self>
-Self& add_prefetch(Self& self, const core::Action& action, const AnyArray& array) {
+Self& add_reading(Self& self, const core::Action& action, const AnyArray& array,
+                  const std::shared_ptr<const LevelState>& level = nullptr) {
     const auto* input = dynamic_cast<const InputState*>(array.array.get());
     ArrayState& owner = Access::state(self)->root();
     // A definition that comes later must find this same input for its Buffer.
     if (input && input->is_fixed) owner.kept.push_back(array.array);
     const auto* func = dynamic_cast<const FuncState*>(array.array.get());
     const bool is_input = func && func->input && func->directives.empty();
-    const ArrayRef fetched(is_input ? func->input : array.array);
-    return add(self, {.action = action, .where = array.where, .arrays = {fetched}});
+    const ArrayRef source(is_input ? func->input : array.array);
+    return add(self, {action, array.where, level, {source}});
+}
+
+core::Pad padding(const std::vector<VarOrRVar>& loops, const SourceLocation& where) {
+    if (loops.empty()) core::fail(where, "pad is given no loop\n  name the loops to run whole");
+    core::Pad action;
+    for (const VarOrRVar& loop : loops) action.loops.push_back(symbol(loop));
+    return action;
 }
 
 }  // namespace
@@ -234,14 +243,59 @@ Self& LoopDirectives<Self>::compute_with(const LoopLevel& level, const Alignment
 
 template <typename Self>
 Self& LoopDirectives<Self>::prefetch(const AnyArray& array, const Loop& loop, int distance) {
-    return add_prefetch(self(), core::PrefetchAhead{{}, symbol(loop), distance}, array);
+    return add_reading(self(), core::PrefetchAhead{{}, symbol(loop), distance}, array);
 }
 
 template <typename Self>
 Self& LoopDirectives<Self>::prefetch(const AnyArray& array, const Loop& at, const Loop& from,
                                      const Operand& offset, PrefetchBoundStrategy /*strategy*/) {
     const core::Expr ahead = adopt_size(self(), offset.at(array.where), "the offset of a prefetch");
-    return add_prefetch(self(), core::PrefetchRegion{{}, symbol(at), symbol(from), ahead}, array);
+    return add_reading(self(), core::PrefetchRegion{{}, symbol(at), symbol(from), ahead}, array);
+}
+
+template <typename Self>
+Self& LoopDirectives<Self>::pad(const Loops& loops, const Where& where) {
+    return add(self(), {padding(loops, where), where});
+}
+
+template <typename Self>
+Self& LoopDirectives<Self>::pad(const Loops& loops, const Operand& value) {
+    const SourceLocation where = value.where();
+    core::Pad action = padding(loops, where);
+    action.value = fold_constants(unwrap(value, where).expr);
+    if (!core::is_const(action.value)) {
+        core::fail(where,
+                   "the value of a pad must be a constant\n"
+                   "  write a number, or leave it out for one that changes no result");
+    }
+    return add(self(), {std::move(action), where});
+}
+
+template <typename Self>
+Self& LoopDirectives<Self>::pack(const AnyArray& array, const Loop& loop,
+                                 const std::vector<int>& order) {
+    return add_reading(self(), core::Pack{{}, symbol(loop), order}, array);
+}
+
+template <typename Self>
+Self& LoopDirectives<Self>::hoist(const AnyArray& array, const Func& stage, const Loop& loop) {
+    return hoist(array, LoopLevel(stage, loop));
+}
+
+template <typename Self>
+Self& LoopDirectives<Self>::hoist(const AnyArray& array, const Stage& definition,
+                                  const Loop& loop) {
+    return hoist(array, level_in(definition, loop));
+}
+
+template <typename Self>
+Self& LoopDirectives<Self>::hoist(const AnyArray& array, const LoopLevel& level) {
+    return add_reading(self(), core::Hoist{}, array, Access::state(level));
+}
+
+template <typename Self>
+Self& LoopDirectives<Self>::hoist_root(const AnyArray& array) {
+    return hoist(array, LoopLevel::root());
 }
 
 template class LoopDirectives<Func>;
