@@ -48,6 +48,11 @@ MachineDescription read_machine(const std::string& path) {
 
 }  // namespace
 
+MultiplyAdds usual_multiply_adds(InstructionSet set) {
+    const double vector_bytes = with_instruction_set(Target(), set).natural_vector_size(UInt(8));
+    return {most_multiply_adds_per_cycle * vector_bytes};
+}
+
 const std::vector<MachineDescription>& built_in_machines() {
     using enum InstructionSet;
     const auto caches = [](double first, double second, double last, int sharers) {
@@ -56,13 +61,13 @@ const std::vector<MachineDescription>& built_in_machines() {
     };
     // Round figures that are typical of each class, not measurements of one product.
     static const std::vector<MachineDescription> machines = {
-        {"laptop-2-avx2", avx2, 2, 2.8, caches(32, 256, 4096, 2), 22, 14},
-        {"laptop-4-avx2", avx2, 4, 3.0, caches(32, 512, 8192, 4), 32, 16},
-        {"desktop-8-avx2", avx2, 8, 4.0, caches(32, 512, 32768, 8), 42, 22},
-        {"desktop-16-avx512", avx512_vbmi, 16, 4.5, caches(32, 1024, 32768, 8), 70, 32},
-        {"server-24-avx512", avx512, 24, 2.7, caches(32, 1024, 33792, 24), 100, 12},
-        {"server-64-avx2", avx2, 64, 2.8, caches(32, 512, 32768, 8), 160, 18},
-        {"server-64-avx512", avx512_vbmi, 64, 3.2, caches(32, 1024, 32768, 8), 340, 20},
+        {"laptop-2-avx2", avx2, 2, 2.8, caches(32, 256, 4096, 2), 22, 14, {64, 4}},
+        {"laptop-4-avx2", avx2, 4, 3.0, caches(32, 512, 8192, 4), 32, 16, {64, 4}},
+        {"desktop-8-avx2", avx2, 8, 4.0, caches(32, 512, 32768, 8), 42, 22, {64, 4}},
+        {"desktop-16-avx512", avx512_vbmi, 16, 4.5, caches(32, 1024, 32768, 8), 70, 32, {128, 4}},
+        {"server-24-avx512", avx512, 24, 2.7, caches(32, 1024, 33792, 24), 100, 12, {128, 4}},
+        {"server-64-avx2", avx2, 64, 2.8, caches(32, 512, 32768, 8), 160, 18, {64, 4}},
+        {"server-64-avx512", avx512_vbmi, 64, 3.2, caches(32, 1024, 32768, 8), 340, 20, {64, 4}},
     };
     return machines;
 }
@@ -86,6 +91,8 @@ Machine to_machine(const MachineDescription& description) {
     machine.name = description.name;
     machine.cores = description.cores;
     machine.gigahertz = description.gigahertz;
+    machine.multiply_add_bytes = description.multiply_adds.bytes_per_cycle;
+    machine.multiply_add_latency = description.multiply_adds.latency_cycles;
     const double memory_share = std::min(description.core_gigabytes_per_second,
                                          description.gigabytes_per_second / description.cores);
     const std::vector<CacheDescription>& caches = description.caches;
@@ -113,6 +120,8 @@ bool is_host(const Machine& machine) {
 
 Machine with_vectors_of(const Target& target, Machine machine) {
     machine.vector_bytes = target.natural_vector_size(UInt(8));
+    machine.multiply_add_bytes = std::min<double>(
+        machine.multiply_add_bytes, most_multiply_adds_per_cycle * machine.vector_bytes);
     machine.vector_registers = target.has_feature(Target::AVX512) ? 32 : 16;
     machine.has_byte_permutes = target.has_feature(Target::AVX512_VBMI);
     return machine;

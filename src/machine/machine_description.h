@@ -18,6 +18,12 @@ struct CacheDescription {
     double bytes_per_cycle = 0;
 };
 
+/// What one core's vector units do, of floating-point multiply-adds.
+struct MultiplyAdds {
+    double bytes_per_cycle = 0;
+    int latency_cycles = 4;
+};
+
 /// The figures of a data sheet, of which a `Machine` holds one core's share.
 struct MachineDescription {
     std::string name;
@@ -29,11 +35,21 @@ struct MachineDescription {
     /// Bytes read and written in main memory, by all cores together and by one alone.
     double gigabytes_per_second = 0;
     double core_gigabytes_per_second = 0;
+    MultiplyAdds multiply_adds = {};
 };
 
 // Sustained copy rates of recent x86 server cores, in bytes per cycle.
 constexpr double second_cache_rate = 32;
 constexpr double outer_cache_rate = 24;
+
+/// No x86 core starts more than two multiply-adds in a cycle, however narrow they are.
+constexpr int most_multiply_adds_per_cycle = 2;
+
+/// Those of the fastest cores with these vectors.
+MultiplyAdds usual_multiply_adds(runtime::InstructionSet set);
+/// Those of a processor, by what CPUID calls it. The family and the model include their extensions.
+MultiplyAdds multiply_adds_of(std::string_view vendor, int family, int model,
+                              runtime::InstructionSet set);
 
 MachineDescription describe_host(int cores);
 const std::vector<MachineDescription>& built_in_machines();

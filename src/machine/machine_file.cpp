@@ -140,6 +140,19 @@ void read_memory(const TableReader& top, const std::string& file, MachineDescrip
             : all;
 }
 
+void read_multiply_adds(const TableReader& top, const std::string& file,
+                        MachineDescription& machine) {
+    MultiplyAdds& rates = machine.multiply_adds = usual_multiply_adds(machine.instruction_set);
+    if (!top.has("multiply_add")) return;
+    const toml::node& node = top.at("multiply_add", "");
+    if (!node.is_table()) top.refuse("multiply_add", "is one table, under [multiply_add]");
+    const TableReader table(*node.as_table(), file, "[multiply_add]");
+    table.allow_only({"bytes_per_cycle", "latency_cycles"});
+    if (table.has("bytes_per_cycle"))
+        rates.bytes_per_cycle = table.number("bytes_per_cycle", 1, 1024, 64);
+    if (table.has("latency_cycles")) rates.latency_cycles = table.whole("latency_cycles", 32, 4);
+}
+
 }  // namespace
 
 MachineDescription parse_machine(std::string_view text, const std::string& file) {
@@ -148,7 +161,8 @@ MachineDescription parse_machine(std::string_view text, const std::string& file)
     // Before the keys, since a later format has others.
     if (top.has("format") && top.whole("format", INT32_MAX, machine_format) > machine_format)
         top.refuse("format", fmt::format("is newer than {}: upgrade Tilewright", machine_format));
-    top.allow_only({"format", "name", "instruction_set", "cores", "gigahertz", "cache", "memory"});
+    top.allow_only({"format", "name", "instruction_set", "cores", "gigahertz", "cache", "memory",
+                    "multiply_add"});
     top.at("format", fmt::format("format = {} as its first line", machine_format));
 
     MachineDescription machine;
@@ -163,6 +177,7 @@ MachineDescription parse_machine(std::string_view text, const std::string& file)
     machine.gigahertz = top.number("gigahertz", 0.01, 20, 3.5);
     read_caches(top, file, machine);
     read_memory(top, file, machine);
+    read_multiply_adds(top, file, machine);
     return machine;
 }
 
@@ -181,10 +196,14 @@ std::string print_machine(const MachineDescription& description) {
         if (cache.bytes_per_cycle > 0)
             text += fmt::format("bytes_per_cycle = {}  # to one core\n", cache.bytes_per_cycle);
     }
-    return text + fmt::format(
-                      "\n[memory]\ngigabytes_per_second = {}  # all cores together\n"
-                      "core_gigabytes_per_second = {}  # one core alone\n",
-                      description.gigabytes_per_second, description.core_gigabytes_per_second);
+    text += fmt::format(
+        "\n[memory]\ngigabytes_per_second = {}  # all cores together\n"
+        "core_gigabytes_per_second = {}  # one core alone\n",
+        description.gigabytes_per_second, description.core_gigabytes_per_second);
+    const auto& [bytes, latency] = description.multiply_adds;
+    return text +
+           fmt::format("\n[multiply_add]\nbytes_per_cycle = {}  # one core\nlatency_cycles = {}\n",
+                       bytes, latency);
 }
 
 }  // namespace tilewright::core

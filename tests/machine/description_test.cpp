@@ -89,6 +89,9 @@ TEST(MachineFile, RefusalsGiveTheLineAndTheCause) {
         {"= 40", "= -40", 14, "from 0.01"},
         {"= 10", "= 50", 15, "to 40"},
         {"= 10", "= 10\ncores = 2", 16, "unknown key `cores` in [memory]"},
+        {"cores = 8", "cores = 8\nmultiply_add = 64", 4, "under [multiply_add]"},
+        {"= 10", "= 10\n[multiply_add]\nlatency = 4", 17, "bytes_per_cycle, latency_cycles"},
+        {"= 10", "= 10\n[multiply_add]\nlatency_cycles = 0", 17, "from 1 to 32"},
     };
     for (const auto& [from, to, line, cause] : cases) {
         const std::string text = edited(from, to);
@@ -140,6 +143,42 @@ TEST(Machines, CoresShareTheHostsMemory) {
     EXPECT_EQ(rate(2), rate(1));
     EXPECT_LT(rate(64), rate(8));
     EXPECT_GT(64 * rate(64), 8 * rate(8));
+}
+
+TEST(Machines, MultiplyAddsAreOptionalAndAtMostTwoVectors) {
+    const auto rates = [](const Machine& machine) {
+        return std::pair<int, int>(machine.multiply_add_bytes, machine.multiply_add_latency);
+    };
+    const std::string given = workstation + "[multiply_add]\nbytes_per_cycle = 32\n";
+    EXPECT_EQ(rates(read(workstation)), std::pair(64, 4));
+    EXPECT_EQ(rates(read(edited("avx2", "avx512"))), std::pair(128, 4));
+    EXPECT_EQ(rates(read(given + "latency_cycles = 5")), std::pair(32, 5));
+    EXPECT_EQ(rates(read(edited("cycle = 32", "cycle = 128", given))), std::pair(64, 4));
+    const Machine server = find_machine("server-24-avx512");
+    EXPECT_EQ(rates(server), std::pair(128, 4));
+    EXPECT_EQ(rates(with_vectors_of(Target("x86-64-linux-sse41"), server)), std::pair(32, 4));
+}
+
+TEST(Machines, MultiplyAddsFollowFromTheProcessor) {
+    using enum runtime::InstructionSet;
+    const std::tuple<std::string, int, int, runtime::InstructionSet, double, int> cases[] = {
+        {"AuthenticAMD", 0x17, 0x01, avx2, 32, 5},
+        {"AuthenticAMD", 0x17, 0x31, avx2, 64, 5},
+        {"AuthenticAMD", 0x19, 0x11, avx512_vbmi, 64, 4},
+        {"AuthenticAMD", 0x1a, 0x02, avx512_vbmi, 128, 4},
+        {"AuthenticAMD", 0x1a, 0x02, avx2, 64, 4},
+        {"AuthenticAMD", 0x1a, 0x24, avx512_vbmi, 64, 4},
+        {"GenuineIntel", 6, 0x3f, avx2, 64, 5},
+        {"GenuineIntel", 6, 0x97, avx2, 64, 4},
+        {"GenuineIntel", 6, 0x8c, avx512_vbmi, 64, 4},
+        {"GenuineIntel", 6, 0x55, avx512, 128, 4},
+        {"CentaurHauls", 7, 0x3b, sse41, 32, 4},
+    };
+    for (const auto& [vendor, family, model, set, bytes, latency] : cases) {
+        EXPECT_THAT(multiply_adds_of(vendor, family, model, set),
+                    testing::FieldsAre(bytes, latency))
+            << vendor << ' ' << family << ' ' << model;
+    }
 }
 
 TEST(Machines, TheTargetDecidesTheVectors) {
