@@ -8,6 +8,7 @@
 #   make bench-by-hand [ONLY=]  the same, with one hand schedule for both compilers
 #   make bench-cliffs [ONLY=]   runs each automatic schedule at sizes that it was not made for
 #   make bench-ranking [ONLY=]  compares the cost model's predictions with measured times
+#   make bench-tensors [ONLY=]  times products and convolutions against libraries and Halide
 #   make compare-generators     builds one generator against Halide too, and compares the results
 #   make lint, make format      check, or reformat, the source
 #   make install [PREFIX=DIR]   the headers, the library, the command and the CMake package
@@ -20,6 +21,7 @@ TEST_PACKAGES := libgtest-dev libgmock-dev g++
 PYTHON_PACKAGES := python3-dev python3-venv
 PYTHON_TOOLS := nanobind==3.1.0 numpy==2.4.6 pytest==9.2.0 mypy==1.18.2 ruff==0.14.0
 HALIDE := halide==21.0.0
+TENSOR_PEERS := onnx==1.24.0 onnxruntime==1.32.0 threadpoolctl==3.8.0
 PREFIX ?= /usr/local
 
 # These reach their commands through the environment, so that neither make nor the shell reads them.
@@ -34,6 +36,7 @@ configure := cmake -S . -B build --log-level=WARNING
 toolchain := -G Ninja -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
              -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
              -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=mold -DCMAKE_SHARED_LINKER_FLAGS=-fuse-ld=mold
+with_python := -DTILEWRIGHT_PYTHON=ON -DPython_EXECUTABLE="$$PWD/build/venv/bin/python"
 run_tests := --parallel $$(nproc) --output-on-failure --no-tests=error
 
 # The `function` check reads a signature in front of each function, which generated code lacks.
@@ -89,6 +92,15 @@ bench-peers: configured
 	    rm -rf build/bench/peers; \
 	fi
 
+.PHONY: bench-tensors
+bench-tensors: configured python-tools
+	@scripts/pip-install $(TENSOR_PEERS) $(HALIDE)
+	$(configure) $(with_python)
+	cmake --build build --target tilewright_python
+	@build/venv/bin/python -m bench.tensors.compile_peers -- "$$ONLY"
+	@PYTHONPATH=build/python build/venv/bin/python -m bench.tensors \
+	    --report build/bench/tensors.md -- "$$ONLY"
+
 .PHONY: compare-generators
 compare-generators: configured
 	@$(need) g++ python3-venv
@@ -119,8 +131,7 @@ configured:
 
 configured-for-tests: configured python-tools
 	@$(need) $(TEST_PACKAGES)
-	$(configure) -DTILEWRIGHT_TESTS=ON -DTILEWRIGHT_PYTHON=ON \
-	    -DPython_EXECUTABLE="$$PWD/build/venv/bin/python"
+	$(configure) -DTILEWRIGHT_TESTS=ON $(with_python)
 
 python-tools:
 	@$(need) $(PYTHON_PACKAGES)

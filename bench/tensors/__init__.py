@@ -1,0 +1,1 @@
+"""Times matrix products and convolutions against OpenBLAS, ONNX Runtime and Halide."""

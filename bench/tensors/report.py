@@ -1,0 +1,115 @@
+"""The results as Markdown tables. A ratio is the peer's time over Tilewright's."""
+
+from collections.abc import Sequence
+from statistics import geometric_mean
+
+from .contest import BLOCKED, LIBRARY, TILEWRIGHT, Outcome
+from .halide_peer import AUTOSCHEDULERS
+from .problems import operations
+from .suite import FAMILIES, NETWORK_FAMILIES
+from .timing import Timing
+
+_HALIDE = "Halide"
+_PEERS = [LIBRARY, BLOCKED, _HALIDE]
+
+LEGEND = """\
+Each pair is best / median. A ratio is the peer's time over Tilewright's, so above 1 is a win.
+The library is OpenBLAS for float products and ONNX Runtime, on NCHW, for the rest. Blocked is ONNX
+Runtime's kernel alone, without the reorders to and from its own layout. Halide is the faster of
+Adams2019 (A) and Mullapudi2016 (M). GFLOP/s are for the best time."""
+
+
+def _contestant(outcome: Outcome, peer: str) -> str | None:
+    names = AUTOSCHEDULERS if peer == _HALIDE else [peer]
+    timed = [name for name in names if name in outcome.timings]
+    return min(timed, key=lambda name: outcome.timings[name].best, default=None)
+
+
+def _ratio(outcome: Outcome, peer: str) -> Timing | None:
+    name, ours = _contestant(outcome, peer), outcome.timings.get(TILEWRIGHT)
+    if name is None or ours is None:
+        return None
+    theirs = outcome.timings[name]
+    return Timing(theirs.best / ours.best, theirs.median / ours.median)
+
+
+def _compile_seconds(outcome: Outcome) -> float:
+    return max(0, outcome.first_call_seconds - outcome.timings[TILEWRIGHT].median)
+
+
+def _line(cells: Sequence[str], widths: Sequence[int]) -> str:
+    padded = [cell.rjust(width) for cell, width in zip(cells, widths, strict=True)]
+    return "| " + " | ".join([cells[0].ljust(widths[0]), *padded[1:]]) + " |"
+
+
+def _heading(columns: dict[str, int]) -> str:
+    widths = list(columns.values())
+    rules = ["-" * widths[0], *["-" * (width - 1) + ":" for width in widths[1:]]]
+    return f"{_line(list(columns), widths)}\n{_line(rules, widths)}"
+
+
+_KERNEL_COLUMNS = {"Kernel": 35, "Compile, s": 10, "ms": 15, "GFLOP/s": 7} | {
+    title: len(title) for peer in _PEERS for title in (peer, f"ratio to {peer}")
+}
+KERNEL_HEADING = _heading(_KERNEL_COLUMNS)
+
+
+def kernel_row(outcome: Outcome) -> str:
+    def rate(name: str) -> str:
+        return f"{operations(outcome.kernel.problem) / outcome.timings[name].best / 1e9:.1f}"
+
+    cells = [outcome.kernel.name, "", "failed", ""]
+    if ours := outcome.timings.get(TILEWRIGHT):
+        times = f"{ours.best * 1e3:.4g} / {ours.median * 1e3:.4g}"
+        cells[1:] = [f"{_compile_seconds(outcome):.2f}", times, rate(TILEWRIGHT)]
+    for peer in _PEERS:
+        name, ratio = _contestant(outcome, peer), _ratio(outcome, peer)
+        cells.append("" if name is None else rate(name) + (name[0] if peer == _HALIDE else ""))
+        cells.append(f"{ratio.best:.2f} / {ratio.median:.2f}" if ratio else "")
+    return _line(cells, list(_KERNEL_COLUMNS.values()))
+
+
+_SUMMARY_COLUMNS = {"Family": 14, "Peer": 7, "Kernels": 10, "Geomean": 11, "Minimum": 11}
+_SUMMARY_COLUMNS |= {"Kernel of the lowest best": 35}
+
+
+def _summary_rows(title: str, outcomes: Sequence[Outcome]) -> list[str]:
+    rows = []
+    for peer in _PEERS:
+        ratios = {each.kernel.name: ratio for each in outcomes if (ratio := _ratio(each, peer))}
+        if not ratios:
+            continue
+        best, median = zip(*[(ratio.best, ratio.median) for ratio in ratios.values()], strict=True)
+        cells = [title, peer, f"{len(ratios)} of {len(outcomes)}"]
+        cells.append(f"{geometric_mean(best):.2f} / {geometric_mean(median):.2f}")
+        cells.append(f"{min(best):.2f} / {min(median):.2f}")
+        cells.append(list(ratios)[best.index(min(best))])
+        rows.append(_line(cells, list(_SUMMARY_COLUMNS.values())))
+    return rows
+
+
+def summary(outcomes: Sequence[Outcome]) -> str:
+    groups = {family: [family] for family in FAMILIES if family != "extra"}
+    groups |= {"all products": ["sgemm", "dgemm"], "all layers": NETWORK_FAMILIES}
+    lines = [_heading(_SUMMARY_COLUMNS)]
+    for title, families in groups.items():
+        lines += _summary_rows(title, [each for each in outcomes if each.kernel.family in families])
+    if compiled := [each for each in outcomes if TILEWRIGHT in each.timings]:
+        slowest = max(compiled, key=_compile_seconds)
+        seconds = _compile_seconds(slowest)
+        lines.append(f"\nThe slowest to compile is {slowest.kernel.name}, in {seconds:.2f} s.\n")
+    failed: dict[tuple[str, str], list[str]] = {}
+    for outcome in outcomes:
+        for name, message in outcome.failures.items():
+            failed.setdefault((name, " ".join(message.split())), []).append(outcome.kernel.name)
+    for (name, message), kernels in failed.items():
+        lines.append(f"- {name} failed on {', '.join(kernels)}: {message}")
+    return "\n".join(lines)
+
+
+def tables_by_family(outcomes: Sequence[Outcome]) -> str:
+    sections = []
+    for family in FAMILIES:
+        if rows := [kernel_row(each) for each in outcomes if each.kernel.family == family]:
+            sections.append("\n".join([f"## {family}\n", KERNEL_HEADING, *rows]))
+    return "\n\n".join(sections)
