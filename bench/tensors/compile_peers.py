@@ -14,8 +14,10 @@ from typing import Any
 
 import halide as hl
 
-from .halide_peer import AUTOSCHEDULERS, DEFAULT_FOLDER, FUNCTION, RUNTIME, peer_file
+from . import halide_peer
+from .halide_peer import ADAMS, FUNCTION, MULLAPUDI, NARROW_ADAMS, RUNTIME
 from .kernels import Kernel, define, set_estimates
+from .problems import Convolution, Pooling
 from .suite import add_choice_arguments, chosen_kernels
 from .timing import core_count
 
@@ -33,7 +35,9 @@ def _link(library: Path) -> None:
 
 def _settings(autoscheduler: str) -> dict[str, str]:
     settings = {"parallelism": str(core_count())}
-    if autoscheduler == "Mullapudi2016":
+    if autoscheduler == NARROW_ADAMS:
+        settings["beam_size"] = str(halide_peer.NARROW_BEAM)
+    if autoscheduler == MULLAPUDI:
         sizes = Path("/sys/devices/system/cpu/cpu0/cache").glob("index*/size")
         kibibytes = max(int(size.read_text().rstrip("K\n")) for size in sizes)
         settings["last_level_cache_size"] = str(kibibytes << 10)
@@ -51,13 +55,20 @@ def _search(pipeline: Any, target: Any, autoscheduler: str) -> str:
     unlimited = resource.RLIM_INFINITY
     resource.setrlimit(resource.RLIMIT_AS, (SEARCH_LIMIT_BYTES, SEARCH_LIMIT_BYTES))
     resource.setrlimit(resource.RLIMIT_CPU, (SEARCH_LIMIT_SECONDS, unlimited))
-    settings = hl.AutoschedulerParams(autoscheduler, _settings(autoscheduler))
+    plugin = ADAMS if autoscheduler == NARROW_ADAMS else autoscheduler
+    settings = hl.AutoschedulerParams(plugin, _settings(autoscheduler))
     results = pipeline.apply_autoscheduler(target, settings)
     resource.setrlimit(resource.RLIMIT_CPU, (unlimited, unlimited))
     return str(results.schedule_source)
 
 
-def _compile(kernel: Kernel, autoscheduler: str, library: Path) -> None:
+def _is_slow(kernel: Kernel, autoscheduler: str) -> bool:
+    problem = kernel.problem
+    is_padded = isinstance(problem, Convolution | Pooling) and problem.window.padding > 0
+    return is_padded and autoscheduler == ADAMS
+
+
+def _compile(kernel: Kernel, autoscheduler: str, library: Path, is_quick: bool) -> None:
     target = hl.get_host_target().with_feature(hl.TargetFeature.NoRuntime)
     inputs, out = define(hl, kernel)
     set_estimates(kernel, inputs, out)
@@ -70,6 +81,8 @@ def _compile(kernel: Kernel, autoscheduler: str, library: Path) -> None:
     for stale in (library, failure, schedule):
         stale.unlink(missing_ok=True)
     key_file.write_text(key)
+    if is_quick and _is_slow(kernel, autoscheduler):
+        return
 
     print(f"Compiling {kernel.name} with {autoscheduler}: ", end="", flush=True)
     try:
@@ -83,11 +96,11 @@ def _compile(kernel: Kernel, autoscheduler: str, library: Path) -> None:
     print(f"searched for {searched:.1f} s of CPU time, {time.process_time():.1f} s in all")
 
 
-def _compile_in_child(kernel: Kernel, autoscheduler: str, folder: Path) -> None:
+def _compile_in_child(kernel: Kernel, autoscheduler: str, folder: Path, is_quick: bool) -> None:
     """A fresh fork also numbers Halide's generated names alike each time, as the key needs."""
-    library = peer_file(folder, kernel.name, autoscheduler, ".so")
+    library = halide_peer.peer_file(folder, kernel.name, autoscheduler, ".so")
     context = multiprocessing.get_context("fork")
-    child = context.Process(target=_compile, args=(kernel, autoscheduler, library))
+    child = context.Process(target=_compile, args=(kernel, autoscheduler, library, is_quick))
     child.start()
     child.join()
     if not child.exitcode:
@@ -103,18 +116,20 @@ def _compile_in_child(kernel: Kernel, autoscheduler: str, folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser("python -m bench.tensors.compile_peers", description=__doc__)
     add_choice_arguments(parser)
-    parser.add_argument("--halide-folder", type=Path, default=DEFAULT_FOLDER, metavar="DIR")
+    add = parser.add_argument
+    add("--halide-folder", type=Path, default=halide_peer.DEFAULT_FOLDER, metavar="DIR")
+    add("--quick", action="store_true", help="give padded layers only Adams2019's narrow beam")
     options = parser.parse_args()
     kernels, folder = chosen_kernels(parser, options), options.halide_folder
 
     folder.mkdir(parents=True, exist_ok=True)
     hl.compile_standalone_runtime(str((folder / RUNTIME).with_suffix(".o")), hl.get_host_target())
     _link(folder / RUNTIME)
-    for autoscheduler in AUTOSCHEDULERS:
+    for autoscheduler in (ADAMS, MULLAPUDI):
         hl.load_plugin(f"{hl.install_dir()}/lib64/libautoschedule_{autoscheduler.lower()}.so")
     for kernel in kernels:
-        for autoscheduler in AUTOSCHEDULERS:
-            _compile_in_child(kernel, autoscheduler, folder)
+        for autoscheduler in halide_peer.autoschedulers(folder, kernel.name):
+            _compile_in_child(kernel, autoscheduler, folder, options.quick)
 
 
 if __name__ == "__main__":

@@ -99,7 +99,7 @@ def _compiled(outcome: Outcome, inputs: Sequence[Array], rules: Rules) -> dict[s
         outcome.failures[TILEWRIGHT] = str(error)
     if rules.halide_folder is None:
         return entered
-    for name in halide_peer.AUTOSCHEDULERS:
+    for name in halide_peer.autoschedulers(rules.halide_folder, kernel.name):
         arrays = [*inputs, blank(kernel.operands()[-1], rules.is_aligned)]
         try:
             run = halide_peer.load(rules.halide_folder, kernel.name, name, arrays)

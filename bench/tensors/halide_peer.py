@@ -1,7 +1,7 @@
 """Calls the shared libraries that compile_peers leaves, without loading Halide's compiler."""
 
 import ctypes
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from ctypes import c_char_p, c_int32, c_uint8, c_uint16, c_uint64, c_void_p
 from functools import cache
 from pathlib import Path
@@ -9,7 +9,8 @@ from pathlib import Path
 from .problems import Array
 from .timing import core_count
 
-AUTOSCHEDULERS = ["Adams2019", "Mullapudi2016"]
+ADAMS, NARROW_ADAMS, MULLAPUDI = "Adams2019", "NarrowAdams2019", "Mullapudi2016"
+NARROW_BEAM = 4
 DEFAULT_FOLDER = Path("build/bench/tensor_peers")
 RUNTIME = "halide_runtime.so"
 FUNCTION = "kernel"
@@ -68,6 +69,14 @@ def _load_runtime(folder: Path) -> None:
 
 def peer_file(folder: Path, kernel: str, autoscheduler: str, suffix: str) -> Path:
     return folder / f"{kernel}.{autoscheduler}{suffix}"
+
+
+def autoschedulers(folder: Path, kernel: str) -> Iterator[str]:
+    """Adams2019's beam of 32 can run out of memory on a padded layer. A narrow one stands in."""
+    yield ADAMS
+    if not peer_file(folder, kernel, ADAMS, ".so").exists():
+        yield NARROW_ADAMS
+    yield MULLAPUDI
 
 
 def load(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from statistics import geometric_mean
 
 from .contest import BLOCKED, LIBRARY, TILEWRIGHT, Outcome
-from .halide_peer import AUTOSCHEDULERS
+from .halide_peer import ADAMS, MULLAPUDI, NARROW_ADAMS, NARROW_BEAM
 from .problems import operations
 from .suite import FAMILIES, NETWORK_FAMILIES
 from .timing import Timing
@@ -12,15 +12,16 @@ from .timing import Timing
 _HALIDE = "Halide"
 _PEERS = [LIBRARY, BLOCKED, _HALIDE]
 
-LEGEND = """\
+LEGEND = f"""\
 Each pair is best / median. A ratio is the peer's time over Tilewright's, so above 1 is a win.
 The library is OpenBLAS for float products and ONNX Runtime, on NCHW, for the rest. Blocked is ONNX
 Runtime's kernel alone, without the reorders to and from its own layout. Halide is the faster of
-Adams2019 (A) and Mullapudi2016 (M). GFLOP/s are for the best time."""
+Adams2019 (A) and Mullapudi2016 (M); where Adams2019 has no schedule, it has a second try with a
+beam of {NARROW_BEAM} (N). A peer's own column is in GFLOP/s, for the best time."""
 
 
 def _contestant(outcome: Outcome, peer: str) -> str | None:
-    names = AUTOSCHEDULERS if peer == _HALIDE else [peer]
+    names = [ADAMS, NARROW_ADAMS, MULLAPUDI] if peer == _HALIDE else [peer]
     timed = [name for name in names if name in outcome.timings]
     return min(timed, key=lambda name: outcome.timings[name].best, default=None)
 
