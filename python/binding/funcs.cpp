@@ -50,6 +50,7 @@ void bind_stage(nb::module_& module) {
                                      {"parallel", &S::parallel},
                                      {"serial", &S::serial}});
     Directives<S, Loops>::def(stage, {{"reorder", &S::reorder},
+                                      {"pad", &S::pad},
                                       {"never_partition", &S::never_partition},
                                       {"always_partition", &S::always_partition}});
     Directives<S, bool>::def(stage, {{"atomic", &S::atomic}});
@@ -71,6 +72,12 @@ void bind_stage(nb::module_& module) {
         stage, {{"prefetch", &S::prefetch}});
     SizedDirectives<S, const detail::AnyArray&, Loop, int>::def(stage,
                                                                 {{"prefetch", &S::prefetch}});
+    SizedDirectives<S, Loops, Number>::def(stage, {{"pad", &S::pad}});
+    SizedDirectives<S, const detail::AnyArray&, Loop, const std::vector<int>&>::def(
+        stage, {{"pack", &S::pack}});
+    SizedDirectives<S, const detail::AnyArray&, const LoopLevel&>::def(stage,
+                                                                       {{"hoist", &S::hoist}});
+    SizedDirectives<S, const detail::AnyArray&, const S&, Loop>::def(stage, {{"hoist", &S::hoist}});
     stage.def("name", &S::name)
         .def("specialize", &S::specialize)
         .def("specialize_fail",

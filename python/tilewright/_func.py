@@ -27,7 +27,7 @@ from ._expr import (
 )
 from ._inputs import ImageParam, OutputImageParam
 from ._pipeline import Path, Runnable
-from ._stage import LoopDirectives, LoopLevel, Stage
+from ._stage import LoopDirectives, LoopLevel, Stage, level_at
 
 # One value, or the components of a tuple.
 Values: TypeAlias = "ExprLike | Sequence[ExprLike]"
@@ -96,10 +96,6 @@ def _axis(var: Var) -> _core.Var:
     if not isinstance(var, Var):
         raise TypeError(_core.place(f"an axis is named by a Var, not by {var!r}"))
     return var._handle
-
-
-def _level(place: Func | LoopLevel, var: VarOrRVar | None) -> LoopLevel:
-    return place if isinstance(place, LoopLevel) else LoopLevel(place, var)
 
 
 class Func(Runnable, LoopDirectives):
@@ -243,15 +239,15 @@ class Func(Runnable, LoopDirectives):
         return Stage(self._handle.update(idx))
 
     def compute_at(self, f: Func | LoopLevel, var: VarOrRVar | None = None) -> Self:
-        self._handle.compute_at(_level(f, var))
+        self._handle.compute_at(level_at(f, var))
         return self
 
     def store_at(self, f: Func | LoopLevel, var: VarOrRVar | None = None) -> Self:
-        self._handle.store_at(_level(f, var))
+        self._handle.store_at(level_at(f, var))
         return self
 
     def hoist_storage(self, f: Func | LoopLevel, var: VarOrRVar | None = None) -> Self:
-        self._handle.hoist_storage(_level(f, var))
+        self._handle.hoist_storage(level_at(f, var))
         return self
 
     def compute_root(self) -> Self:

@@ -31,7 +31,12 @@ def _loops(*groups: Loops) -> list[_core.Loop]:
 
 
 def array(source: Func | ImageParam | Buffer) -> _core.Array:
-    return _core.Array(source if isinstance(source, Buffer) else source._handle)
+    if isinstance(source, Buffer):
+        return _core.Array(source)
+    if not isinstance(source, ImageParam | LoopDirectives) or isinstance(source, Stage):
+        kind = source.__class__.__name__
+        raise TypeError(_core.place(f"expected a Func, an ImageParam or a Buffer, not a {kind}"))
+    return _core.Array(source._handle)
 
 
 def _device_directive(name: str) -> Callable[..., Any]:
@@ -67,6 +72,10 @@ class LoopLevel(_core.LoopLevel):
     @staticmethod
     def inlined() -> LoopLevel:
         return LoopLevel._at(_core.LoopLevel.inlined())
+
+
+def level_at(place: Func | LoopLevel, var: VarOrRVar | None) -> LoopLevel:
+    return place if isinstance(place, LoopLevel) else LoopLevel(place, var)
 
 
 class LoopDirectives:
@@ -207,6 +216,41 @@ class LoopDirectives:
         else:
             stage.prefetch(array(source), loop, _loop(from_), operand(offset), strategy)
         return self
+
+    def pad(self, *vars: Loops | ExprLike, value: ExprLike | None = None) -> Self:
+        """`pad(loops...[, value])`: a partial tile runs the code of a full one."""
+        if value is None and vars and not isinstance(vars[-1], VarOrRVar | Sequence):
+            vars, value = vars[:-1], vars[-1]
+        loops = _loops(*cast(Sequence[Loops], vars))
+        if value is None:
+            self._stage().pad(loops)
+        else:
+            self._stage().pad(loops, native(value, float_bits=64))
+        return self
+
+    def pack(
+        self, source: Func | ImageParam | Buffer, loop: VarOrRVar, order: Sequence[int] = ()
+    ) -> Self:
+        """Copies what each iteration of `loop` reads of `source` into a contiguous box, in which
+        the dimensions `order` lie innermost."""
+        self._stage().pack(array(source), _loop(loop), listed(order))
+        return self
+
+    def hoist(
+        self,
+        source: Func | ImageParam | Buffer,
+        place: Func | Stage | LoopLevel,
+        var: VarOrRVar | None = None,
+    ) -> Self:
+        """`hoist(source, stage, var)` or `hoist(source, loop_level)`: packs `source` there."""
+        if isinstance(place, Stage):
+            self._stage().hoist(array(source), place._stage(), _loop(cast(VarOrRVar, var)))
+        else:
+            self._stage().hoist(array(source), level_at(place, var))
+        return self
+
+    def hoist_root(self, source: Func | ImageParam | Buffer) -> Self:
+        return self.hoist(source, LoopLevel.root())
 
     copy_to_device = _device_directive("copy_to_device")
     copy_to_host = _device_directive("copy_to_host")

@@ -1,5 +1,6 @@
 #include "text/build_expression.h"
 
+#include "ir/simplify.h"
 #include "ir/walk.h"
 #include "support/error.h"
 #include "text/builder.h"
@@ -42,6 +43,13 @@ Expr build_requirement(std::span<const Syntax> operands, const Scope& scope) {
     const Expr built = builder.effect(Op::Require, int_constant(Int(32), 0), values[0],
                                       StackValues(values).subspan(1));
     return known_on_entry(built, operands[0], scope, "a requirement");
+}
+
+Expr build_typed_constant(const Syntax& syntax, const Scope& scope, std::string_view role) {
+    SyntaxBuilder builder(scope);
+    Expr value = simplify(builder.typed(builder.run(syntax)).expr);
+    if (is_const(value)) return value;
+    fail(scope.where(syntax.front().token), "{} must be a constant\n  write a number", role);
 }
 
 Scalar build_constant(const Syntax& syntax, const Scope& scope, Type type) {

@@ -16,6 +16,9 @@ Expr build_condition(const Syntax& syntax, const Scope& scope);
 /// From a condition and, optionally, a message and its values.
 Expr build_requirement(std::span<const Syntax> operands, const Scope& scope);
 
+/// A constant of the type that it is written in. `role` names it in errors.
+Expr build_typed_constant(const Syntax& syntax, const Scope& scope, std::string_view role);
+
 /// A number, `true` or `false` that fits `type`.
 Scalar build_constant(const Syntax& syntax, const Scope& scope, Type type);
 

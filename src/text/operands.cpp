@@ -31,6 +31,12 @@ bool LinkOperands::at_name() const {
     return left() != 0 && is_just(link_.operands[taken_], Step::name);
 }
 
+bool LinkOperands::at_loop() const {
+    if (!at_name()) return false;
+    const Token& name = link_.operands[taken_][0].token;
+    return !name.is("inf") && !name.is("nan") && !name.is("true") && !name.is("false");
+}
+
 bool LinkOperands::accept_blank() {
     if (!at_name() || !link_.operands[taken_][0].token.is("_")) return false;
     take();
@@ -88,6 +94,10 @@ Expr LinkOperands::condition() {
 
 Scalar LinkOperands::constant(Type type) {
     return build_constant(take(), scope_, type);
+}
+
+Expr LinkOperands::typed_constant(std::string_view role) {
+    return build_typed_constant(take(), scope_, role);
 }
 
 std::string LinkOperands::text(std::string_view role) {

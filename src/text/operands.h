@@ -28,6 +28,8 @@ public:
 
     size_t left() const { return link_.operands.size() - taken_; }
     bool at_name() const;
+    /// Like `at_name`, but false of `inf`, `nan`, `true` and `false`.
+    bool at_loop() const;
     /// Takes the next operand if it is `_`.
     bool accept_blank();
 
@@ -43,6 +45,8 @@ public:
     Expr size(std::string_view role);
     Expr condition();
     Scalar constant(Type type);
+    /// Of the type that it is written in.
+    Expr typed_constant(std::string_view role);
     /// A string in quotes.
     std::string text(std::string_view role);
 

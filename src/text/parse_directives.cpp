@@ -147,8 +147,8 @@ Actions prefetch(LinkOperands& in) {
 
 Actions pad(LinkOperands& in) {
     Pad result{{in.loop()}};
-    while (in.at_name()) result.loops.push_back(in.loop());
-    if (in.left() != 0) result.value = constant(in.constant(Float(64)));
+    while (in.at_loop()) result.loops.push_back(in.loop());
+    if (in.left() != 0) result.value = in.typed_constant("the value of a pad");
     return {result};
 }
 

@@ -81,7 +81,9 @@ e.update().atomic(True).parallel(r.y)
 later = hl.LoopLevel()
 h.compute_at(later).store_at(out, y).rename(x, v)
 out.split(y, y, yi, 16)
-image.in_([a, b]).compute_root().vectorize(hl._0, 4)
+copy = image.in_([a, b]).compute_root().vectorize(hl._0, 4)
+a.pad(xi, float("-inf")).pad(xi, -(2**63)).pack(copy, x, [1, 0]).hoist(copy, a, y)
+parts.update().pad(inner).pack(c, x).hoist_root(c)
 later.set(hl.LoopLevel(h.in_().set_name("copy").compute_at(out, yi), hl.Var.outermost()))
 """
 

@@ -245,6 +245,9 @@ SCHEDULES = [
     lambda f, g, r: f.clone_in([g]).compute_root(),
     lambda f, g, r: g.specialize(g.output_buffer().width() > 8).vectorize(x, 8),
     lambda f, g, r: (f.compute_root(), g.prefetch(f, y, y, 2).bound(x, 0, 21)),
+    lambda f, g, r: g.tile(x, y, xi, yi, 8, 4, GUARD).pad(xi, yi).pad([xi], -1.5).pack(f, x, [1]),
+    lambda f, g, r: g.split(x, x, xi, 8).pad(xi, value=2**63).pack(f, x).hoist(f, g, y),
+    lambda f, g, r: (f.compute_root(), g.split(x, x, xi, 8).pack(f, x).hoist_root(f)),
 ]
 
 

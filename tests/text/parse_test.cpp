@@ -503,6 +503,13 @@ TEST(Refuse, BadDirectives) {
             {"f = a.in()", ":4:1", "the name `f` is taken"},
             {"w.compute_root()\nw = a.in()", ":4:1", "has not been added yet"},
             {"f.prefetch(b, x)", ":4:12", "expected an input or a stage"},
+            {"f.pad()", ":4:3", "too few arguments\n  write pad(loop, ...[, value])"},
+            {"f.pad(0)", ":4:7", "expected the name of a loop"},
+            {"f.pad(x, 0, x)", ":4:3", "too many arguments"},
+            {"f.pad(x, a(0))", ":4:12", "the value of a pad must be a constant"},
+            {"f.pack(x, a)", ":4:8", "expected an input or a stage"},
+            {"f.pack(a, x, x)", ":4:14", "expected a plain number"},
+            {"f.hoist(a, x)", ":4:12", "expected a stage"},
         });
 }
 

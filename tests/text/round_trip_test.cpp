@@ -147,6 +147,10 @@ schedule
   part = pair.update(0).specialize(n < 0).rfactor(r.x, u, k, v)
   part.compute_with(f, x).compute_with(f.update(0), x, AlignEnd)
   part.update(0).compute_with(w, y, {x, NoAlign}, {_, AlignStart})
+  pair.update(0).pad(k).pad(r.x, `inf`, -1).pad(k, -inf).pad(k, inf).pad(k, nan).pad(k, true)
+  f.pad(x, -9223372036854775808).pad(x, 18446744073709551615).pad(x, f64(0.1)).pad(x, u8(7))
+  pair.update(0).specialize(n < 0).pack(a, k).pack(c, r.x, 1, 0).hoist(a, f.update(0), x)
+  w.pad(x, -0.0).hoist(f, f, y).hoist_root(f)
 )";
     Source source = parse_text(text, "t.tw");
     std::set<size_t> kinds;

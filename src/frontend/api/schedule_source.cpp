@@ -46,7 +46,7 @@ private:
             current_ = &directive;
             const std::string link = std::visit(
                 [this](const auto& action) { return this->write(action); }, directive.action);
-            if (fetches_what_is_to_come(directive.action)) {
+            if (must_wait(directive)) {
                 ending_ += syntax_.statement(subject() + link);
                 continue;
             }
@@ -63,11 +63,16 @@ private:
         if (!line.empty()) text_ += syntax_.statement(line);
     }
 
-    bool fetches_what_is_to_come(const core::Action& action) const {
-        const auto* ahead = std::get_if<core::PrefetchAhead>(&action);
-        const auto* region = std::get_if<core::PrefetchRegion>(&action);
-        return (ahead && to_come_.contains(ahead->array)) ||
-               (region && to_come_.contains(region->array));
+    /// Whether it names an array that is still to be added, or follows a directive that did.
+    bool must_wait(const core::Directive& directive) {
+        const Symbol array = std::visit(
+            [](const auto& action) {
+                if constexpr (requires { action.array; }) return action.array;
+                return Symbol();
+            },
+            directive.action);
+        if (to_come_.contains(array)) waiting_.emplace(directive.stage, array);
+        return waiting_.contains({directive.stage, array});
     }
 
     std::string subject() {
@@ -122,12 +127,16 @@ private:
         return later;
     }
 
-    std::string placement(const char* at_loop, const char* at_root, const core::Level& level) {
-        if (level.is_root()) return method(at_root);
-        if (level.definition || to_come_.contains(level.stage))
-            return method(at_loop, {loop_level(level)});
-        return method(at_loop,
-                      {variables_.array(level.stage), variables_.loop(level.stage, level.loop)});
+    std::string placement(const char* at_loop, const char* at_root, const core::Level& level,
+                          Texts operands = {}) {
+        if (level.is_root()) return method(at_root, operands);
+        if (level.definition || to_come_.contains(level.stage)) {
+            operands.push_back(loop_level(level));
+        } else {
+            operands.push_back(variables_.array(level.stage));
+            operands.push_back(variables_.loop(level.stage, level.loop));
+        }
+        return method(at_loop, operands);
     }
 
     /// The same names give the same code, so an added stage gets the one that it had.
@@ -258,9 +267,8 @@ private:
     }
 
     std::string write(const core::Pad& a) {
-        Texts loops;
-        for (const Symbol name : a.loops) loops.push_back(loop(name));
-        Texts operands = {syntax_.list("VarOrRVar", loops)};
+        Texts operands;
+        for (const Symbol name : a.loops) operands.push_back(loop(name));
         if (a.value) operands.push_back(value(a.value));
         return method("pad", operands);
     }
@@ -272,8 +280,7 @@ private:
         return method("pack", operands);
     }
     std::string write(const core::Hoist& a) {
-        if (a.level.is_root()) return method("hoist_root", {variables_.array(a.array)});
-        return method("hoist", {variables_.array(a.array), loop_level(a.level)});
+        return placement("hoist", "hoist_root", a.level, {variables_.array(a.array)});
     }
 
     const SourceSyntax& syntax_;
@@ -281,6 +288,8 @@ private:
     const core::Directive* current_ = nullptr;
     /// The stages that later directives add.
     std::set<Symbol> to_come_;
+    /// Each stage whose directives on an array have been put off to the end.
+    std::set<std::pair<Symbol, Symbol>> waiting_;
     std::string text_;
     std::string ending_;
 };

@@ -310,6 +310,30 @@ TEST_F(Api, EveryDirectiveIsRecorded) {
     }
 }
 
+TEST_F(Api, PadPackAndHoistTakeEverySpelling) {
+    const Buffer<int> table(std::vector{4}, "table");
+    f(x, y) = in(x) + y;
+    g(x, y) = 0;
+    g(x, y) += f(x + r, y) * table(r) + in(r);
+    h(x, y) = g(x, y);
+    h.pad(x).pad({x}).pad(x, y).pad({x, y}).pad({y}, 0).pad({x, y}, -1.5f).pad(x, y, 0.1);
+    g.pad(x, Float(32).min()).pad(y, INT64_MIN).pad(x, Expr(2) * 3);
+    g.update().pad(r, x).pack(f, r, {1}).pack(table, x).pack(Func(in), y, {0});
+    g.update().hoist(f, h, y).hoist(table, g.update(), y).hoist_root(in);
+    g.update().hoist(f, LoopLevel::inlined()).hoist(in, LoopLevel(h, x));
+    const std::string text = directives(h);
+    for (const char* part :
+         {"h.pad(x).pad(x).pad(x, y).pad(x, y).pad(y, 0).pad(x, y, -1.5).pad(x, y, f64(0.1))",
+          "g.pad(x, -inf).pad(y, -9223372036854775808).pad(x, 6)",
+          "pad(r.x, x).pack(f, r.x, 1).pack(table, x).pack(in, y, 0).hoist(f, h, y)"
+          ".hoist(table, g.update(0), y).hoist_root(in).hoist(in, h, x)"}) {
+        EXPECT_THAT(text, HasSubstr(part));
+    }
+    EXPECT_ERROR_HERE(h.pad(x, in(0)), "must be a constant");
+    EXPECT_ERROR_HERE(h.pad({x}, y + 1), "must be a constant");
+    EXPECT_ERROR_HERE(h.pad(std::vector<VarOrRVar>()), "no loop");
+}
+
 TEST_F(Api, AddedStagesAreHandlesThatCanBeAskedForTwice) {
     f(x) += Func(in)(x + r);
     g(x) = f.in(h)(x);

@@ -127,6 +127,8 @@ Pipeline directives(bool is_pasted) {
     parts.update().partition(x, Partition::Always).allow_race_conditions().reorder({VarOrRVar(x)});
     g.compute_root().update().rfactor(r.y, u).compute_root();
     g.update().atomic(true).parallel(r.y);
+    parts.update().pad(inner).pack(c, x, {1, 0}).hoist(c, e.update(), y);
+    g.vectorize(x, 4).split(x, x, xi, 2).pad(xi, -INFINITY).pad(xi, INT64_MIN);
     LoopLevel later;
     h.compute_at(later).hoist_storage(out, y);
     line.compute_at(out, yi).store_at(out, y).fold_storage(y, 4).rename(x, v);
