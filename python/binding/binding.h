@@ -43,6 +43,12 @@ nb::object load(Type type, const void* element);
 void store(Type type, void* element, nb::handle number, const std::string& holder);
 Expr constant(Type type, nb::handle number, const std::string& holder);
 
+/// The Buffer that `source` is, or a view of a NumPy array of a plain type. Else undefined, for the
+/// package to convert or refuse.
+Buffer<> plain_buffer(nb::handle source);
+/// Takes whatever the package's `as_buffer` does.
+Buffer<> to_buffer(nb::handle source);
+
 using Ranges = std::vector<std::pair<Expr, Expr>>;
 Region region_of(const Ranges& ranges);
 

@@ -5,20 +5,29 @@
 #include <bit>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <span>
+#include <string_view>
 
 #include "binding.h"
 
 namespace tilewright::python {
 namespace {
 
-/// The last holder may be a pipeline that runs without the GIL.
-void release_view(Py_buffer* view) {
-    const std::unique_ptr<Py_buffer> owned(view);
-    if (Py_IsInitialized() == 0) return;
-    const nb::gil_scoped_acquire acquire;
-    PyBuffer_Release(view);
-}
+/// An array's memory, for as long as a Buffer needs it.
+struct Loan {
+    Loan() = default;
+    Loan(const Loan&) = delete;
+    Loan& operator=(const Loan&) = delete;
+    /// The last holder may be a pipeline that runs without the GIL.
+    ~Loan() {
+        if (Py_IsInitialized() == 0) return;
+        const nb::gil_scoped_acquire acquire;
+        PyBuffer_Release(&view);
+    }
+
+    Py_buffer view = {};
+};
 
 tw_dimension dimension_of(const Py_buffer& view, int axis) {
     const Py_ssize_t extent = view.shape[axis];
@@ -40,18 +49,45 @@ tw_dimension dimension_of(const Py_buffer& view, int axis) {
     return {0, static_cast<int32_t>(extent), static_cast<int32_t>(stride), 0};
 }
 
-Buffer<> borrow_array(nb::handle array, Type type, const std::string& name, bool reverses) {
-    const std::shared_ptr<Py_buffer> view(new Py_buffer{}, release_view);
-    if (PyObject_GetBuffer(array.ptr(), view.get(), PyBUF_STRIDES) != 0) throw nb::python_error();
-    std::vector<tw_dimension> shape(view->ndim);
-    for (int axis = 0; axis < view->ndim; ++axis) shape[axis] = dimension_of(*view, axis);
-    if (reverses) std::ranges::reverse(shape);
+/// Null, with Python's error set, if `array` refuses.
+std::shared_ptr<Py_buffer> view_of(nb::handle array, int flags) {
+    auto loan = std::make_shared<Loan>();
+    if (PyObject_GetBuffer(array.ptr(), &loan->view, flags) != 0) return nullptr;
+    return {loan, &loan->view};
+}
+
+Buffer<> borrow_view(const std::shared_ptr<Py_buffer>& view, Type type, const std::string& name,
+                     bool reverses) {
+    const int rank = view->ndim;
+    std::vector<tw_dimension> shape(rank);
+    for (int axis = 0; axis < rank; ++axis)
+        shape[reverses ? rank - 1 - axis : axis] = dimension_of(*view, axis);
     tw_buffer raw{};
     raw.host = static_cast<uint8_t*>(view->buf);
     raw.type = {type.code(), static_cast<uint8_t>(type.bits()), 1};
-    raw.dimensions = view->ndim;
+    raw.dimensions = rank;
     raw.dim = shape.data();
     return Buffer<>(raw, name, view, view->readonly != 0);
+}
+
+Buffer<> borrow_array(nb::handle array, Type type, const std::string& name, bool reverses) {
+    const auto view = view_of(array, PyBUF_STRIDES);
+    if (!view) throw nb::python_error();
+    return borrow_view(view, type, name, reverses);
+}
+
+/// Only for a format of one letter, which has this machine's byte order.
+std::optional<Type> element_type(const Py_buffer& view) {
+    const std::string_view format = view.format;
+    if (format.size() != 1) return std::nullopt;
+    const auto is_among = [&](std::string_view letters) {
+        return letters.find(format) != std::string_view::npos;
+    };
+    const int bits = static_cast<int>(8 * view.itemsize);
+    if (is_among("efd")) return Float(bits);
+    if (is_among("bhilq")) return Int(bits);
+    if (is_among("BHILQ")) return UInt(bits);
+    return format == "?" ? std::optional(Bool()) : std::nullopt;
 }
 
 /// As the `struct` module spells it.
@@ -180,6 +216,22 @@ void fill(Buffer<>& buffer, nb::handle number) {
 
 }  // namespace
 
+Buffer<> plain_buffer(nb::handle source) {
+    if (std::string_view(Py_TYPE(source.ptr())->tp_name) != "numpy.ndarray") {
+        const bool is_buffer = nb::isinstance<Buffer<>>(source) && nb::inst_ready(source);
+        return is_buffer ? *nb::inst_ptr<Buffer<>>(source) : Buffer<>();
+    }
+    const auto view = view_of(source, PyBUF_RECORDS_RO);
+    if (!view) PyErr_Clear();
+    const std::optional<Type> type = view ? element_type(*view) : std::nullopt;
+    return type ? borrow_view(view, *type, "", true) : Buffer<>();
+}
+
+Buffer<> to_buffer(nb::handle source) {
+    if (Buffer<> buffer = plain_buffer(source); buffer.defined()) return buffer;
+    return nb::cast<Buffer<>>(nb::module_::import_("tilewright._buffer").attr("as_buffer")(source));
+}
+
 void bind_buffers(nb::module_& module) {
     using Dimension = AnyBuffer::Dimension;
     nb::class_<Dimension> dimension(module, "BufferDimension");
@@ -238,6 +290,7 @@ void bind_buffers(nb::module_& module) {
         .def("_load", load_element)
         .def("_store", store_element)
         .def("_fill", fill);
+    module.def("to_buffer", to_buffer, nb::arg().none());
 }
 
 }  // namespace tilewright::python

@@ -94,7 +94,9 @@ void bind_inputs(nb::module_& module) {
         .def(nb::init<>())
         .def("__init__", [](I* self, Type type, int rank,
                             Text name) { new (self) I(type, rank, name, here()); })
-        .def("set", [](I& self, const Buffer<>& buffer) { self.set(buffer); })
+        .def(
+            "set", [](I& self, nb::handle array) { self.set(to_buffer(array), {}); },
+            nb::arg().none())
         .def("get", &I::get)
         .def("reset", &I::reset)
         .def("read", [](const I& self, Operands at) { return self.at(at, here()); })

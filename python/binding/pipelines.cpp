@@ -35,6 +35,19 @@ struct Slow {
     }
 };
 
+// To find the caller's line costs more than a small kernel. So `fill` and `call` pass no place, and
+// an error gets one on its way to Python.
+
+/// `realize` into one plain array. False, with nothing done, if `output` is anything else.
+bool fill(const Runnable& self, nb::handle output, const Target* target) {
+    const Buffer<> buffer = plain_buffer(output);
+    if (!buffer.defined()) return false;
+    const Target chosen = target != nullptr ? *target : get_jit_target_from_environment();
+    const Unlocked scope;
+    self.realize(buffer, chosen, {});
+    return true;
+}
+
 void bind_runnable(nb::module_& module) {
     using R = Runnable;
     using To = const Target&;
@@ -49,6 +62,7 @@ void bind_runnable(nb::module_& module) {
     nb::class_<R>(module, "Runnable")
         .def("realize", Slow<Sizes, To>::of(&R::realize))
         .def("realize", Slow<Into, To>::of(&R::realize))
+        .def("fill", fill, nb::arg().none(), nb::arg().none())
         .def("interpret", Slow<Sizes, To>::of(&R::interpret))
         .def("interpret", Slow<Into, To>::of(&R::interpret))
         .def("infer_input_bounds", Slow<Sizes, To>::of(&R::infer_input_bounds))
@@ -98,18 +112,19 @@ Buffer<> checked(const Argument& argument, Buffer<> buffer) {
                                    name_of(buffer.type()), buffer.dimensions()));
 }
 
-void call(const Callable& callable, const nb::typed<nb::list, nb::object>& given) {
+void call(const Callable& callable, const nb::typed<nb::tuple, nb::object, nb::ellipsis>& given) {
     std::vector<detail::CallArgument> values;
     values.reserve(given.size());
     for (const nb::handle value : given) {
         const Argument& argument = callable.arguments().at(values.size());
         if (argument.is_buffer()) {
-            values.emplace_back(checked(argument, nb::cast<Buffer<>>(value)));
+            values.emplace_back(checked(argument, to_buffer(value)));
         } else {
             values.emplace_back(constant(argument.type, value, argument.name));
         }
     }
-    unlocked([&](const SourceLocation& where) { callable.call(values, where); });
+    const Unlocked scope;
+    callable.call(values, {});
 }
 
 void bind_calls(nb::module_& module) {

@@ -52,8 +52,8 @@ def _element_type(dtype: np.dtype[Any]) -> Type:
     )
 
 
-def as_buffer(source: ArrayLike, name: str = "") -> Buffer:
-    return source if isinstance(source, Buffer) else Buffer(source, name)
+def as_buffer(source: ArrayLike) -> Buffer:
+    return source if isinstance(source, Buffer) else Buffer(source)
 
 
 def _on_a_view(

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Self, TypeAlias
 
 from . import _core
-from ._buffer import ArrayLike, Buffer, as_buffer
+from ._buffer import ArrayLike, Buffer
 from ._errors import warn_ignored
 from ._expr import Expr, ExprLike, Number, RangeLike, Symbolic, Type, listed, operand, region
 
@@ -139,7 +139,7 @@ class ImageParam(OutputImageParam):
         )
 
     def set(self, buffer: ArrayLike) -> None:
-        self._handle.set(as_buffer(buffer))
+        self._handle.set(buffer)
 
     def get(self) -> Buffer:
         return Buffer(self._handle.get())

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ._buffer import ArrayLike, Buffer, as_buffer
+from . import _core
+from ._buffer import ArrayLike, Buffer
 from ._core import ArgumentKind, Target
 from ._errors import compile_error, run_error
 from ._expr import listed
@@ -17,7 +18,7 @@ from ._inputs import Argument
 from ._pipeline import Arguments, Callable, Pipeline, bind_arguments
 
 
-def _is_fortran(buffer: Buffer) -> bool:
+def _is_fortran(buffer: _core.Buffer) -> bool:
     last = buffer.dimensions() - 1
     return buffer.dim(0).stride() != 1 and buffer.dim(last).stride() == 1
 
@@ -32,6 +33,7 @@ class ArrayFunction:
         self._inputs = arguments[: -len(self._outputs)]
         self._names = [each.name for each in self._inputs]
         kinds = [each.kind for each in self._inputs]
+        self._is_scalar = [kind == ArgumentKind.InputScalar for kind in kinds]
         # An order that was not asked for is used only as far as it is obvious.
         unclear = [i for i, kind in enumerate(kinds) if kinds.count(kind) > 1 and not has_order]
         self._positional = min(unclear, default=None)
@@ -58,17 +60,18 @@ class ArrayFunction:
                 f"the order of {', '.join(self._names[self._positional :])} is not known\n"
                 "  pass them by name, or list the inputs in jit()"
             )
-        inputs = self._callable._convert(bind_arguments(self._names, args, keywords))
-        if out is not None and shape is not None:
-            raise run_error("both shape= and out= are given\n  `out` has its own shape")
-        results = (
-            self._allocate(inputs, shape)
-            if out is None
-            else self._for_each_output(listed(out), "out")
-        )
-        self._callable._handle.call(inputs + [as_buffer(result) for result in results])
+        inputs = bind_arguments(self._names, args, keywords)
         if out is not None:
+            if shape is not None:
+                raise run_error("both shape= and out= are given\n  `out` has its own shape")
+            self._callable._handle.call((*inputs, *self._for_each_output(listed(out), "out")))
             return out
+        viewed = [
+            value if is_scalar else _core.to_buffer(value)
+            for value, is_scalar in zip(inputs, self._is_scalar, strict=True)
+        ]
+        results = self._allocate(viewed, shape)
+        self._callable._handle.call((*viewed, *results))
         arrays = tuple(map(np.asarray, results))
         return arrays[0] if len(arrays) == 1 else arrays
 
@@ -84,7 +87,8 @@ class ArrayFunction:
             shapes = self._for_each_output(listed(shape), "shape")
         else:
             shapes = [shape] * len(self._outputs)
-        grids = [each for each in inputs if isinstance(each, Buffer) and each.dimensions() > 1]
+        arrays = [each for each in inputs if isinstance(each, _core.Buffer)]
+        grids = [each for each in arrays if each.dimensions() > 1]
         step = -1 if grids and all(map(_is_fortran, grids)) else 1
         results = []
         for output, given in zip(self._outputs, shapes, strict=True):

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 import numpy as np
 
 from . import _core
-from ._buffer import ArrayLike, Buffer, as_buffer
+from ._buffer import ArrayLike, Buffer
 from ._core import OutputFileType as File, StmtOutputFormat, Target
 from ._errors import compile_error, run_error
 from ._expr import Expr, ExprLike, listed, message, operand
@@ -42,15 +42,15 @@ def _destination(given: Destination) -> Any:
         if any(abs(size) >= 2**31 for size in items):
             raise run_error(f"an extent of {items} does not fit int32")
         return items
-    return _core.OutputBuffers([as_buffer(item) for item in items])
+    return _core.OutputBuffers([_core.to_buffer(item) for item in items])
 
 
 def bind_arguments(
-    names: Sequence[str], args: Sequence[Any], keywords: Mapping[str, Any]
-) -> list[Any]:
+    names: Sequence[str], args: tuple[Any, ...], keywords: Mapping[str, Any]
+) -> tuple[Any, ...]:
     """A value for each name, by Python's rules for a call."""
     if len(args) == len(names) and not keywords:
-        return list(args)
+        return args
     expected = f"\n  the arguments are: {', '.join(names)}"
     if len(args) > len(names):
         raise run_error(
@@ -66,7 +66,7 @@ def bind_arguments(
     for name in names:
         if name not in values:
             raise run_error(f"the argument `{name}` is missing{expected}")
-    return [values[name] for name in names]
+    return tuple(values[name] for name in names)
 
 
 class Callable:
@@ -76,19 +76,14 @@ class Callable:
         self._handle = handle
         self._arguments = [Argument(each) for each in handle.arguments()]
         self._names = [each.name for each in self._arguments]
-        self._is_scalar = [each.kind == _core.ArgumentKind.InputScalar for each in self._arguments]
 
     def arguments(self) -> list[Argument]:
         return list(self._arguments)
 
-    def _convert(self, values: Iterable[Any]) -> list[Any]:
-        return [
-            value if is_scalar else as_buffer(value, name)
-            for value, name, is_scalar in zip(values, self._names, self._is_scalar, strict=False)
-        ]
-
     def __call__(self, /, *args: Any, **keywords: Any) -> None:
-        self._handle.call(self._convert(bind_arguments(self._names, args, keywords)))
+        if keywords or len(args) != len(self._names):
+            args = bind_arguments(self._names, args, keywords)
+        self._handle.call(args)
 
 
 def _compiler_to(kind: File) -> Function[..., None]:
@@ -120,7 +115,10 @@ class Runnable:
         self, sizes: Destination = (), target: Target | None = None, *, dst: Destination = None
     ) -> Any:
         """With sizes, gives a new Buffer, or a tuple of them. With arrays, writes them."""
-        return self._run(self._handle.realize, sizes if dst is None else dst, target)
+        given = sizes if dst is None else dst
+        if self._handle.fill(given, target):
+            return None
+        return self._run(self._handle.realize, given, target)
 
     def interpret(self, sizes: Destination = (), target: Target | None = None) -> Any:
         """`realize` by the reference interpreter, which is slow."""

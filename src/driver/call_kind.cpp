@@ -40,7 +40,9 @@ bool is_like(std::span<const tw_dimension> planned, const tw_buffer& buffer) {
 }  // namespace
 
 std::vector<const tw_buffer*> buffers_of(const Arguments& arguments) {
-    std::vector<const tw_buffer*> buffers = arguments.inputs;
+    std::vector<const tw_buffer*> buffers;
+    buffers.reserve(arguments.inputs.size() + arguments.outputs.size());
+    buffers.insert(buffers.end(), arguments.inputs.begin(), arguments.inputs.end());
     buffers.insert(buffers.end(), arguments.outputs.begin(), arguments.outputs.end());
     return buffers;
 }

@@ -39,14 +39,15 @@ bool is_mostly_column_major(const Arguments& arguments) {
 }
 
 ReversedArguments::ReversedArguments(Arguments arguments) : arguments_(std::move(arguments)) {
+    views_.reserve(arguments_.inputs.size() + arguments_.outputs.size());
     for (const tw_buffer*& input : arguments_.inputs) reverse(input);
     for (const tw_buffer*& output : arguments_.outputs) reverse(output);
 }
 
 void ReversedArguments::reverse(const tw_buffer*& buffer) {
-    View& view =
-        views_.emplace_back(View{*buffer, {buffer->dim, buffer->dim + buffer->dimensions}});
-    std::ranges::reverse(view.shape);
+    View& view = views_.emplace_back();
+    view.buffer = *buffer;
+    std::reverse_copy(buffer->dim, buffer->dim + buffer->dimensions, view.shape.begin());
     view.buffer.dim = view.shape.data();
     buffer = &view.buffer;
 }

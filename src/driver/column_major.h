@@ -1,7 +1,8 @@
 // Buffers whose last dimension is the dense one, as a Fortran-order NumPy array's is.
 #pragma once
 
-#include <deque>
+#include <array>
+#include <vector>
 
 #include "program/program.h"
 
@@ -23,13 +24,14 @@ public:
 private:
     struct View {
         tw_buffer buffer;
-        std::vector<tw_dimension> shape;
+        std::array<tw_dimension, max_rank> shape;
     };
 
     void reverse(const tw_buffer*& buffer);
 
     Arguments arguments_;
-    std::deque<View> views_;
+    /// Never grows past its first capacity, since `arguments_` points into it.
+    std::vector<View> views_;
 };
 
 }  // namespace tilewright::core

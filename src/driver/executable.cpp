@@ -62,6 +62,42 @@ struct Variant {
     std::optional<Code> code;
 };
 
+/// All of a call that the choice of its variant depends on.
+class CallShape {
+public:
+    /// `arguments` have the ranks and the types of those before.
+    bool matches(const Arguments& arguments) const {
+        const auto same_dimension = [](const tw_dimension& a, const tw_dimension& b) {
+            return a.min == b.min && a.extent == b.extent && a.stride == b.stride;
+        };
+        const tw_dimension* known = dimensions_.data();
+        for (const Buffers* buffers : {&arguments.inputs, &arguments.outputs}) {
+            for (const tw_buffer* buffer : *buffers) {
+                if (!std::equal(buffer->dim, buffer->dim + buffer->dimensions, known,
+                                same_dimension))
+                    return false;
+                known += buffer->dimensions;
+            }
+        }
+        return std::ranges::equal(parameters_, arguments.parameters, {}, &Scalar::bits,
+                                  &Scalar::bits);
+    }
+
+    void assign(const Arguments& arguments) {
+        dimensions_.clear();
+        for (const Buffers* buffers : {&arguments.inputs, &arguments.outputs}) {
+            for (const tw_buffer* buffer : *buffers)
+                dimensions_.insert(dimensions_.end(), buffer->dim,
+                                   buffer->dim + buffer->dimensions);
+        }
+        parameters_ = arguments.parameters;
+    }
+
+private:
+    std::vector<tw_dimension> dimensions_;
+    std::vector<Scalar> parameters_;
+};
+
 void check_runs_here(const Target& target) {
     if (instruction_set(target) <= tw_instruction_set()) return;
     fail({}, "this machine cannot run code for {}\n  it is {}", target.to_string(),
@@ -88,10 +124,13 @@ public:
     }
 
     const Variant& variant(const Arguments* arguments, const std::set<Symbol>& wrapping = {}) {
+        const std::scoped_lock lock(mutex_);
+        const bool is_plain_call = arguments != nullptr && wrapping.empty();
+        if (is_plain_call && called_ != nullptr && call_shape_.matches(*arguments))
+            return *(latest_ = called_);
         KnownStrides strides = arguments != nullptr
                                    ? known_strides(*arguments)
                                    : known_strides(expected_sizes(program, nullptr));
-        const std::scoped_lock lock(mutex_);
         if (arguments == nullptr && latest_ != nullptr && latest_->planned.follows_arguments())
             return *latest_;
         const Variant* found = find(strides, wrapping, arguments);
@@ -103,6 +142,10 @@ public:
             found = variants_.emplace_back(std::move(fresh)).get();
         }
         if (wrapping.empty()) latest_ = found;
+        if (is_plain_call) {
+            call_shape_.assign(*arguments);
+            called_ = found;
+        }
         return *found;
     }
 
@@ -195,6 +238,9 @@ private:
     Mutex mutex_;
     std::vector<std::unique_ptr<Variant>> variants_;
     const Variant* latest_ = nullptr;
+    /// The latest call and its variant, so that the same again needs no search.
+    CallShape call_shape_;
+    const Variant* called_ = nullptr;
     std::map<std::set<Symbol>, Code> queries_;
     std::unique_ptr<State> reversed_;
 };

@@ -161,12 +161,19 @@ std::optional<std::string> obstacle(const Target& target) {
     return std::nullopt;
 }
 
+/// Every `realize` asks the environment, which nearly always says what it said before.
+Target parse_again(const char* text, const char* variable) {
+    thread_local std::optional<std::pair<std::string, Target>> latest;
+    if (!latest || latest->first != text) latest = {text, Target(text, {variable})};
+    return latest->second;
+}
+
 Target from_environment(const char* halide_variable) {
     for (const char* variable : {"TILEWRIGHT_TARGET", halide_variable}) {
         const char* text = std::getenv(variable);
-        if (text != nullptr && *text != '\0') return Target(text, {variable});
+        if (text != nullptr && *text != '\0') return parse_again(text, variable);
     }
-    return {};
+    return parse_again("host", "");
 }
 
 }  // namespace

@@ -120,6 +120,31 @@ def test_several_outputs_of_different_shapes():
     assert [each.shape for each in call(GRID, shape=[(1, 2), (1, 2), ()])] == [(1, 2), (1, 2), ()]
 
 
+@pytest.mark.parametrize("dtype", [*"?bhilqBHILQefd"])
+def test_a_call_sees_the_type_that_a_buffer_does(dtype):
+    array = np.array([0, 1, 100], dtype)
+    image = hl.ImageParam(hl.Buffer(array).type(), 1)
+    copy = hl.Func(image)
+    image.set(array)
+    first, second = np.zeros_like(array), np.zeros_like(array)
+    copy.realize(first)
+    copy.compile_to_callable([image])(array, second)
+    assert first.tolist() == second.tolist() == array.tolist()
+
+
+def test_an_error_in_a_call_names_its_line():
+    scaled, image, gain = scaling()
+    call = scaled.compile_to_callable([image, gain])
+    for fail in (
+        lambda: scaled.realize(GRID.copy()),
+        lambda: call(GRID, 2, read_only(GRID)),
+        lambda: image.set(GRID[0]),
+    ):
+        line = fail.__code__.co_firstlineno
+        with pytest.raises(hl.RuntimeError, match=f"test_arrays.py:{line}: error"):
+            fail()
+
+
 def test_a_callable_takes_its_outputs():
     scaled, image, gain = scaling()
     call = scaled.compile_to_callable([image, gain])

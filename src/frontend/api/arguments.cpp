@@ -91,7 +91,9 @@ std::vector<core::Symbol> match_arguments(const BuiltProgram& built,
 
 core::Scalar to_scalar(const Operand& constant, Type type, const std::string& name,
                        const SourceLocation& where) {
-    const core::Expr value = fold_constants(unwrap(constant, where).expr);
+    const core::Expr given = unwrap(constant, where).expr;
+    if (core::is_const(given) && given->type == type) return given->value();
+    const core::Expr value = fold_constants(given);
     if (!core::is_const(value))
         core::fail_run(where, "`{}` is given a value that is not a constant", name);
     const core::Scalar result = core::convert(type, value, where)->value();

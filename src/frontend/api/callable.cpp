@@ -13,8 +13,11 @@ struct detail::CallableState {
     std::shared_ptr<const CompiledPipeline> code;
     /// The inputs, then the outputs.
     std::vector<Argument> arguments;
-    /// The program's name for each input.
-    std::vector<core::Symbol> names;
+    /// Where each of the program's inputs and parameters is among the arguments. A Buffer that was
+    /// left out is at `first_output`.
+    std::vector<size_t> input_places;
+    std::vector<size_t> parameter_places;
+    size_t first_output = 0;
 };
 
 namespace {
@@ -40,7 +43,13 @@ Callable detail::Runnable::compile_to_callable(const Arguments& inputs, const Ta
     auto state = std::make_shared<CallableState>();
     state->pipeline = pipeline_of(*this, where);
     state->code = state->pipeline.cache->get(state->pipeline, target);
-    state->names = match_arguments(state->code->built, inputs, where);
+    const std::vector<core::Symbol> names = match_arguments(state->code->built, inputs, where);
+    const core::Program& program = state->code->built.program;
+    for (const core::Array& input : program.inputs)
+        state->input_places.push_back(std::ranges::find(names, input.name) - names.begin());
+    for (const core::Parameter& parameter : program.parameters)
+        state->parameter_places.push_back(std::ranges::find(names, parameter.name) - names.begin());
+    state->first_output = inputs.size();
     state->arguments = inputs;
     for (const auto& output : state->pipeline.outputs) {
         for (int i = 0; i < std::ssize(output->types); ++i)
@@ -56,31 +65,32 @@ const std::vector<Argument>& Callable::arguments() const {
 }
 
 int Callable::call(const std::vector<CallArgument>& values, const SourceLocation& where) const {
-    const auto& [pipeline, code, expected, names] = defined_state(*this, where);
+    const CallableState& state = defined_state(*this, where);
+    const std::vector<Argument>& expected = state.arguments;
     if (values.size() != expected.size()) {
         core::fail_run(where, "the Callable takes {} arguments, outputs included, but is given {}",
                        expected.size(), values.size());
     }
     std::vector<Buffer<const void>> outputs;
+    outputs.reserve(values.size() - state.first_output);
     for (size_t i = 0; i < values.size(); ++i) {
         check_kind(expected[i], values[i], where);
-        if (i >= names.size()) outputs.push_back(values[i].buffer);
+        if (i >= state.first_output) outputs.push_back(values[i].buffer);
     }
-    const core::Program& program = code->built.program;
     core::Arguments arguments;
-    for (size_t i = 0; i < program.inputs.size(); ++i) {
-        const size_t given = std::ranges::find(names, program.inputs[i].name) - names.begin();
-        arguments.inputs.push_back(given < names.size()
-                                       ? values[given].buffer.raw_buffer()
-                                       : code->built.inputs[i]->buffer().raw_buffer());
+    arguments.inputs.reserve(state.input_places.size());
+    for (const size_t given : state.input_places) {
+        const detail::InputState& input = *state.code->built.inputs[arguments.inputs.size()];
+        arguments.inputs.push_back(given < state.first_output ? values[given].buffer.raw_buffer()
+                                                              : input.buffer().raw_buffer());
     }
-    for (const core::Parameter& parameter : program.parameters) {
-        const size_t given = std::ranges::find(names, parameter.name) - names.begin();
-        arguments.parameters.push_back(
-            detail::to_scalar(values[given].scalar, parameter.type, expected[given].name, where));
+    arguments.parameters.reserve(state.parameter_places.size());
+    for (const size_t given : state.parameter_places) {
+        arguments.parameters.push_back(detail::to_scalar(values[given].scalar, expected[given].type,
+                                                         expected[given].name, where));
     }
-    arguments.outputs = detail::check_outputs(pipeline, outputs, where);
-    code->executable.run(arguments);
+    arguments.outputs = detail::check_outputs(state.pipeline, outputs, where);
+    state.code->executable.run(arguments);
     return 0;
 }
 

@@ -21,6 +21,9 @@ using Engine = void (core::Executable::*)(const core::Arguments&) const;
 /// The parameters as they are set now, and a null pointer for each input that has no buffer.
 struct CurrentArguments : core::Arguments {
     explicit CurrentArguments(const BuiltProgram& built) {
+        held.reserve(built.inputs.size());
+        inputs.reserve(built.inputs.size());
+        parameters.reserve(built.params.size());
         for (const InputState* input : built.inputs) {
             const Buffer<>& buffer = held.emplace_back(input->buffer());
             inputs.push_back(buffer.defined() ? buffer.raw_buffer() : nullptr);

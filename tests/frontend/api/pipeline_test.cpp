@@ -50,6 +50,15 @@ TEST_F(Realize, KeepsItsCodeWhenOnlyValuesChange) {
     EXPECT_EQ(code(), first);
 }
 
+TEST_F(Realize, NoticesOtherStridesAtTheSameSizes) {
+    const Buffer<int> grid(2, 3);
+    for (int round = 0; round < 2; ++round) {
+        out.realize(Buffer<int>(3));
+        out.realize(grid.sliced(0, round));
+    }
+    EXPECT_THAT(elements(grid), ElementsAre(1, 1, 3, 3, 5, 5));
+}
+
 TEST_F(Realize, RebuildsAfterAnyOtherChange) {
     const std::function<void()> changes[] = {
         [&] { pairs.compute_root(); },
