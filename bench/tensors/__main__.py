@@ -14,6 +14,7 @@ import tilewright as hl
 from . import halide_peer, onnx_peer, report
 from .contest import TILEWRIGHT, Outcome, Rules, hold_contest
 from .kernels import Kernel, define, mark_constants, set_estimates
+from .peak import float32_operations_per_second
 from .suite import add_choice_arguments, chosen_kernels
 from .timing import core_count, retain_freed_memory
 
@@ -48,8 +49,9 @@ def _dump(kernels: Sequence[Kernel], folder: Path, marks_constants: bool) -> Non
         (folder / f"{kernel.name}.tw").write_text(out.to_text())
 
 
-def _conditions(rules: Rules) -> str:
+def _conditions(rules: Rules, peak: float) -> str:
     lines = [f"Tilewright for {hl.get_jit_target_from_environment()}, with {core_count()} cores"]
+    lines.append(f"Measured peak: {peak / 1e9:.0f} GFLOP/s in f32, and half that in f64")
     for blas in threadpoolctl.ThreadpoolController().select(user_api="blas").info():
         lines.append(
             f"NumPy {np.__version__} with {blas['internal_api']} {blas['version']}, "
@@ -76,18 +78,19 @@ def main() -> int:
         halide_folder=options.halide_folder if "halide" in options.peers else None,
     )
     retain_freed_memory()
-    conditions = _conditions(rules)
+    peak = float32_operations_per_second()
+    conditions = _conditions(rules, peak)
     print(conditions, report.KERNEL_HEADING, sep="\n", flush=True)
     outcomes: list[Outcome] = []
     for _, layouts in itertools.groupby(kernels, key=lambda kernel: kernel.problem):
         for outcome in hold_contest(list(layouts), rules):
-            print(report.kernel_row(outcome), flush=True)
+            print(report.kernel_row(outcome, peak), flush=True)
             outcomes.append(outcome)
     summary = report.summary(outcomes)
     print(f"\n{summary}")
     if options.report:
         options.report.parent.mkdir(parents=True, exist_ok=True)
-        tables = report.tables_by_family(outcomes)
+        tables = report.tables_by_family(outcomes, peak)
         options.report.write_text(f"# Tensor kernels\n\n{conditions}\n{summary}\n\n{tables}\n")
     return int(any(TILEWRIGHT in outcome.failures for outcome in outcomes))
 

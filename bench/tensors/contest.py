@@ -1,5 +1,6 @@
 """One problem: sets up every contestant, compares their outputs, and times them together."""
 
+import ctypes
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -20,6 +21,10 @@ TILEWRIGHT = "Tilewright"
 LIBRARY = "library"
 BLOCKED = "blocked"
 
+# The extension leads to the library that it is linked with.
+_runtime = ctypes.CDLL(hl._core.__file__)
+_runtime.tw_scratch_held.restype = ctypes.c_int64
+
 
 @dataclass(frozen=True)
 class Rules:
@@ -39,6 +44,7 @@ class Outcome:
     failures: dict[str, str] = field(default_factory=dict)
     # From the first line of the definition to the end of the first run.
     first_call_seconds: float = 0
+    scratch_bytes: int = 0
 
 
 def matmul(problem: Product, inputs: Sequence[Array], is_aligned: bool) -> Contestant:
@@ -89,11 +95,13 @@ def _compiled(outcome: Outcome, inputs: Sequence[Array], rules: Rules) -> dict[s
     kernel, entered = outcome.kernel, {}
     inputs = in_layout(kernel, inputs, rules.is_aligned)
     arrays = [*inputs, blank(kernel.operands()[-1], rules.is_aligned)]
+    _runtime.tw_scratch_trim()
     try:
         start = time.perf_counter()
         ours = tilewright(kernel, arrays, rules.marks_constants)
         ours.run()
         outcome.first_call_seconds = time.perf_counter() - start
+        outcome.scratch_bytes = _runtime.tw_scratch_held()
         entered[TILEWRIGHT] = ours
     except hl.HalideError as error:
         outcome.failures[TILEWRIGHT] = str(error)

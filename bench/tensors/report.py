@@ -5,7 +5,7 @@ from statistics import geometric_mean
 
 from .contest import BLOCKED, LIBRARY, TILEWRIGHT, Outcome
 from .halide_peer import ADAMS, MULLAPUDI, NARROW_ADAMS, NARROW_BEAM
-from .problems import operations
+from .problems import Pooling, QuantisedProduct, operations
 from .suite import FAMILIES, NETWORK_FAMILIES
 from .timing import Timing
 
@@ -17,7 +17,8 @@ Each pair is best / median. A ratio is the peer's time over Tilewright's, so abo
 The library is OpenBLAS for float products and ONNX Runtime, on NCHW, for the rest. Blocked is ONNX
 Runtime's kernel alone, without the reorders to and from its own layout. Halide is the faster of
 Adams2019 (A) and Mullapudi2016 (M); where Adams2019 has no schedule, it has a second try with a
-beam of {NARROW_BEAM} (N). A peer's own column is in GFLOP/s, for the best time."""
+beam of {NARROW_BEAM} (N). A peer's own column is in GFLOP/s, for the best time.
+Compile is the first call less a median one, and KiB the scratch that all threads then hold."""
 
 
 def _contestant(outcome: Outcome, peer: str) -> str | None:
@@ -49,20 +50,28 @@ def _heading(columns: dict[str, int]) -> str:
     return f"{_line(list(columns), widths)}\n{_line(rules, widths)}"
 
 
-_KERNEL_COLUMNS = {"Kernel": 35, "Compile, s": 10, "ms": 15, "GFLOP/s": 7} | {
-    title: len(title) for peer in _PEERS for title in (peer, f"ratio to {peer}")
-}
+_KERNEL_COLUMNS = {"Kernel": 35, "Compile, s": 10, "KiB": 6, "ms": 19, "GFLOP/s": 7, "of peak": 7}
+_KERNEL_COLUMNS |= {title: len(title) for peer in _PEERS for title in (peer, f"ratio to {peer}")}
 KERNEL_HEADING = _heading(_KERNEL_COLUMNS)
 
 
-def kernel_row(outcome: Outcome) -> str:
+def _share_of_peak(outcome: Outcome, peak: float) -> str:
+    problem = outcome.kernel.problem
+    if isinstance(problem, QuantisedProduct | Pooling):
+        return ""
+    rate = operations(problem) / outcome.timings[TILEWRIGHT].best
+    return f"{rate / (peak / 2 if problem.operands()[0].dtype == 'float64' else peak):.0%}"
+
+
+def kernel_row(outcome: Outcome, peak: float) -> str:
     def rate(name: str) -> str:
         return f"{operations(outcome.kernel.problem) / outcome.timings[name].best / 1e9:.1f}"
 
-    cells = [outcome.kernel.name, "", "failed", ""]
+    cells = [outcome.kernel.name, "", "", "failed", "", ""]
     if ours := outcome.timings.get(TILEWRIGHT):
         times = f"{ours.best * 1e3:.4g} / {ours.median * 1e3:.4g}"
-        cells[1:] = [f"{_compile_seconds(outcome):.2f}", times, rate(TILEWRIGHT)]
+        cells[1:3] = [f"{_compile_seconds(outcome):.2f}", str(outcome.scratch_bytes >> 10)]
+        cells[3:] = [times, rate(TILEWRIGHT), _share_of_peak(outcome, peak)]
     for peer in _PEERS:
         name, ratio = _contestant(outcome, peer), _ratio(outcome, peer)
         cells.append("" if name is None else rate(name) + (name[0] if peer == _HALIDE else ""))
@@ -108,9 +117,9 @@ def summary(outcomes: Sequence[Outcome]) -> str:
     return "\n".join(lines)
 
 
-def tables_by_family(outcomes: Sequence[Outcome]) -> str:
+def tables_by_family(outcomes: Sequence[Outcome], peak: float) -> str:
     sections = []
     for family in FAMILIES:
-        if rows := [kernel_row(each) for each in outcomes if each.kernel.family == family]:
+        if rows := [kernel_row(each, peak) for each in outcomes if each.kernel.family == family]:
             sections.append("\n".join([f"## {family}\n", KERNEL_HEADING, *rows]))
     return "\n\n".join(sections)
