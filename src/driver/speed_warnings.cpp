@@ -120,7 +120,7 @@ private:
 bool reads_own_array(const Store& store) {
     bool reads = false;
     for_each_node(store.value, [&](const Expr& e) {
-        reads |= (e->op == Op::Load || e->op == Op::Gather) && e->name == store.target->name;
+        reads |= e->op >= Op::Load && e->op <= Op::MaskedLoad && e->name == store.target->name;
     });
     return reads;
 }

@@ -54,8 +54,12 @@ private:
     std::unordered_multimap<uint64_t, Entry> entries_;
 };
 
+bool is_read(Op op) {
+    return op == Op::Call || op == Op::Load || op == Op::Gather || op == Op::MaskedLoad;
+}
+
 bool declares_range(Op op) {
-    return op == Op::Var || op == Op::Call || op == Op::Load || op == Op::Gather || op == Op::Math;
+    return op == Op::Var || op == Op::Math || is_read(op);
 }
 
 Range derive_range(const Node& node) {
@@ -88,7 +92,7 @@ Expr intern(Node node) {
         mix(node.hash, node.type.code() + (node.type.bits() * 4) + (node.type.lanes() * 512));
     node.names = node.name.empty() ? 0 : name_bit(node.name);
     node.depth = 1;
-    node.reads_memory = node.op == Op::Call || node.op == Op::Load || node.op == Op::Gather;
+    node.reads_memory = is_read(node.op);
     node.names_read = node.reads_memory ? node.names : 0;
     node.has_effects = node.op == Op::Require || node.op == Op::Print;
     for (const int lane : node.lanes) node.hash = mix(node.hash, lane);

@@ -25,7 +25,7 @@ Interval IntervalAnalysis::derive(const Expr& e) {
         if (auto known = reads_(e, *this)) return *known;
     }
     if (e->op == Op::Call || e->op == Op::Load || e->op == Op::Gather) return any_value(e);
-    if (e->op == Op::Undef) return any_value(e);
+    if (e->op == Op::MaskedLoad || e->op == Op::Undef) return any_value(e);
     if (e->args.empty()) return exactly(e);
     if (is_effect(e) || e->op == Op::Tuple) return (*this)(e[0]);
 

@@ -4,8 +4,9 @@ namespace tilewright::core {
 namespace {
 
 constexpr const char* primitive_names[] = {
-    "saturate",        "saturating_add", "saturating_sub", "rounded_mean",      "high_product",
-    "rounded_product", "truncate",       "round",          "adjacent_products", "sum_of_products",
+    "saturate",          "saturating_add",  "saturating_sub", "rounded_mean",
+    "high_product",      "rounded_product", "truncate",       "round",
+    "adjacent_products", "sum_of_products", "lane_span",
 };
 
 /// A node like `model`, which has no operands yet.

@@ -27,6 +27,9 @@ enum class Primitive : uint8_t {
     adjacent_products,
     /// `a0 * b0 + a1 * b1 + ...`, wrapped. The products come in twos, typed as above.
     sum_of_products,
+    /// A mask that holds in `count` lanes from `first` on. Both are scalar indices from 0 to the
+    /// number of lanes.
+    lane_span,
 };
 
 Expr primitive(Primitive kind, Type type, std::vector<Expr> args, const Range& range);

@@ -53,6 +53,7 @@ std::string function_name(const Node& node) {
     case Op::Round: return "round";
     case Op::Trunc: return "trunc";
     case Op::Load: return fmt::format("load<{}, {}>", node.name, node.type.to_string());
+    case Op::MaskedLoad: return fmt::format("masked<{}, {}>", node.name, node.type.to_string());
     case Op::Gather: return fmt::format("gather<{}>", node.name);
     case Op::Address: return fmt::format("address<{}>", node.name);
     case Op::Broadcast: return fmt::format("x{}", node.type.lanes());

@@ -2,6 +2,7 @@
 #include "ir/simplify.h"
 #include "lower/interior.h"
 #include "lower/lookahead.h"
+#include "lower/masks.h"
 #include "lower/passes.h"
 
 namespace tilewright::core {
@@ -11,6 +12,10 @@ namespace {
 constexpr int64_t most_phases = 4;
 /// A scalar loop this short has no middle worth a second copy.
 constexpr int64_t short_loop = 8;
+/// The most operations on registers that are compiled once more with masks: for a lone vector, and
+/// for a row, which is seldom so short.
+constexpr int longest_masked_vector = 256;
+constexpr int longest_masked_row = 24;
 
 bool wants_middle(const For& loop) {
     if (loop.partition != Partition::Auto) return loop.partition == Partition::Always;
@@ -36,6 +41,15 @@ Stmt blended(const Stmt& body, const Expr& is_new, std::set<Symbol>& own) {
         return map_children(body, [&](const Stmt& child) { return blended(child, is_new, own); });
     }
     return Store{store->target, select(is_new, store->value, store->target)};
+}
+
+int register_operations(const For& lanes, const Machine& machine) {
+    int count = 0;
+    for_each_node(lanes.body, [&](const Expr& e) {
+        if (!is_index(e->type) && (e->names & lanes.var->names) != 0) ++count;
+    });
+    const int bytes = lanes.width * widest_lane_bytes(lanes);
+    return count * ((bytes + machine.vector_bytes - 1) / machine.vector_bytes);
 }
 
 class Partitioner {
@@ -72,6 +86,18 @@ private:
                    loop.iterations};
     }
 
+    /// The iterations of `loop` as one masked vector, where it has at most `most`. Gives nothing if
+    /// that would be slow or take more than `longest` operations.
+    Stmt masked_vector(const For& loop, int most, int longest) {
+        const Machine& machine = lowering_.options.machine;
+        if (!machine.has_masks(sizeof(double)) || register_operations(loop, machine) > longest)
+            return {};
+        const Expr last = min(loop.max, loop.min + (most - 1));
+        const Stmt body = branch(at_most(loop.var, last), without_prefetches(loop.body));
+        const Stmt vector = vector_at(loop, body, loop.min);
+        return masks_cheaply(*vector.as<For>(), machine) ? vector : Stmt();
+    }
+
     Stmt scalar_row(const For& loop) {
         const Interior interior = find_interior(loop);
         const For middle{loop.var, interior.min, interior.max, rewrite(interior.body)};
@@ -100,8 +126,13 @@ private:
         }
         const Expr fits = all_of(
             {at_most(interior.min, loop.min), at_most(loop.min + (loop.width - 1), interior.max)});
-        return branch(fits, vector,
-                      For{loop.var, loop.min, loop.max, without_prefetches(loop.body)});
+        if (fits == truth(true)) return vector;
+        const bool has_borders = interior.min != loop.min || interior.max != loop.max;
+        if (const Stmt masked =
+                masked_vector(loop, loop.width - (has_borders ? 0 : 1), longest_masked_vector))
+            return branch(fits, vector, masked);
+        const For scalar = as_serial(loop, without_prefetches(loop.body));
+        return fits == truth(false) ? rewrite(scalar) : branch(fits, vector, scalar);
     }
 
     /// Vectors start at multiples of the period, so positions here count periods.
@@ -141,8 +172,15 @@ private:
             vectors.stmts.push_back(prefetches_at(loop.var, interior.body, interior.max));
         }
         const Expr covered = select(any, ((reached - first) * period) + loop.width, 0);
-        return Block{{branch(any, vectors),
-                      border_loop(loop, fresh(loop, "border"), element(first), covered)}};
+        const Stmt row = Block{{branch(any, vectors),
+                                border_loop(loop, fresh(loop, "border"), element(first), covered)}};
+        const Expr is_short = less(loop.max - loop.min + 1, loop.width);
+        const Stmt masked = is_short == truth(false)
+                                ? Stmt()
+                                : masked_vector(loop, loop.width - 1, longest_masked_row);
+        if (!masked) return row;
+        const bool has_borders = interior.min != loop.min || interior.max != loop.max || period > 1;
+        return branch(is_short, masked, has_borders ? row : vectors);
     }
 
     Lowering& lowering_;

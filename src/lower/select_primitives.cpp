@@ -84,6 +84,9 @@ private:
         case Op::Load:
         case Op::Gather:
             return stored_.contains(e->name) ? with_range(e, stored_.at(e->name)) : Expr();
+        case Op::MaskedLoad:
+            return stored_.contains(e->name) ? with_range(e, hull(stored_.at(e->name), {0, 0}))
+                                             : Expr();
         case Op::Cast: return saturating_cast(e);
         case Op::Min:
         case Op::Max: return extremum(e);

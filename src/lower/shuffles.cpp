@@ -9,15 +9,6 @@
 namespace tilewright::core {
 namespace {
 
-/// The constant step from each lane to the next, if there is one.
-std::optional<int> stride_of(const std::vector<int>& offsets) {
-    const int stride = offsets[1] - offsets[0];
-    for (size_t lane = 1; lane < offsets.size(); ++lane) {
-        if (offsets[lane] - offsets[lane - 1] != stride) return std::nullopt;
-    }
-    return stride;
-}
-
 /// Whether each lane comes from the second of two windows. The even lanes and the odd lanes each
 /// keep to one window where they can, which makes an upsample a plain interleave.
 std::vector<bool> choose_windows(const std::vector<int>& offsets, int first_end, int second_start) {
@@ -37,6 +28,25 @@ std::vector<bool> choose_windows(const std::vector<int>& offsets, int first_end,
 }
 
 }  // namespace
+
+std::optional<int> stride_of(const std::vector<int>& offsets) {
+    const int stride = offsets[1] - offsets[0];
+    for (size_t lane = 1; lane < offsets.size(); ++lane) {
+        if (offsets[lane] - offsets[lane - 1] != stride) return std::nullopt;
+    }
+    return stride;
+}
+
+int rounded_up_width(int lanes) {
+    return static_cast<int>(std::bit_ceil(static_cast<unsigned>(lanes)));
+}
+
+Expr resized(const Expr& vector, int lanes) {
+    if (vector->type.lanes() == lanes) return vector;
+    std::vector<int> picks(lanes);
+    for (int lane = 0; lane < lanes; ++lane) picks[lane] = std::min(lane, vector->type.lanes() - 1);
+    return with_lanes(Op::Shuffle, vector->type, std::move(picks), {vector});
+}
 
 Expr load_with_shuffles(Symbol buffer, Type element, const Expr& base,
                         const std::vector<int>& offsets, const Range& readable) {

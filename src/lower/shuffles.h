@@ -6,6 +6,15 @@
 
 namespace tilewright::core {
 
+/// The constant step from each lane to the next, if there is one.
+std::optional<int> stride_of(const std::vector<int>& offsets);
+
+/// The least power of two that holds this many lanes.
+int rounded_up_width(int lanes);
+
+/// The first `lanes` of `vector`, whose last lane repeats if it is too short.
+Expr resized(const Expr& vector, int lanes);
+
 /// Reads the elements of `buffer` at `base` plus each of `offsets`, with dense loads and a shuffle.
 /// It reads only within `readable`, a range of offsets that includes all of those wanted. Gives
 /// nothing when the offsets are too far apart for that to pay.
@@ -16,7 +25,7 @@ Expr load_with_shuffles(Symbol buffer, Type element, const Expr& base,
 Expr concatenated(std::vector<Expr> parts);
 
 /// The columns of a matrix with a row for each lane. A row has a power of two of elements, which
-/// fill 16 bytes, and the number of rows is a larger one or the same.
+/// fill at most 16 bytes, and the number of rows is a larger one or the same.
 std::vector<Expr> transposed(const std::vector<Expr>& rows);
 
 }  // namespace tilewright::core

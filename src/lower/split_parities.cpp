@@ -45,6 +45,8 @@ private:
             return goes_by(picks(), 0) ? splat(type, e->lanes[parity_])
                                        : with_lanes(Op::Lanes, type, picks());
         case Op::Load:
+        case Op::MaskedLoad:
+        case Op::Math:
         case Op::Gather: return with_lanes(Op::Shuffle, type, picks(), {e});
         case Op::Shuffle: return shuffled(e, type, picks());
         default: return operation(e, type);
@@ -107,7 +109,7 @@ public:
     }
 
 private:
-    static bool is_source(const Expr& e) { return e->op >= Op::Load; }
+    static bool is_source(const Expr& e) { return e->op >= Op::Load || e->op == Op::Math; }
 
     bool is_half_rate(const Expr& e) {
         if (is_source(e)) return e->op == Op::Broadcast || alternates(e);

@@ -60,7 +60,10 @@ For with_lanes_tested(For loop) {
     For whole = *lanes;
     whole.min = first_of_whole(whole);
     whole.max = whole.min + (whole.width - 1);
-    loop.body = If{is_whole, whole, as_serial(*lanes, without_prefetches(lanes->body))};
+    For partial = *lanes;
+    partial.max = min(partial.max, partial.min + (partial.width - 2));
+    partial.body = without_prefetches(partial.body);
+    loop.body = If{is_whole, whole, partial};
     return loop;
 }
 

@@ -26,6 +26,7 @@ bool is_well_typed(const Expr& e) {
     case Op::Load: return all_have(index_type);
     case Op::Gather:
         return is_scalar_index(e[0]) && e[1]->type == index_type.with_lanes(e->type.lanes());
+    case Op::MaskedLoad: return is_scalar_index(e[0]) && e[1]->type == Bool(e->type.lanes());
     case Op::Broadcast: return all_have(e->type.element_of());
     case Op::Shuffle: return all_have(e->type.with_lanes(e[0]->type.lanes()));
     case Op::Cast: return e[0]->type.lanes() == e->type.lanes();
@@ -85,7 +86,7 @@ private:
         expect(is_well_typed(e), "mismatched types in", e);
         if (e->op == Op::Var) expect(scope_.contains(e), "undefined variable", e);
         if (e->op == Op::Call) expect(form_ < Form::flat, "unflattened read", e);
-        if (e->op == Op::Call || e->op == Op::Load || e->op == Op::Gather) {
+        if (e->op == Op::Call || (e->op >= Op::Load && e->op <= Op::MaskedLoad)) {
             expect(buffers_.contains(e->name), "no storage for", e);
         }
     }

@@ -1,8 +1,8 @@
 // The instructions that vector arithmetic becomes, and that they give the interpreter's bits.
 
 #include <cmath>
-#include <sstream>
 
+#include "driver/assembly.h"
 #include "driver/every_size.h"
 
 namespace tilewright::core {
@@ -38,34 +38,6 @@ Buffer<> extremes(Type type) {
         value.store(buffer.raw_buffer()->host + (i * type.bytes()));
     }
     return buffer;
-}
-
-/// The straight-line loops that use whole registers, in order.
-std::vector<std::string> vector_loops(const std::string& assembly) {
-    std::vector<std::string> loops;
-    std::istringstream lines(assembly);
-    std::string label;
-    std::string body;
-    for (std::string line; std::getline(lines, line);) {
-        if (line.starts_with(".LBB")) {
-            label = line.substr(0, line.find(':'));
-            body.clear();
-        } else if (line.starts_with("\tj")) {
-            if (line.ends_with("\t" + label) && body.find("%ymm") != std::string::npos)
-                loops.push_back(body);
-            body.clear();
-        } else {
-            body += line + '\n';
-        }
-    }
-    return loops;
-}
-
-int occurrences(const std::string& text, const std::string& word) {
-    int count = 0;
-    for (size_t at = text.find(word); at != std::string::npos; at = text.find(word, at + 1))
-        ++count;
-    return count;
 }
 
 /// A formula in `a`, in its neighbours `p`, `q` and `r`, and in `w`, which is `a` as i32.

@@ -68,7 +68,7 @@ ValueEmitter::Known ValueEmitter::place(const Expr& key, size_t scope,
 ValueEmitter::Known ValueEmitter::emit(const Expr& e) {
     const auto& table = e->reads_memory ? loads_ : pure_;
     if (const auto found = table.find(e); found != table.end()) return found->second;
-    if (e->op == Op::Load || e->op == Op::Gather) {
+    if (e->op == Op::Load || e->op == Op::Gather || e->op == Op::MaskedLoad) {
         return place(e, scopes_.size() - 1, [&] { return load(e); });
     }
     if (is_leaf(e)) return place(e, 0, [&] { return import_(e); });
@@ -142,14 +142,24 @@ void ValueEmitter::mark_buffer(llvm::Instruction* access, Symbol name) const {
 }
 
 llvm::Value* ValueEmitter::load(const Expr& e) {
-    llvm::Value* bits =
-        e->op == Op::Gather ? gather(e) : read(memory_type(e->type), address(e), e->name);
+    llvm::Value* bits = e->op == Op::Gather       ? gather(e)
+                        : e->op == Op::MaskedLoad ? read_masked(e)
+                                                  : read(memory_type(e->type), address(e), e->name);
     return e->type.is_bool() ? b_.CreateIsNotNull(bits) : bits;
 }
 
 llvm::Value* ValueEmitter::read(llvm::Type* type, llvm::Value* place, Symbol name) {
     llvm::Instruction* access = b_.CreateAlignedLoad(type, place, unaligned);
     mark_buffer(access, name);
+    return access;
+}
+
+llvm::Value* ValueEmitter::read_masked(const Expr& e) {
+    llvm::Type* type = memory_type(e->type);
+    llvm::Value* mask = (*this)(e[1]);
+    llvm::Instruction* access =
+        b_.CreateMaskedLoad(type, address(e), unaligned, mask, llvm::Constant::getNullValue(type));
+    mark_buffer(access, e->name);
     return access;
 }
 
@@ -196,6 +206,8 @@ void ValueEmitter::write(const Store& store, llvm::Value* value, llvm::Value* pl
     llvm::Instruction* access = nullptr;
     if (target->op == Op::Gather) {
         access = b_.CreateMaskedScatter(value, place, llvm::Align(target->type.bytes()));
+    } else if (target->op == Op::MaskedLoad) {
+        access = b_.CreateMaskedStore(value, place, unaligned, (*this)(target[1]));
     } else if (store.mode == StoreMode::streaming) {
         const int bytes = std::min(target->type.bytes() * target->type.lanes(), cache_line_bytes);
         access = b_.CreateAlignedStore(value, place, llvm::Align(bytes));

@@ -32,7 +32,7 @@ public:
     void define(const Expr& leaf, llvm::Value* value);
 
     llvm::Value* operator()(const Expr& e) { return emit(e).value; }
-    /// The address of the first element that a `Load` or `Gather` counts from.
+    /// The address of the first element that a load or a gather counts from.
     llvm::Value* address(const Expr& access);
     /// Evaluates all the values and addresses first.
     void store(std::span<const Store> stores);
@@ -57,6 +57,7 @@ private:
     Known place(const Expr& key, size_t scope, const std::function<llvm::Value*()>& create);
     llvm::Value* load(const Expr& e);
     llvm::Value* read(llvm::Type* type, llvm::Value* place, Symbol name);
+    llvm::Value* read_masked(const Expr& e);
     llvm::Value* gather(const Expr& e);
     llvm::Value* offsets(const Expr& gather);
     void write(const Store& store, llvm::Value* value, llvm::Value* place);

@@ -60,6 +60,7 @@ public:
         : b_(builder),
           e_(e),
           operands_(operands),
+          has_mask_registers_(vector_bytes == 64),
           source_(e[0]->type),
           bytes_(std::clamp(static_cast<int>(std::bit_ceil(
                                 static_cast<unsigned>(source_.lanes() * source_.bytes()))),
@@ -82,6 +83,7 @@ public:
         case Primitive::round: return convert(cvtps2dq, Intrinsic::x86_sse_cvtss2si);
         case Primitive::adjacent_products: return by_register(takes_bytes ? pmaddubsw : pmaddwd);
         case Primitive::sum_of_products: return sum_of_products(takes_bytes ? pmaddubsw : pmaddwd);
+        case Primitive::lane_span: return lane_span(operands_[0], operands_[1]);
         }
         bug("not a primitive");
     }
@@ -207,9 +209,30 @@ private:
         return joined(parts);
     }
 
+    /// LLVM sinks a comparison into the loops that use it, but leaves a mask made of bits outside.
+    Value* lane_span(Value* first, Value* count) {
+        const int lanes = e_->type.lanes();
+        if (has_mask_registers_ && lanes <= 64) {
+            const int bits = std::max(static_cast<int>(std::bit_ceil<unsigned>(lanes)), 8);
+            llvm::Type* wide = b_.getIntNTy(bits == 64 ? 128 : 64);
+            Value* one = llvm::ConstantInt::get(wide, 1);
+            Value* ones = b_.CreateSub(b_.CreateShl(one, b_.CreateZExt(count, wide)), one);
+            Value* word =
+                b_.CreateTrunc(b_.CreateShl(ones, b_.CreateZExt(first, wide)), b_.getIntNTy(bits));
+            return joined({b_.CreateBitCast(word, llvm_type(b_.getContext(), Bool(bits)))});
+        }
+        const auto in_each_lane = [&](Value* index) {
+            return b_.CreateVectorSplat(lanes, b_.CreateTrunc(index, b_.getInt32Ty()));
+        };
+        Value* numbers = b_.CreateStepVector(llvm_type(b_.getContext(), Int(32, lanes)));
+        if (as_int(e_[0]) == 0) return b_.CreateICmpSLT(numbers, in_each_lane(count));
+        return b_.CreateICmpULT(b_.CreateSub(numbers, in_each_lane(first)), in_each_lane(count));
+    }
+
     llvm::IRBuilder<>& b_;
     const Expr& e_;
     std::span<Value* const> operands_;
+    bool has_mask_registers_;
     /// The type of the first operand, and the size of the registers that it is cut into.
     Type source_;
     int bytes_;
