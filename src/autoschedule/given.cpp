@@ -55,6 +55,12 @@ std::vector<Settled> stated_by(const Directives& given, const StageGraph& graph)
                 store(of(ahead.array));
                 keep_loops(stage);
             },
+            [&](const Pack& pack) {
+                const auto array = graph.find(pack.array);
+                if (array && !graph[*array].updates.empty()) store(settled[*array]);
+                keep_loops(stage);
+            },
+            [&](const Hoist& hoist) { in_loop_of(hoist.level); },
             [&](const auto&) { keep_loops(stage); },
         };
         std::visit(visitor, directive.action);
@@ -100,7 +106,7 @@ std::vector<Enclosures> with_readers(std::vector<Enclosures> enclosures, const S
     return enclosures;
 }
 
-/// A stage prefetches only what it loads itself.
+/// A stage prefetches and packs only what it loads itself.
 void inline_between(int array, int loader, const StageGraph& graph, std::vector<Settled>& settled) {
     if (std::ranges::count(graph[array].consumers, loader) != 0) return;
     std::set<int> reached{array};
@@ -204,7 +210,9 @@ std::vector<Settled> settled_by(const Given& given, const StageGraph& graph) {
     leave_sharers(given.in_effect, graph, settled);
     for (const Directive& directive : given.in_effect) {
         const auto* ahead = std::get_if<PrefetchAhead>(&directive.action);
-        const auto array = ahead != nullptr ? graph.find(ahead->array) : std::nullopt;
+        const auto* pack = std::get_if<Pack>(&directive.action);
+        if (ahead == nullptr && pack == nullptr) continue;
+        const auto array = graph.find(ahead != nullptr ? ahead->array : pack->array);
         const auto loader = graph.find(directive.stage);
         if (array && loader) inline_between(*array, *loader, graph, settled);
     }

@@ -35,7 +35,11 @@ std::vector<PlannedLoop> plan_band(const Band& band, const Tiling& tiling,
         const auto outer = std::find_if(plan.rbegin(), plan.rend(), [](const PlannedLoop& other) {
             return other.loop.kind != LoopKind::unrolled;
         });
-        if (loop.kind == LoopKind::vector && parent && outer != plan.rend()) {
+        const auto is_padded = [](const PlannedLoop& other) {
+            return other.loop.padding.has_value();
+        };
+        if (loop.kind == LoopKind::vector && parent && outer != plan.rend() && !loop.padding &&
+            std::none_of(outer.base() - 1, plan.end(), is_padded)) {
             const Tiling::Cut& cut = *tiling.axes[*parent].cut;
             const auto width = as_int(cut.factor);
             if (outer->loop.axis == cut.outer && outer->loop.kind == LoopKind::serial && width &&
@@ -61,11 +65,13 @@ std::vector<int> register_tiles(const Tree& body, const Tiling& tiling,
             Overloaded{
                 [&](const Band& band) {
                     for (const auto& [loop, joined] : plan_band(band, tiling, definition)) {
-                        if (loop.kind >= LoopKind::vector && !joined) axes.insert(loop.axis);
+                        if (loop.kind >= LoopKind::vector && !joined && !loop.padding)
+                            axes.insert(loop.axis);
                     }
                     return band.body.get();
                 },
                 [](const Storage& storage) { return storage.body.get(); },
+                [](const Packed& packed) { return packed.body.get(); },
                 [&](const Sequence& sequence) {
                     hosts_others = true;
                     return sequence.children.back().get();

@@ -9,6 +9,8 @@
 #include "lower/guards.h"
 #include "lower/lookahead.h"
 #include "lower/needs.h"
+#include "lower/packing.h"
+#include "lower/padding.h"
 #include "lower/windows.h"
 #include "support/error.h"
 
@@ -78,21 +80,32 @@ private:
         Block block;
         std::deque<Scoped<Symbol>> names;
         std::deque<Scoped<size_t>> depths;
+        std::vector<Realize> realizes;
         for (const Storage::Entry& entry : storage.stages) {
             const Symbol own = graph_[entry.stage].name();
             const Symbol name =
                 used_names_.insert(own).second ? own : lowering_.names.fresh(own.str());
             Box region = regions.at(entry.stage);
-            if (computed_by(storage.body, entry.stage))
-                region = with_bounded_extents(entry.sizes, region);
-            add_storage(entry, name, region, graph_[entry.stage].may_be_empty || is_guarded(),
-                        around_, lowering_, block.stmts);
+            const bool is_computed_here = computed_by(storage.body, entry.stage) != nullptr;
+            if (is_computed_here) region = with_bounded_extents(entry.sizes, region);
+            realizes.push_back(add_storage(entry, name, region,
+                                           graph_[entry.stage].may_be_empty || is_guarded(),
+                                           around_, lowering_, block.stmts));
+            if (is_computed_here)
+                staging_.stages[name] = growable(entry, graph_[entry.stage], realizes.back().box);
+            if (!entry.order.empty()) innermost_[name] = entry.order.front();
             names.emplace_back(storage_[entry.stage], name);
             depths.emplace_back(stored_at_[entry.stage], around_.size());
         }
         needs_.enter(regions);
         const Stmt body = build(storage.body);
         needs_.leave();
+        for (Realize& realize : realizes) {
+            for (const auto& [d, multiple] : staging_.stages[realize.stage].multiples) {
+                if (multiple > 1) realize.multiples[d] = index_constant(multiple);
+            }
+            block.stmts.emplace_back(std::move(realize));
+        }
         const auto* inner = body.as<Block>();
         if (inner == nullptr) {
             block.stmts.push_back(body);
@@ -111,6 +124,7 @@ private:
         }
         const Regions regions = first < graph_.size() ? needs_.of(hosts_, first) : Regions();
         Block block;
+        const Scoped root(at_root_, hosts_.empty() ? &block.stmts : at_root_);
         needs_.enter(regions);
         for (const Tree& child : sequence.children) {
             const auto* compute = std::get_if<Compute>(&child->kind);
@@ -137,7 +151,8 @@ private:
                 result.window->is_shared = compute.stages.size() > 1;
                 shares_windows |= result.window->is_shared;
                 Interval& side = box[result.window->dimension];
-                around_.push_back({result.window->start, {side.lo, side.hi + 1}});
+                around_.push_back(
+                    {result.window->start, {side.lo, side.hi + 1}, {}, graph_[entry.stage].name()});
                 side.lo = result.window->start;
             }
             produced.emplace_back(produced_[entry.stage],
@@ -181,6 +196,8 @@ private:
             if (choice.condition == truth(!outcome)) return Stmt();
             const Scoped facts(facts_, facts_);
             assume(choice.condition, outcome, facts_);
+            const Scoped known = knowing(
+                {outcome ? choice.condition : core::build(Op::Not, Bool(), {choice.condition})});
             return build(tree);
         };
         const Stmt then = side(choice.then, true);
@@ -233,10 +250,14 @@ private:
             whole.domain.assume_whole_tiles(axis);
             all = all_of({all, holds});
         }
-        Stmt fast = with_hosts({&whole}, body);
+        const auto version = [&](Host& own, const Expr& condition) {
+            const Scoped known = knowing({condition});
+            return with_hosts({&own}, body);
+        };
+        Stmt fast = version(whole, all);
         if (all == truth(true)) return fast;
         const Scoped scalar(is_scalar_, true);
-        return branch(all, fast, Block{{with_hosts({&host}, body)}});
+        return branch(all, fast, Block{{version(host, core::build(Op::Not, Bool(), {all}))}});
     }
 
     Stmt build(const Focus& focus) {
@@ -254,7 +275,48 @@ private:
         std::vector<Expr> guards = unless_empty_[hosts_.front()->stage];
         const std::vector<Expr> shared = hosts_.front()->domain.guards_of_shared_loops();
         guards.insert(guards.end(), shared.begin(), shared.end());
+        std::vector<Expr> conditions(guards.size());
+        std::ranges::transform(guards, conditions.begin(),
+                               [](const Expr& guard) { return at_most(guard, 0); });
+        const Scoped known = knowing(conditions);
         return guarded(guards, build(body));
+    }
+
+    Scoped<std::vector<Expr>> knowing(std::vector<Expr> conditions) {
+        std::erase(conditions, truth(true));
+        conditions.insert(conditions.begin(), conditions_.begin(), conditions_.end());
+        return {conditions_, std::move(conditions)};
+    }
+
+    Stmt build(const Packed& packed) {
+        Host& host = *hosts_.front();
+        const Scoped staged(host.staged, host.staged);
+        // Building the body moves `around_`.
+        const std::vector<Enclosing> around = around_;
+        const Regions regions = needs_.of(hosts_, packed.arrays.back().array);
+        std::deque<Packer> packers;
+        const auto first_crossed = [&](const Packed::Entry& entry) {
+            return entry.is_at_root ? 0 : outermost_of(around, entry.hoisted);
+        };
+        for (const Packed::Entry& entry : packed.arrays) {
+            const size_t first = first_crossed(entry);
+            const bool moves = entry.is_at_root || entry.hoisted > 0;
+            packers.emplace_back(
+                PackSite{entry, around, first, moves ? conditions_ : std::vector<Expr>(), storage_,
+                         innermost_},
+                host, regions.at(entry.array), staging_, lowering_);
+        }
+        const Stmt body = build(packed.body);
+        Block block;
+        for (size_t i = 0; i < packers.size(); ++i) {
+            const Packed::Entry& entry = packed.arrays[i];
+            std::vector<Stmt>& place = entry.is_at_root    ? *at_root_
+                                       : entry.hoisted > 0 ? around_[first_crossed(entry)].before
+                                                           : block.stmts;
+            std::ranges::copy(packers[i].copies(), std::back_inserter(place));
+        }
+        block.stmts.push_back(body);
+        return block.stmts.size() == 1 ? body : block;
     }
 
     Stmt build(const Band& band) {
@@ -263,6 +325,7 @@ private:
         Band planned = band;
         for (Loop& loop : planned.loops) {
             if (is_scalar_ && loop.kind >= LoopKind::vector) loop.kind = LoopKind::serial;
+            if (is_scalar_) loop.padding.reset();
         }
         return loops(plan_band(planned, host.domain.tiling(),
                                graph_[host.stage].definition(host.definition)),
@@ -294,10 +357,10 @@ private:
         return shown;
     }
 
-    Stmt close_loop(const For& loop) {
+    Stmt close_loop(const For& loop, bool keeps_bounds = false) {
         Block block{std::move(around_.back().before)};
         around_.pop_back();
-        block.stmts.push_back(with_guards_absorbed(loop, lane_));
+        block.stmts.push_back(with_guards_absorbed(loop, lane_, keeps_bounds));
         return block.stmts.size() == 1 ? block.stmts.front() : block;
     }
 
@@ -306,8 +369,19 @@ private:
         const Loop& loop = plan.front().loop;
         Host& host = *hosts_.front();
         const std::string owner = graph_[host.stage].label(host.definition);
-        const Interval bounds = host.domain.bounds(loop.axis);
+        const Interval real = host.domain.bounds(loop.axis);
+        const std::optional<int> padded =
+            loop.padding ? padded_extent(loop, within_windows(real), host.domain.tiling(), owner)
+                         : std::nullopt;
+        const Interval bounds =
+            padded ? Interval{index_constant(0), index_constant(*padded - 1)} : real;
         For result = open_loop(loop, bounds);
+        const Expr position = padded ? real.lo + result.var : result.var;
+        if (padded) host.padded.push_back({loop, *padded, position - real.hi});
+        // Masks take the borders of a padded vector.
+        if (padded && loop.partition == Partition::Auto &&
+            lowering_.options.machine.vector_bytes > 16)
+            result.partition = Partition::Never;
         if (loop.kind == LoopKind::vector || loop.kind == LoopKind::unrolled) {
             result.width = plan.front().width ? *plan.front().width
                                               : constant_width(loop, within_windows(bounds),
@@ -319,11 +393,12 @@ private:
         {
             const Scoped copies(copies_, copies_.within(loop, result.width, owner));
             const Scoped lane(lane_, loop.kind == LoopKind::vector ? result.var : lane_);
-            host.domain.bind(loop.axis, result.var);
+            host.domain.bind(loop.axis, position);
             result.body = loops(plan.subspan(1), body);
             host.domain.bind(loop.axis, {});
         }
-        return close_loop(result);
+        if (padded) host.padded.pop_back();
+        return close_loop(result, padded.has_value());
     }
 
     /// One loop over all that any member needs. Each member counts from where it is aligned.
@@ -355,7 +430,7 @@ private:
     }
 
     Stmt build(const Statement& statement) {
-        return build_statement(statement, *hosts_.front(), storage_, lane_, lowering_);
+        return build_statement(statement, *hosts_.front(), storage_, lane_, staging_, lowering_);
     }
 
     Stmt build(const Fetch& fetch) {
@@ -394,7 +469,14 @@ private:
     bool is_scalar_ = false;
     /// What the enclosing specializations know.
     ExprMap facts_;
+    /// The bools that the enclosing tests have shown to hold.
+    std::vector<Expr> conditions_;
     std::unordered_set<Symbol> used_names_;
+    /// What runs at the root, before the stage that is being built.
+    std::vector<Stmt>* at_root_ = nullptr;
+    Staging staging_;
+    /// By the name of a stage's storage: its innermost dimension.
+    std::map<Symbol, int> innermost_;
 
     // By node.
     StorageNames storage_;

@@ -1,5 +1,6 @@
 #include "lower/domain.h"
 
+#include "ir/prove.h"
 #include "ir/simplify.h"
 
 namespace tilewright::core {
@@ -15,6 +16,19 @@ Domain::Domain(const Tiling& tiling, const Box& region, bool may_be_empty)
 
 void Domain::widen(int axis, const Interval& walked) {
     if (tiling_.axes[axis].cut && !region_[axis].is_point()) walked_[axis] = walked;
+}
+
+std::optional<int> Domain::overhangs(int axis, int count) const {
+    bool divides = true;
+    for (; tiling_.axes[axis].parent; axis = *tiling_.axes[axis].parent) {
+        const Tiling::Cut& cut = *tiling_.axes[*tiling_.axes[axis].parent].cut;
+        const std::optional<int64_t> factor = as_int(cut.factor);
+        if (cut.inner != axis || cut.is_guarded || !factor || *factor < count) return std::nullopt;
+        divides &= *factor % count == 0;
+    }
+    if (!tiling_.axes[axis].is_own() || walked_[axis] != region_[axis]) return std::nullopt;
+    const Interval& side = region_[axis];
+    return divides || largest_extent(side.lo, side.hi, count) ? std::optional(axis) : std::nullopt;
 }
 
 void Domain::bind(int axis, Expr var, bool overshoots) {

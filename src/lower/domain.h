@@ -17,6 +17,12 @@ public:
 
     const Tiling& tiling() const { return tiling_; }
 
+    /// Of one of the definition's own axes.
+    const Interval& region(int axis) const { return region_[axis]; }
+    /// The own axis that a loop over `axis` follows, if always running `count` iterations would
+    /// only round that axis's region up to a multiple of `count`.
+    std::optional<int> overhangs(int axis, int count) const;
+
     /// Counts the tiles of one of the definition's own axes over `walked`, which is wider.
     void widen(int axis, const Interval& walked);
 

@@ -12,7 +12,7 @@ Stmt guarded(const std::vector<Expr>& guards, Stmt body) {
     return body;
 }
 
-Stmt with_guards_absorbed(For loop, const Expr& lane) {
+Stmt with_guards_absorbed(For loop, const Expr& lane, bool keeps_bounds) {
     std::vector<Expr> outside;
     std::vector<Expr> inside;
     for (const If* test = loop.body.as<If>(); test != nullptr; test = loop.body.as<If>()) {
@@ -23,8 +23,9 @@ Stmt with_guards_absorbed(For loop, const Expr& lane) {
             outside.push_back(guard);
             continue;
         }
-        const auto solved =
-            lane && uses(guard, lane->name) ? std::nullopt : solve_exactly(guard, loop.var);
+        const auto solved = keeps_bounds || (lane && uses(guard, lane->name))
+                                ? std::nullopt
+                                : solve_exactly(guard, loop.var);
         if (!solved) inside.push_back(guard);
         if (solved && solved->is_upper) loop.max = min(loop.max, solved->limit);
         if (solved && !solved->is_upper) loop.min = max(loop.min, solved->limit);

@@ -14,6 +14,7 @@ Stmt guarded(const std::vector<Expr>& guards, Stmt body);
 ///   if y < h: for r in [0, min(n - 1, x)]: ...
 ///
 /// No bound is made to depend on `lane`, the variable of an enclosing vector loop, if there is one.
-Stmt with_guards_absorbed(For loop, const Expr& lane);
+/// With `keeps_bounds`, guards only move out.
+Stmt with_guards_absorbed(For loop, const Expr& lane, bool keeps_bounds = false);
 
 }  // namespace tilewright::core

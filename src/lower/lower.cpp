@@ -69,6 +69,15 @@ std::optional<int> LoweringOptions::known_stride(size_t buffer, int dimension) c
     return outer_strides[buffer].at(dimension);
 }
 
+void Lowering::note(StagingNote note) {
+    const auto is_same = [&](const StagingNote& other) {
+        return other.definition == note.definition && other.array == note.array &&
+               other.text == note.text;
+    };
+    if (std::ranges::none_of(program.staging_notes, is_same))
+        program.staging_notes.push_back(std::move(note));
+}
+
 int Lowering::status(Failure failure) {
     program.failures.push_back(std::move(failure));
     return static_cast<int>(program.failures.size());

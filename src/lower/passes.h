@@ -18,6 +18,8 @@ struct Lowering {
     Expr fresh_index(std::string_view hint, const Range& range = range_of(index_type)) {
         return variable(names.fresh(hint), index_type, range);
     }
+    /// Adds a note, unless another version of the same loops has.
+    void note(StagingNote note);
     /// The status that stands for `failure`.
     int status(Failure failure);
     /// Stops with `failure` and `values` unless `condition` holds.

@@ -3,6 +3,7 @@
 #include "ir/simplify.h"
 #include "lower/guards.h"
 #include "lower/lookahead.h"
+#include "lower/padding.h"
 #include "support/error.h"
 
 namespace tilewright::core {
@@ -37,8 +38,7 @@ public:
           lowering_(lowering),
           inline_(lowering.graph, storage, host.stage) {}
 
-    Stmt build(const Statement& statement) {
-        const Definition& definition = node_.definition(host_.definition);
+    Stmt build(const Statement& statement, const Definition& definition) {
         const std::vector<Expr> point = host_.domain.point();
         Rewriter here = at_point(definition, point);
         std::vector<Expr> coordinates;
@@ -54,7 +54,7 @@ public:
         const StoreMode mode = statement.is_atomic ? StoreMode::atomic
                                : streams           ? StoreMode::may_stream
                                                    : StoreMode::cached;
-        Block block{prefetches(statement, definition, point)};
+        Block block{prefetches(statement, node_.definition(host_.definition), point)};
         block.stmts.push_back(assign(definition, here, targets, mode));
 
         std::vector<Expr> guards = host_.domain.guards();
@@ -109,7 +109,7 @@ private:
             if (selects)
                 stmt = Store{store.target, select(filter, store.value, store.target), mode};
         }
-        const bool is_update = &definition != &node_;
+        const bool is_update = host_.definition > 0 || nesting_ > 0;
         if (stores.size() > 1 && is_update) stores = {Together{std::move(stores)}};
         rest.stmts.insert(rest.stmts.end(), stores.begin(), stores.end());
         const Stmt body =
@@ -189,8 +189,9 @@ private:
 }  // namespace
 
 Stmt build_statement(const Statement& statement, const Host& host, const StorageNames& storage,
-                     const Expr& lane, Lowering& lowering) {
-    return StatementBuilder(host, storage, lane, lowering).build(statement);
+                     const Expr& lane, Staging& staging, Lowering& lowering) {
+    return StatementBuilder(host, storage, lane, lowering)
+        .build(statement, pad_definition(host, storage, staging, lowering));
 }
 
 }  // namespace tilewright::core

@@ -9,13 +9,6 @@
 namespace tilewright::core {
 namespace {
 
-/// The position in `around` of the outermost of the innermost `count` loops.
-size_t outermost_of(const std::vector<Enclosing>& around, size_t count) {
-    size_t at = around.size();
-    while (count > 0) count -= around[--at].kind ? 1 : 0;
-    return at;
-}
-
 /// Two iterations of `around[at]` whose boxes meet, in words, unless there are provably none.
 std::optional<std::string> find_overlap(const std::vector<Enclosing>& around, size_t at,
                                         const Box& box, Symbol stage, Lowering& lowering) {
@@ -61,25 +54,6 @@ void check_unshared(const Storage::Entry& entry, const Box& box,
     }
 }
 
-/// Storage outside the loops from `around[at]` on that is large enough for each of their
-/// iterations.
-Realize reserve_for(Realize realize, std::span<const Enclosing> crossed) {
-    IntervalAnalysis::Scope scope;
-    for (const Enclosing& loop : crossed) {
-        IntervalAnalysis bound(scope);
-        scope.emplace(loop.var, Interval{bound(loop.bounds.lo).lo, bound(loop.bounds.hi).hi});
-    }
-    IntervalAnalysis bound(std::move(scope));
-    for (Interval& side : realize.box) {
-        const auto most = largest_extent(side.lo, side.hi, INT32_MAX / 2);
-        const Expr extent = bound(side.extent()).hi;
-        side = {index_constant(0), (most ? min(extent, *most) : extent) - 1};
-    }
-    realize.role = Realize::reserve;
-    realize.may_be_empty = true;
-    return realize;
-}
-
 Stmt check_extent(const AxisSize& size, const Interval& needed, const GraphNode& node,
                   Lowering& lowering) {
     const char* what = size.kind == SizeAxis::fold_storage    ? "folded"
@@ -97,8 +71,29 @@ Stmt check_extent(const AxisSize& size, const Interval& needed, const GraphNode&
 
 }  // namespace
 
-void add_storage(const Storage::Entry& entry, Symbol name, const Box& region, bool may_be_empty,
-                 std::vector<Enclosing>& around, Lowering& lowering, std::vector<Stmt>& stmts) {
+size_t outermost_of(const std::vector<Enclosing>& around, size_t count) {
+    size_t at = around.size();
+    while (count > 0) count -= around[--at].kind ? 1 : 0;
+    return at;
+}
+
+Box largest_box(Box box, std::span<const Enclosing> crossed) {
+    IntervalAnalysis::Scope scope;
+    for (const Enclosing& loop : crossed) {
+        IntervalAnalysis bound(scope);
+        scope.emplace(loop.var, Interval{bound(loop.bounds.lo).lo, bound(loop.bounds.hi).hi});
+    }
+    IntervalAnalysis bound(std::move(scope));
+    for (Interval& side : box) {
+        const auto most = largest_extent(side.lo, side.hi, INT32_MAX / 2);
+        const Expr extent = bound(side.extent()).hi;
+        side = {index_constant(0), (most ? min(extent, *most) : extent) - 1};
+    }
+    return box;
+}
+
+Realize add_storage(const Storage::Entry& entry, Symbol name, const Box& region, bool may_be_empty,
+                    std::vector<Enclosing>& around, Lowering& lowering, std::vector<Stmt>& stmts) {
     const GraphNode& node = lowering.graph[entry.stage];
     Realize realize{name, node.stage->types(), cover(lowering.graph, entry.stage, region).storage(),
                     entry.order};
@@ -120,10 +115,27 @@ void add_storage(const Storage::Entry& entry, Symbol name, const Box& region, bo
     }
     if (entry.hoisted > 0) {
         const size_t at = outermost_of(around, entry.hoisted);
-        around[at].before.emplace_back(reserve_for(realize, std::span(around).subspan(at)));
+        Realize reserve = realize;
+        reserve.box = largest_box(realize.box, std::span(around).subspan(at));
+        reserve.role = Realize::reserve;
+        reserve.may_be_empty = true;
+        around[at].before.emplace_back(std::move(reserve));
         realize.role = Realize::view;
     }
-    stmts.emplace_back(std::move(realize));
+    return realize;
+}
+
+GrowableStorage growable(const Storage::Entry& entry, const GraphNode& node, const Box& box) {
+    GrowableStorage storage{box, {}};
+    for (int d = 0; d < std::ssize(box) && entry.hoisted == 0; ++d) {
+        const auto fixes_size = [&](const AxisSize& size) {
+            return size.dimension == d && size.kind != SizeAxis::bound_extent;
+        };
+        if (node.is_pure(d) && node.value->op != Op::Undef &&
+            std::ranges::none_of(entry.sizes, fixes_size))
+            storage.multiples[d] = 1;
+    }
+    return storage;
 }
 
 Box with_bounded_extents(const std::vector<AxisSize>& sizes, Box region) {

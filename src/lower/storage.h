@@ -3,6 +3,7 @@
 
 #include "lower/domain.h"
 #include "lower/passes.h"
+#include "lower/staging.h"
 
 namespace tilewright::core {
 
@@ -18,10 +19,19 @@ struct Enclosing {
     std::vector<Stmt> before = {};
 };
 
-/// Adds to `stmts` the storage `name`, which lets a stage compute `region`. `around` is outermost
-/// first. Refuses storage that tasks were meant to share, if two of them would touch one element.
-void add_storage(const Storage::Entry& entry, Symbol name, const Box& region, bool may_be_empty,
-                 std::vector<Enclosing>& around, Lowering& lowering, std::vector<Stmt>& stmts);
+/// The position in `around` of the outermost of the innermost `count` loops.
+size_t outermost_of(const std::vector<Enclosing>& around, size_t count);
+
+/// A box from 0 that is as large as `box` is in any iteration of the loops `crossed`.
+Box largest_box(Box box, std::span<const Enclosing> crossed);
+
+/// The storage `name`, which lets a stage compute `region`. Its checks go to `stmts`. `around` is
+/// outermost first. Refuses storage that tasks were meant to share, if two would touch one element.
+Realize add_storage(const Storage::Entry& entry, Symbol name, const Box& region, bool may_be_empty,
+                    std::vector<Enclosing>& around, Lowering& lowering, std::vector<Stmt>& stmts);
+
+/// What `pad` needs to know of storage that is computed where it is stored.
+GrowableStorage growable(const Storage::Entry& entry, const GraphNode& node, const Box& box);
 
 /// `region`, written so that its bounded extents are seen to be small. It is the same once
 /// `check_sizes` has passed.

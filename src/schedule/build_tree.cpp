@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "schedule/placement.h"
+#include "schedule/staging.h"
 #include "support/error.h"
 
 namespace tilewright::core {
@@ -82,6 +83,7 @@ private:
         Walk result;
         for (const size_t run : runs) {
             const auto [stage, index] = sites_[run].definition;
+            check_staging(graph_, placement_, run);
             result.members.push_back({stage, index, sites_[run].nest.tiling});
         }
         result.body = from_site({runs.begin(), runs.end()}, 0);
@@ -104,8 +106,12 @@ private:
             for (const size_t run : party) focus.stages.push_back(sites_[run].definition.stage);
             parts.back() = make_tree(std::move(focus));
         }
-        return at_site(sites_.at(runs.front(), depth), in_sequence(std::move(parts)),
-                       std::move(fetches));
+        Tree inner = in_sequence(std::move(parts));
+        for (const size_t run : runs) {
+            std::vector<Packed::Entry> packs = packs_at(graph_, placement_, run, depth);
+            if (!packs.empty()) inner = make_tree(Packed{std::move(packs), inner});
+        }
+        return at_site(sites_.at(runs.front(), depth), inner, std::move(fetches));
     }
 
     Tree next_loop(const std::vector<size_t>& runs, size_t depth) const {

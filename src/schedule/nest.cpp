@@ -48,9 +48,10 @@ public:
         axes.push_back({split.inner, parent});
         tails_[parent] = split.tail;
 
-        // Both parts keep the kind of the whole.
+        // Both parts keep the kind of the whole, and the inner its padding.
         nest_.loops.insert(nest_.loops.begin() + at, Loop(nest_.loops[at]));
         nest_.loops[at].axis = outer;
+        nest_.loops[at].padding.reset();
         nest_.loops[at + 1].axis = outer + 1;
     }
 
@@ -88,6 +89,16 @@ public:
             return;
         }
         for (Loop& loop : nest_.loops) loop.partition = partition.policy;
+    }
+
+    void apply(const Pad& pad, const SourceLocation& where) {
+        const Expr value = pad.value ? simplify(pad.value) : Expr();
+        if (value && !is_const(value)) {
+            fail(where, "cannot pad `{}` with {}: the value must be a constant", stage_,
+                 to_string(value));
+        }
+        for (const Symbol loop : pad.loops)
+            nest_.loops[nest_.find(stage_, loop, where)].padding = Padding{value, where};
     }
 
     void apply(const Atomic& atomic, const SourceLocation& /*where*/) { nest_.atomic = atomic; }
@@ -185,8 +196,7 @@ private:
         for (const Loop& loop : nest_.loops) {
             if (nest_.tiling.is_within(loop.axis, cut.inner)) {
                 inner_started = true;
-                wants_whole_tiles |=
-                    loop.kind == LoopKind::vector || loop.kind == LoopKind::unrolled;
+                wants_whole_tiles |= loop.kind >= LoopKind::vector && !loop.padding;
             }
             if (nest_.tiling.is_within(loop.axis, cut.outer)) {
                 knows_tile &= !inner_started && loop.kind != LoopKind::vector;

@@ -28,6 +28,8 @@ bool needs_loops(const Directive& directive, bool has_updates) {
             [](const PrefetchAhead&) { return true; },
             [](const PrefetchRegion&) { return true; },
             [](const SpecializeFail&) { return true; },
+            [](const Pad&) { return true; },
+            [](const Pack&) { return true; },
             [&](const auto&) { return level_of(directive) != nullptr; },
         },
         directive.action);
@@ -151,7 +153,8 @@ private:
         for (const Directive* directive : plans_[id].directives) {
             const Level* level = level_of(*directive);
             if (!level || level->is_root() ||
-                std::holds_alternative<ComputeWith>(directive->action))
+                std::holds_alternative<ComputeWith>(directive->action) ||
+                std::holds_alternative<Hoist>(directive->action))
                 continue;
             fail(directive->where, "`{}` is {} output, so it is computed and stored at the root",
                  name(id), graph_.outputs().size() == 1 ? "the" : "an");

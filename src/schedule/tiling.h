@@ -51,6 +51,13 @@ struct Tiling {
     std::string position(int axis) const;
 };
 
+/// A `pad` directive, as one of its loops sees it.
+struct Padding {
+    /// Optional.
+    Expr value;
+    SourceLocation where;
+};
+
 struct Loop {
     /// An axis that is neither cut nor joined.
     int axis = 0;
@@ -61,6 +68,7 @@ struct Loop {
     /// Whether its iterations touch no element that another writes, while the loops outside it
     /// stand still.
     bool coincident = true;
+    std::optional<Padding> padding = {};
 };
 
 }  // namespace tilewright::core

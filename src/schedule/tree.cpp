@@ -77,8 +77,8 @@ private:
             const std::string name = tiling.axes[loop.axis].name.str();
             const std::string position = tiling.position(loop.axis);
             line(fmt::format(
-                "{} {}{}:", loop.kind == LoopKind::serial ? "for" : core::to_string(loop.kind),
-                name, position == name ? "" : " = " + position));
+                "{} {}{}{}:", loop.kind == LoopKind::serial ? "for" : core::to_string(loop.kind),
+                name, position == name ? "" : " = " + position, loop.padding ? ", padded" : ""));
             ++depth_;
         }
         print(node.body);
@@ -101,6 +101,20 @@ private:
         line(fmt::format("prefetch {} for {} + {}", graph_[node.array].name(),
                          member(node.stage).tiling.axes[node.axis].name,
                          core::to_string(node.offset)));
+    }
+
+    void print(const Packed& node) {
+        for (const Packed::Entry& entry : node.arrays) {
+            std::string words = fmt::format("pack {}", graph_[entry.array].name());
+            if (entry.is_at_root) {
+                words += ", hoisted to the root";
+            } else if (entry.hoisted > 0) {
+                words += fmt::format(", hoisted out of {} loop{}", entry.hoisted,
+                                     entry.hoisted == 1 ? "" : "s");
+            }
+            line(words);
+        }
+        print(node.body);
     }
 
     const StageGraph& graph_;

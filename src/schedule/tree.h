@@ -136,8 +136,30 @@ struct Fetch {
     Expr offset;
 };
 
+/// Copies what the one member that is left will read of arrays within `body`, where it then reads
+/// the copies.
+struct Packed {
+    struct Entry {
+        int array = 0;
+        /// The dimensions, innermost first.
+        std::vector<int> order;
+        /// The inlined stages through which it is read.
+        std::vector<int> through;
+        /// The copy is made outside this many of the enclosing loops.
+        size_t hoisted = 0;
+        /// Whether it is made outside every stage, too.
+        bool is_at_root = false;
+        SourceLocation where = {};
+        SourceLocation hoist_where = {};
+    };
+
+    std::vector<Entry> arrays;
+    Tree body;
+};
+
 struct TreeNode {
-    std::variant<Sequence, Storage, Compute, Branch, Stop, Walk, Focus, Band, Statement, Fetch>
+    std::variant<Sequence, Storage, Compute, Branch, Stop, Walk, Focus, Band, Statement, Fetch,
+                 Packed>
         kind;
 };
 
