@@ -158,7 +158,8 @@ public:
     template <typename Other, detail::If<detail::is_runtime_buffer<Other>> = 0>
     Buffer(const Other& other, const std::string& name = "")
         : Buffer(reinterpret_cast<const tw_buffer&>(*other.raw_buffer()), name,
-                 std::make_shared<Other>(other), std::is_const_v<typename Other::ElemType>) {}
+                 other.owns_host_memory() ? std::make_shared<Other>(other) : nullptr,
+                 std::is_const_v<typename Other::ElemType>) {}
     template <typename Other, detail::If<detail::is_runtime_buffer<Other>> = 0>
     operator Other() const {
         return Other(*static_cast<halide_buffer_t*>(*this), owner());

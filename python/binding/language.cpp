@@ -99,6 +99,8 @@ void bind_inputs(nb::module_& module) {
             nb::arg().none())
         .def("get", &I::get)
         .def("reset", &I::reset)
+        .def("set_constant", [](I& self, bool is_constant) { self.set_constant(is_constant); })
+        .def("is_constant", &I::is_constant)
         .def("read", [](const I& self, Operands at) { return self.at(at, here()); })
         .def("func", [](const I& self) -> Func { return self; })
         .def("in_", [](I& self, const std::vector<Func>& readers) {

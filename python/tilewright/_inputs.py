@@ -147,6 +147,14 @@ class ImageParam(OutputImageParam):
     def reset(self) -> None:
         self._handle.reset()
 
+    def set_constant(self, is_constant: bool = True) -> Self:
+        """Promises that an array stays as it is until the next `set` or `reset`."""
+        self._handle.set_constant(is_constant)
+        return self
+
+    def is_constant(self) -> bool:
+        return self._handle.is_constant()
+
     def __getitem__(self, position: ExprLike | Sequence[ExprLike]) -> Expr:
         return Expr(self._handle.read([operand(each) for each in listed(position)]))
 

@@ -194,6 +194,16 @@ struct halide_buffer_t;
 struct halide_filter_metadata_t;
 
 {1}
+/* Drops what every function keeps of its constant inputs. Call it before other elements are passed
+ * at the same address. */
+#ifndef TILEWRIGHT_FORGET_CONSTANTS
+#define TILEWRIGHT_FORGET_CONSTANTS
+#ifdef __cplusplus
+extern "C"
+#endif
+void tw_forget_constants(void);
+#endif
+
 /* The program's own HalideRuntime.h if it has one, and otherwise a copy of Tilewright's. */
 #if defined(__has_include) && !defined(HALIDE_HALIDERUNTIME_H)
 #if __has_include({3})

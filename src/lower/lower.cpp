@@ -38,6 +38,7 @@ constexpr Pass passes[] = {
     {"select-primitives", select_primitives, Form::vectorized},
     {"pair-products", pair_products, Form::vectorized},
     {"narrow-arithmetic", narrow_arithmetic, Form::vectorized},
+    {"keep-constants", keep_constants, Form::vectorized},
 };
 
 void describe_arguments(Lowering& lowering) {

@@ -54,6 +54,23 @@ struct StagingNote {
     Expr bytes = {};
 };
 
+/// Allocations that outlive the call, in one block. They are filled under `if is_stale`, which
+/// holds unless the block that is kept was filled for the same values of `key`.
+struct KeptArrays {
+    /// A variable that nothing else defines or uses.
+    Expr is_stale;
+    /// Scalars that are known before the test.
+    std::vector<Expr> key = {};
+    /// In bytes.
+    std::vector<std::pair<Symbol, Expr>> offsets = {};
+    Expr bytes = {};
+    /// Reported, with the bytes, when there is no memory.
+    int status = 0;
+};
+
+/// The variable that holds the edition of a constant input's buffer. See runtime/kept.h.
+Expr edition_of(Symbol input);
+
 struct LoopProgram {
     /// The inputs, then each component of each output.
     std::vector<ExternalBuffer> buffers;
@@ -69,6 +86,7 @@ struct LoopProgram {
     /// on the calling thread.
     std::map<Symbol, Expr> thread_tests;
     std::vector<StagingNote> staging_notes;
+    std::vector<KeptArrays> kept;
 };
 
 struct LoweringOptions {

@@ -196,4 +196,13 @@ Stmt pair_products(const Stmt& body, Lowering& lowering);
 ///   u8((i16(a) + 2 i16(b)) >> 2)
 Stmt narrow_arithmetic(const Stmt& body, Lowering& lowering);
 
+/// Notes in `LoopProgram::kept` the allocations outside all loops that one statement fills from
+/// constant inputs, shapes and parameters alone. It comes last, to see all that the code depends
+/// on.
+///
+///   allocate f;  produce f: for x in [0, n): f[x] = 2 weights[x]
+/// becomes
+///   allocate f;  if f.is_stale: produce f: for x in [0, n): f[x] = 2 weights[x]
+Stmt keep_constants(const Stmt& body, Lowering& lowering);
+
 }  // namespace tilewright::core

@@ -48,6 +48,7 @@ public:
     Verifier(const LoopProgram& program, Form form, std::string_view pass)
         : form_(form), pass_(pass) {
         for (const Expr& parameter : program.parameters) define(parameter);
+        for (const KeptArrays& kept : program.kept) define(kept.is_stale);
         for (const ExternalBuffer& buffer : program.buffers) buffers_.insert(buffer.name);
     }
 

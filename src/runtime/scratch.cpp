@@ -1,6 +1,8 @@
 // Each thread keeps the blocks that it releases, in one list for each power of two. A request takes
 // the best fit from its list or else replaces a smaller block, so a list never holds more blocks
 // than were once in use together, and a small request never ties up a large block.
+#include "runtime/scratch.h"
+
 #include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -11,6 +13,7 @@
 #include <new>
 #include <utility>
 
+#include "runtime/kept.h"
 #include "tilewright/runtime.h"
 
 namespace tilewright::runtime {
@@ -160,20 +163,34 @@ void enrol_thread() {
     unlock_caches();
 }
 
-}  // namespace
-}  // namespace tilewright::runtime
+bool is_addressable(int64_t bytes) {
+    return bytes >= 0 && bytes <= int64_t{1} << max_size_class;
+}
 
-void* tw_scratch_acquire(int64_t bytes) {
-    using namespace tilewright::runtime;
-    if (bytes < 0 || bytes > int64_t{1} << max_size_class) return nullptr;
+}  // namespace
+
+void* map_scratch(int64_t bytes) {
+    if (!is_addressable(bytes)) return nullptr;
     const size_t size = std::max<size_t>(bytes, min_capacity);
-    Block* block = reuse_block(size);
-    if (block == nullptr) block = make_block(size);
+    Block* block = make_block(size);
     if (block == nullptr) {
         tw_scratch_trim();
         block = make_block(size);
     }
     return block != nullptr ? block + 1 : nullptr;
+}
+
+void unmap_scratch(void* memory) {
+    free_block(static_cast<Block*>(memory) - 1);
+}
+
+}  // namespace tilewright::runtime
+
+void* tw_scratch_acquire(int64_t bytes) {
+    using namespace tilewright::runtime;
+    if (!is_addressable(bytes)) return nullptr;
+    Block* block = reuse_block(std::max<size_t>(bytes, min_capacity));
+    return block != nullptr ? block + 1 : map_scratch(bytes);
 }
 
 void tw_scratch_release(void* block) {
@@ -193,6 +210,7 @@ int64_t tw_scratch_held() {
 
 void tw_scratch_trim() {
     using namespace tilewright::runtime;
+    tw_forget_constants();
     lock_caches();
     for (Cache* owner = caches; owner != nullptr; owner = owner->next) empty(*owner);
     unlock_caches();

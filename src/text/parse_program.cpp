@@ -89,6 +89,11 @@ private:
             definition(first);
         } else if (first.is("input")) {
             input(lexer_.expect_name("the name of the input"));
+        } else if (first.is("constant") && !lexer_.peek().is(".")) {
+            if (!lexer_.accept("input"))
+                lexer_.unexpected("`input`", "write it as `constant input weights: f32[x, y]`");
+            input(lexer_.expect_name("the name of the input"));
+            scope_.program.inputs.back().is_constant = true;
         } else if (first.is("param")) {
             parameter(lexer_.expect_name("the name of the parameter"));
         } else if (first.is("output")) {
@@ -105,8 +110,9 @@ private:
             fail(lexer_.where(first), "a directive must follow the line `schedule`");
         } else if (lexer_.peek().is_name() || lexer_.peek().starts_line) {
             fail(lexer_.where(first), "`{}` does not start a statement{}", first.name,
-                 suggest(first.name.str(), {"input", "param", "output", "rdom", "estimate", "bound",
-                                            "constrain", "require", "schedule"}));
+                 suggest(first.name.str(),
+                         {"input", "constant", "param", "output", "rdom", "estimate", "bound",
+                          "constrain", "require", "schedule"}));
         } else {
             lexer_.unexpected("`(`",
                               fmt::format("a stage is defined as {}(x, y) = ...", first.text));

@@ -137,8 +137,8 @@ std::string print_text(const Program& program, const Directives& directives,
                        const std::optional<AutoscheduleRequest>& autoschedule) {
     std::string text;
     for (const Array& input : program.inputs) {
-        text += fmt::format("input {}: {}[{}]\n", spell(input.name), input.type.to_string(),
-                            name_list(input.axes));
+        text += fmt::format("{}input {}: {}[{}]\n", input.is_constant ? "constant " : "",
+                            spell(input.name), input.type.to_string(), name_list(input.axes));
         text += print_constraints(input);
     }
     for (const Parameter& parameter : program.parameters) text += print_parameter(parameter);

@@ -6,7 +6,9 @@
 #include <chrono>
 
 #include "codegen/llvm/backend.h"
+#include "codegen/llvm/statements.h"
 #include "runtime/generated.h"
+#include "runtime/kept.h"
 #include "support/error.h"
 #include "support/mutex.h"
 
@@ -27,7 +29,7 @@ int64_t nanoseconds_now() {
     return std::chrono::steady_clock::now().time_since_epoch() / std::chrono::nanoseconds(1);
 }
 
-llvm::orc::SymbolMap runtime_symbols(llvm::orc::LLJIT& jit) {
+llvm::orc::SymbolMap runtime_symbols(llvm::orc::LLJIT& jit, void** kept_slots) {
     llvm::orc::SymbolMap symbols;
     const auto add = [&](const char* name, auto* function) {
         symbols[jit.mangleAndIntern(name)] = llvm::orc::ExecutorSymbolDef::fromPtr(function);
@@ -37,6 +39,11 @@ llvm::orc::SymbolMap runtime_symbols(llvm::orc::LLJIT& jit) {
     add("tw_scratch_acquire", tw_scratch_acquire);
     add("tw_scratch_release", tw_scratch_release);
     add("tw_scratch_release_all", tw_scratch_release_all);
+    add("tw_kept_find", tw_kept_find);
+    add("tw_kept_create", tw_kept_create);
+    add("tw_kept_publish", tw_kept_publish);
+    add("tw_kept_release", tw_kept_release);
+    add(kept_slots_name, kept_slots);
     add("tw_print", tw_print);
     add("tw_lock", tw_lock);
     add("tw_unlock", tw_unlock);
@@ -51,12 +58,14 @@ JitModule::JitModule(const LoopProgram& program, const Target& target) {
     const std::vector<std::string> objects = compile_in_parts(program, target, tw_thread_count());
     std::shared_ptr jit =
         take(llvm::orc::LLJITBuilder().setPlatformSetUp(llvm::orc::setUpInactivePlatform).create());
-    expect_success(
-        jit->getMainJITDylib().define(llvm::orc::absoluteSymbols(runtime_symbols(*jit))));
+    const auto slots = std::make_shared<std::vector<void*>>(program.kept.size());
+    expect_success(jit->getMainJITDylib().define(
+        llvm::orc::absoluteSymbols(runtime_symbols(*jit, slots->data()))));
     for (const std::string& object : objects)
         expect_success(jit->addObjectFile(llvm::MemoryBuffer::getMemBufferCopy(object)));
     entry_ = take(jit->lookup(entry_name)).toPtr<Entry>();
-    code_.reset(jit.get(), [jit](void* /*code*/) mutable {
+    code_.reset(jit.get(), [jit, slots](void* /*code*/) mutable {
+        std::ranges::for_each(*slots, runtime::close_slot);
         const ForkGuard unloading;
         jit.reset();
     });

@@ -8,6 +8,7 @@
 #include <llvm/Support/xxhash.h>
 
 #include "codegen/llvm/embedded.h"
+#include "codegen/llvm/statements.h"
 #include "support/error.h"
 #include "support/mutex.h"
 #include "support/overloaded.h"
@@ -129,6 +130,10 @@ private:
             if (!function.isDeclaration() || !name.consume_front("tw_")) continue;
             const std::string replacement = "tw_library_" + name.str();
             if (module_.getFunction(replacement) != nullptr) function.setName(replacement);
+        }
+        if (llvm::GlobalVariable* slots = part->getGlobalVariable(kept_slots_name)) {
+            slots->setInitializer(Constant::getNullValue(slots->getValueType()));
+            slots->setLinkage(GlobalValue::InternalLinkage);
         }
         ensure(!llvm::Linker::linkModules(module_, std::move(part)), "the modules link");
         llvm::Function* entry = module_.getFunction(entry_name);

@@ -7,6 +7,7 @@
 #include "codegen/llvm/backend.h"
 #include "codegen/llvm/values.h"
 #include "codegen/llvm/x86.h"
+#include "runtime/kept.h"
 #include "support/error.h"
 
 namespace tilewright::core {
@@ -70,6 +71,8 @@ public:
             llvm::IRBuilder<>(prologue_).CreateMemSet(blocks_, b_.getInt8(0),
                                                       slots_.size() * sizeof(void*), {});
         }
+        for (Value* held : kept_copies_)
+            call("tw_kept_release", b_.getVoidTy(), {b_.CreateLoad(b_.getPtrTy(), held)});
         b_.CreateRet(status_);
     }
 
@@ -164,6 +167,8 @@ private:
     }
 
     void emit(const If& test) {
+        const auto kept = std::ranges::find(program_.kept, test.condition, &KeptArrays::is_stale);
+        if (kept != program_.kept.end()) return emit_kept(*kept, test.then);
         Value* condition = values_(test.condition);
         BasicBlock* then = block("then");
         BasicBlock* otherwise = block("else");
@@ -178,6 +183,63 @@ private:
             values_.leave();
         }
         b_.SetInsertPoint(after);
+    }
+
+    /// Runs `fill` unless a copy with the same key is kept. The function holds it until it returns.
+    void emit_kept(const KeptArrays& kept, const Stmt& fill) {
+        llvm::Type* pointer = b_.getPtrTy();
+        Value* held = kept_copies_.emplace_back(on_stack(pointer, 1));
+        llvm::IRBuilder<>(prologue_).CreateStore(llvm::Constant::getNullValue(pointer), held);
+        const auto hold = [&](Value* copy) {
+            b_.CreateStore(copy, held);
+            return copy;
+        };
+        const auto define_arrays = [&] {
+            Value* copy = b_.CreateLoad(pointer, held);
+            for (const auto& [name, offset] : kept.offsets)
+                values_.define(ValueEmitter::buffer(name), b_.CreatePtrAdd(copy, values_(offset)));
+        };
+        Value* slots = function_->getParent()->getOrInsertGlobal(
+            kept_slots_name, llvm::ArrayType::get(pointer, program_.kept.size()));
+        Value* place = b_.CreateConstGEP1_64(pointer, slots, &kept - program_.kept.data());
+        Value* key = as_words(kept.key);
+        Value* words = b_.getInt64(kept.key.size());
+        BasicBlock* stale = block("stale");
+        BasicBlock* after = block("after");
+        Value* found = hold(call("tw_kept_find", pointer, {place, key, words}));
+        b_.CreateCondBr(b_.CreateIsNull(found), stale, after);
+
+        values_.enter();
+        b_.SetInsertPoint(stale);
+        Value* fresh =
+            hold(call("tw_kept_create", pointer, {place, key, words, values_(kept.bytes)}));
+        require(b_.CreateIsNotNull(fresh), b_.getInt32(kept.status), {kept.bytes});
+        define_arrays();
+        emit(fill);
+        if (streams_) fence_streamed_stores(b_);
+        call("tw_kept_publish", b_.getVoidTy(), {place, fresh});
+        b_.CreateBr(after);
+        values_.leave();
+        b_.SetInsertPoint(after);
+        define_arrays();
+    }
+
+    /// The bits of some scalars, on the stack, in 64 each.
+    Value* as_words(const std::vector<Expr>& scalars) {
+        Value* words = on_stack(b_.getInt64Ty(), std::ssize(scalars));
+        for (size_t i = 0; i < scalars.size(); ++i) {
+            Value* value = values_(scalars[i]);
+            value = b_.CreateBitCast(value, b_.getIntNTy(value->getType()->getScalarSizeInBits()));
+            b_.CreateStore(b_.CreateZExt(value, b_.getInt64Ty()),
+                           b_.CreateConstGEP1_64(b_.getInt64Ty(), words, i));
+        }
+        return words;
+    }
+
+    bool is_kept(Symbol array) const {
+        return std::ranges::any_of(program_.kept, [&](const KeptArrays& kept) {
+            return std::ranges::count(kept.offsets, array, &std::pair<Symbol, Expr>::first) != 0;
+        });
     }
 
     void emit(const Store& store) {
@@ -199,11 +261,7 @@ private:
     }
 
     void emit(const Print& print) {
-        Value* values = on_stack(b_.getInt64Ty(), std::ssize(print.values));
-        for (size_t i = 0; i < print.values.size(); ++i) {
-            b_.CreateStore(values_(print.values[i]),
-                           b_.CreateConstGEP1_64(b_.getInt64Ty(), values, i));
-        }
+        Value* values = as_words(print.values);
         call("tw_print", b_.getVoidTy(), {b_.CreateGlobalString(print.message), values});
     }
 
@@ -248,6 +306,7 @@ private:
     }
 
     void emit(const Allocate& allocate) {
+        if (is_kept(allocate.name)) return;
         const Expr pointer = ValueEmitter::buffer(allocate.name);
         const Expr bytes = make(Op::Mul, index_type,
                                 {allocate.count, int_constant(index_type, allocate.type.bytes())});
@@ -329,6 +388,8 @@ private:
     llvm::AllocaInst* blocks_ = nullptr;
     std::unordered_map<Symbol, size_t> slots_;
     std::unordered_set<Symbol> on_heap_;
+    /// Where each kept copy in use is noted.
+    std::vector<Value*> kept_copies_;
     int64_t stack_used_ = 0;
     bool streams_ = false;
 };
@@ -345,9 +406,14 @@ Value* read_argument(llvm::IRBuilder<>& b, const LoopProgram& program, const Exp
         return read(llvm_type(b.getContext(), leaf->type), entry->getArg(1), i * sizeof(uint64_t));
     }
     for (size_t i = 0; i < program.buffers.size(); ++i) {
-        if (leaf->name != program.buffers[i].name) continue;
+        const Symbol name = program.buffers[i].name;
+        if (leaf->op == Op::Var ? leaf != edition_of(name) : leaf->name != name) continue;
 
         Value* buffer = read(b.getPtrTy(), entry->getArg(0), i * sizeof(void*));
+        if (leaf->op == Op::Var) {
+            return b.CreateLShr(read(b.getInt64Ty(), buffer, offsetof(tw_buffer, flags)),
+                                runtime::edition_shift);
+        }
         if (leaf->op == Op::Address) return read(b.getPtrTy(), buffer, offsetof(tw_buffer, host));
         const auto field = [&](size_t dimension, size_t offset) {
             Value* shape = read(b.getPtrTy(), buffer, offsetof(tw_buffer, dim));

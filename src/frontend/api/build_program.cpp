@@ -32,6 +32,7 @@ core::Array to_array(const ArrayState& state, bool is_callers, const Names& name
 
 core::Array to_input(const InputState& input, const Names& names) {
     core::Array array = to_array(input, true, names);
+    array.is_constant = input.is_constant;
     const Buffer<> buffer = input.buffer();
     for (int d = 0; input.is_fixed && d < std::min(input.rank, buffer.dimensions()); ++d) {
         array.estimates[d] = {buffer.min(d), buffer.extent(d)};

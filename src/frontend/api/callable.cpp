@@ -78,11 +78,17 @@ int Callable::call(const std::vector<CallArgument>& values, const SourceLocation
         if (i >= state.first_output) outputs.push_back(values[i].buffer);
     }
     core::Arguments arguments;
+    detail::StampedBuffers stamped;
     arguments.inputs.reserve(state.input_places.size());
     for (const size_t given : state.input_places) {
-        const detail::InputState& input = *state.code->built.inputs[arguments.inputs.size()];
+        const size_t place = arguments.inputs.size();
+        const detail::InputState& input = *state.code->built.inputs[place];
         arguments.inputs.push_back(given < state.first_output ? values[given].buffer.raw_buffer()
                                                               : input.buffer().raw_buffer());
+        if (!state.code->built.program.inputs[place].is_constant) continue;
+        arguments.inputs[place] =
+            stamped.add(*arguments.inputs[place],
+                        state.code->last_buffers.edition_of(input, values[given].buffer));
     }
     arguments.parameters.reserve(state.parameter_places.size());
     for (const size_t given : state.parameter_places) {

@@ -189,6 +189,19 @@ void ImageParam::reset() {
     set({});
 }
 
+ImageParam& ImageParam::set_constant(bool is_constant) {
+    auto& input = dynamic_cast<InputState&>(*array());
+    // A generator may be given a Buffer, which has no `set` to say that its elements have changed.
+    if (input.is_fixed || input.is_constant == is_constant) return *this;
+    input.is_constant = is_constant;
+    ++input.revision;
+    return *this;
+}
+
+bool ImageParam::is_constant() const {
+    return dynamic_cast<const InputState&>(*array()).is_constant;
+}
+
 ImageParam& ImageParam::set_estimates(const Region& estimates, const Where& where) {
     OutputImageParam::set_estimates(estimates, where);
     return *this;

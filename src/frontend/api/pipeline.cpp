@@ -27,11 +27,14 @@ struct CurrentArguments : core::Arguments {
         for (const InputState* input : built.inputs) {
             const Buffer<>& buffer = held.emplace_back(input->buffer());
             inputs.push_back(buffer.defined() ? buffer.raw_buffer() : nullptr);
+            if (input->is_constant && buffer.defined())
+                inputs.back() = stamped.add(*inputs.back(), input->edition());
         }
         for (const ParamState* param : built.params) parameters.push_back(param->current());
     }
 
     std::vector<Buffer<>> held;
+    StampedBuffers stamped;
 };
 
 CurrentArguments complete_arguments(const BuiltProgram& built, const SourceLocation& where) {

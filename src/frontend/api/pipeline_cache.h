@@ -2,6 +2,7 @@
 
 #include "driver/executable.h"
 #include "frontend/api/build_program.h"
+#include "frontend/api/editions.h"
 
 namespace tilewright::detail {
 
@@ -13,6 +14,7 @@ struct CompiledPipeline {
     /// The sum of its parts' revisions when it was built.
     uint64_t revision;
     core::Executable executable;
+    mutable LastBuffers last_buffers;
 };
 
 /// The code for one pipeline, for as long as it is up to date.

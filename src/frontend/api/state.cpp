@@ -133,6 +133,7 @@ void InputState::set_buffer(Buffer<> next) const {
     // The old buffer's owner is released outside the lock.
     const std::scoped_lock lock(mutex_);
     std::swap(buffer_, next);
+    edition_ = next_serial();
 }
 
 ArrayState::~ArrayState() = default;

@@ -151,9 +151,12 @@ struct InputState : ArrayState {
     /// One thread may set another buffer while a second runs a pipeline on its copy of this.
     Buffer<> buffer() const;
     void set_buffer(Buffer<> next) const;
+    /// A new serial from each `set_buffer`. Read it after `buffer`, so that it is no older.
+    uint64_t edition() const { return edition_; }
 
     /// Of a Buffer, whose own shape is the best estimate.
     bool is_fixed = false;
+    bool is_constant = false;
     /// The Func that an ImageParam converts to.
     std::weak_ptr<FuncState> reader;
 
@@ -161,6 +164,7 @@ private:
     mutable core::Mutex mutex_;
     /// No part of a program, which is why a constant input may be given another.
     mutable Buffer<> buffer_;
+    mutable std::atomic<uint64_t> edition_ = 0;
 };
 
 struct FuncState : ArrayState {
