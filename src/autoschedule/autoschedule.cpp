@@ -5,6 +5,7 @@
 #include <memory>
 #include <ranges>
 
+#include "autoschedule/contraction_schedule.h"
 #include "autoschedule/factoring.h"
 #include "autoschedule/forecast.h"
 #include "autoschedule/group_directives.h"
@@ -79,8 +80,9 @@ public:
     Search(const StageGraph& graph, const Sizes& sizes, const Machine& machine,
            const Directives& given)
         : sizes_(sizes), machine_(machine) {
-        const StageGraph& users = programs_.emplace_back(graph, given).graph();
-        given_ = complete(given, graph.program(), users);
+        const Directives settled = with_contractions(graph, given);
+        const StageGraph& users = programs_.emplace_back(graph, settled).graph();
+        given_ = complete(settled, graph.program(), users);
         factoring_ = factor_reductions(users, sizes, machine, settled_by(given_, users));
         factored_ = &programs_.emplace_back(users, factoring_.directives).graph();
         best_ = &evaluate(first_variation(*factored_, settled_by(given_, *factored_)), nullptr, {});
@@ -129,6 +131,26 @@ public:
     }
 
 private:
+    /// Contractions are scheduled first, and the search takes their directives as it does a user's.
+    Directives with_contractions(const StageGraph& graph, Directives given) {
+        const Extended extended(graph, given);
+        const StageGraph& users = extended.graph();
+        const auto has_updates = [](const Stage& stage) { return !stage.updates.empty(); };
+        if (std::ranges::none_of(users.program().stages, has_updates)) return given;
+        const std::vector<Contraction> contractions =
+            find_contractions(users, sizes_, measure_stages(users, sizes_, machine_),
+                              settled_by(complete(given, graph.program(), users), users));
+        is_tailored_ = has_products(contractions);
+        NameSupply names = names_unused_by(users.program());
+        for (const Contraction& contraction : contractions) {
+            auto plan = schedule_contraction({users, machine_, contraction, names});
+            if (!plan) continue;
+            std::ranges::move(plan->directives, std::back_inserter(given));
+            contractions_.push_back(std::move(plan->forecast));
+        }
+        return given;
+    }
+
     /// `problem` is that of a variation with the same copies, if there is one.
     const Candidate& evaluate(Variation variation, std::shared_ptr<const Problem> problem,
                               const TileLimits& limits) {
@@ -175,7 +197,7 @@ private:
 
     Plan plan(const Candidate& candidate, const Grouping& grouping) const {
         const Problem& problem = *candidate.problem;
-        Plan plan{given_.directives, {}, 0, is_cut_short_};
+        Plan plan{given_.directives, {}, 0, is_cut_short_, is_tailored_};
         for (const Directives* part : {&factoring_.directives, &candidate.variation.copies})
             plan.directives.insert(plan.directives.end(), part->begin(), part->end());
         for (const auto& [id, kernel] : candidate.workload) {
@@ -185,7 +207,14 @@ private:
         for (const Group& group : grouping.groups)
             add_directives(problem, candidate.workload, group, plan.directives);
         for (const Group& group : std::views::reverse(grouping.groups)) {
-            plan.groups.push_back(forecast(problem, candidate.workload, group));
+            const Symbol root = candidate.workload.at(group.root()).name;
+            const auto known = std::ranges::find_if(contractions_, [&](const GroupForecast& one) {
+                return std::ranges::count(one.stages, root) != 0;
+            });
+            if (known != contractions_.end() && known->stages.front() != root) continue;
+            plan.groups.push_back(known != contractions_.end()
+                                      ? *known
+                                      : forecast(problem, candidate.workload, group));
             plan.seconds += plan.groups.back().seconds;
         }
         return plan;
@@ -193,6 +222,8 @@ private:
 
     const Sizes& sizes_;
     const Machine& machine_;
+    std::vector<GroupForecast> contractions_;
+    bool is_tailored_ = false;
     Given given_;
     std::deque<Extended> programs_;
     Factoring factoring_;

@@ -40,6 +40,8 @@ struct Plan {
     double seconds = 0;
     /// Whether the search stopped at its budget, with the best that it had.
     bool is_cut_short = false;
+    /// Whether it suits only sizes near those that it was made for, as a matrix product's does.
+    bool is_tailored = false;
 };
 
 }  // namespace tilewright::core

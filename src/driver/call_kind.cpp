@@ -10,6 +10,8 @@ namespace {
 /// with this many times more or fewer points.
 constexpr double extent_tolerance = 4;
 constexpr double points_tolerance = 8;
+/// A product has few tasks, so a little less work may leave a core without one.
+constexpr double tailored_tolerance = 1.25;
 /// Extents and numbers of points below these are all alike: too small for the schedule to matter.
 constexpr double small_extent = 16;
 constexpr double few_points = 4096;
@@ -18,19 +20,23 @@ void add_strides(KnownStrides& known, std::span<const tw_dimension> shape) {
     const int first = shape.empty() ? 1 : shape[0].stride;
     const bool is_known = first >= 1 && first <= largest_known_stride;
     known.inner.push_back(is_known ? std::optional(first) : std::nullopt);
-    known.outer.push_back(pixel_strides(shape));
+    std::map<int, int>& outer = known.outer.emplace_back(pixel_strides(shape));
+    // A transposed view, whose blocks can be loaded densely and turned.
+    for (int d = 1; !is_known && d < std::ssize(shape); ++d) {
+        if (shape[d].stride == 1 && shape[d].extent >= small_extent) outer[d] = 1;
+    }
 }
 
 bool is_near(double a, double b, double least, double tolerance) {
     return std::max(a, b) <= std::max(std::min(a, b), least) * tolerance;
 }
 
-bool is_like(std::span<const tw_dimension> planned, const tw_buffer& buffer) {
+bool is_like(std::span<const tw_dimension> planned, const tw_buffer& buffer, double tolerance) {
     double planned_points = 1;
     double points = 1;
     for (size_t d = 0; d < planned.size(); ++d) {
         const int extent = buffer.dim[d].extent;
-        if (!is_near(planned[d].extent, extent, small_extent, extent_tolerance)) return false;
+        if (!is_near(planned[d].extent, extent, small_extent, tolerance)) return false;
         planned_points *= planned[d].extent;
         points *= extent;
     }
@@ -64,7 +70,9 @@ KnownStrides known_strides(const Sizes& sizes) {
     return known;
 }
 
-PlannedSizes::PlannedSizes(const Program& program, const Sizes& sizes, const Arguments* arguments) {
+PlannedSizes::PlannedSizes(const Program& program, const Sizes& sizes, const Arguments* arguments,
+                           bool is_tailored)
+    : extent_tolerance_(is_tailored ? tailored_tolerance : extent_tolerance) {
     for (const size_t i : sizes.reduced_inputs) buffers_[i] = sizes.shapes[i];
     for (size_t i = program.inputs.size(); !sizes.is_estimated && i < sizes.shapes.size(); ++i)
         buffers_[i] = sizes.shapes[i];
@@ -82,12 +90,13 @@ PlannedSizes::PlannedSizes(const Program& program, const Sizes& sizes, const Arg
 bool PlannedSizes::suit(const Arguments& arguments) const {
     const size_t inputs = arguments.inputs.size();
     for (const auto& [i, shape] : buffers_) {
-        if (!is_like(shape, i < inputs ? *arguments.inputs[i] : *arguments.outputs[i - inputs]))
+        if (!is_like(shape, i < inputs ? *arguments.inputs[i] : *arguments.outputs[i - inputs],
+                     extent_tolerance_))
             return false;
     }
     return std::ranges::all_of(parameters_, [&](const auto& planned) {
         return is_near(planned.second, arguments.parameters[planned.first].as_double(),
-                       small_extent, extent_tolerance);
+                       small_extent, extent_tolerance_);
     });
 }
 

@@ -28,8 +28,9 @@ KnownStrides known_strides(const Sizes& sizes);
 class PlannedSizes {
 public:
     PlannedSizes() = default;
-    /// `sizes` are for `arguments`, which may be null.
-    PlannedSizes(const Program& program, const Sizes& sizes, const Arguments* arguments);
+    /// `sizes` are for `arguments`, which may be null. See `Plan::is_tailored`.
+    PlannedSizes(const Program& program, const Sizes& sizes, const Arguments* arguments,
+                 bool is_tailored);
 
     bool follows_arguments() const { return !buffers_.empty() || !parameters_.empty(); }
     /// Whether the schedule is still a good one.
@@ -39,6 +40,7 @@ private:
     /// By position among the buffers, and among the parameters.
     std::map<size_t, std::vector<tw_dimension>> buffers_;
     std::map<size_t, double> parameters_;
+    double extent_tolerance_ = 1;
 };
 
 }  // namespace tilewright::core

@@ -211,7 +211,7 @@ private:
                 autoschedule(StageGraph(program, variant.wrapping), sizes, machine, directives_);
             summary.directives = summary.plan->directives;
             summary.assumptions = describe_guesses(sizes);
-            variant.planned = {program, sizes, arguments};
+            variant.planned = {program, sizes, arguments, summary.plan->is_tailored};
         }
     }
 

@@ -1,0 +1,314 @@
+#include "autoschedule/contraction_cost.h"
+
+#include <bit>
+#include <cmath>
+#include <ranges>
+
+namespace tilewright::core {
+namespace {
+
+// In cycles, for one full vector unless they say otherwise. Measured on Zen 4.
+constexpr double vector_copy_cycles = 2;
+constexpr double vector_transpose_cycles = 6;
+/// To set up a register tile's pointers and masks, and to leave its loop.
+constexpr double tile_entry_cycles = 40;
+/// To start an inner loop of the reduction, or a row of a stage.
+constexpr double loop_entry_cycles = 3;
+constexpr double block_task_cycles = 600;
+/// To hand a loop to threads that are awake, and wait for them.
+constexpr double hand_over_cycles = 4000;
+
+/// The share of a load's time, and of a stream's, that the arithmetic does not hide.
+constexpr double exposed_load = 0.1;
+constexpr double exposed_stream = 0.15;
+/// The same for the first touch of an operand that is read in place, or of the output.
+constexpr double exposed_first_touch = 0.5;
+/// The prefetcher loses about this much at the start of each run of neighbouring bytes.
+constexpr double run_start_bytes = 192;
+/// The last task to end keeps the other cores waiting for about this share of its time.
+constexpr double last_task_wait = 0.06;
+/// Addresses further apart than a few pages no longer share a cache's sets.
+constexpr uint64_t widest_aliasing_bytes = 16384;
+
+/// Cycles for each byte that comes to the first cache, from data of this size that is reused.
+double fetch_cycles(const Machine& machine, double held) {
+    double cycles = 0;
+    for (const MemoryLevel& cache : machine.caches) {
+        const double misses = std::clamp((held / cache.capacity) - 0.5, 0.0, 1.0);
+        cycles += misses * ((1 / cache.fill_rate) - cycles);
+    }
+    return cycles;
+}
+
+struct Touched {
+    double bytes = 0;
+    /// The length of each contiguous run, and the room that all take in a cache.
+    double run = 0;
+    double room = 0;
+};
+
+Touched touched_by(const Factor& factor, const std::vector<double>& block) {
+    std::array<double, max_rank> sides{};
+    double points = 1;
+    double irregular = 1;
+    for (const auto& [axis, step] : factor.steps) {
+        if (step.period != 0) continue;
+        points *= block[axis];
+        if (step.dimension) {
+            sides[*step.dimension] +=
+                std::abs(static_cast<double>(step.elements)) * (block[axis] - 1);
+        } else {
+            irregular *= block[axis];
+        }
+    }
+    double box = irregular;
+    for (const double side : std::span(sides).first(factor.coordinates.size())) box *= side + 1;
+    Touched touched{std::min(points, box) * factor.element_bytes, factor.element_bytes};
+    double gap = 0;
+    for (double passed = 0; gap == 0;) {
+        double nearest = INFINITY;
+        for (const auto& [axis, step] : factor.steps) {
+            if (step.dimension && step.bytes > passed && block[axis] > 1)
+                nearest = std::min(nearest, step.bytes);
+        }
+        if (std::isinf(nearest)) break;
+        if (nearest > std::max<double>(touched.run, cache_line_bytes)) gap = nearest;
+        for (const auto& [axis, step] : factor.steps) {
+            if (gap == 0 && step.dimension && step.bytes == nearest)
+                touched.run += nearest * (block[axis] - 1);
+        }
+        passed = nearest;
+    }
+    // Runs that are a power of two apart fall into few of a cache's sets.
+    const double aliased = static_cast<double>(
+        uint64_t{1} << std::countr_zero(static_cast<uint64_t>(gap) | widest_aliasing_bytes));
+    const double each = std::max<double>({touched.run, cache_line_bytes, gap == 0 ? 0 : aliased});
+    touched.room = touched.bytes / touched.run * each;
+    return touched;
+}
+
+class BlockingPricer {
+public:
+    BlockingPricer(const Contraction& contraction, const Machine& machine,
+                   const AxisClasses& classes, const Blocking& blocking)
+        : contraction_(contraction), machine_(machine), classes_(classes), blocking_(blocking) {
+        for (int axis = 0; axis < contraction.axes(); ++axis) {
+            const double extent = contraction.extents[axis];
+            const double blocks = std::ceil(extent / blocking.block[axis]);
+            if (axis < contraction.reduced) {
+                passes_ *= blocks;
+                depth_ *= extent / blocks;
+                continue;
+            }
+            const double side = axis == blocking.along    ? blocking.lanes
+                                : axis == blocking.across ? blocking.rows
+                                                          : 1;
+            cost_.tasks *= blocks;
+            tiles_ *= std::ceil(extent / side);
+            task_tiles_ *= std::ceil(blocking.block[axis] / side);
+        }
+        vectors_ = std::ceil(blocking.lanes * contraction.element_bytes / machine.vector_bytes);
+        total_bytes_ = contraction.points() * contraction.root_element_bytes;
+        for (const Factor& factor : contraction.factors) total_bytes_ += factor.bytes;
+    }
+
+    BlockingCost price() && {
+        double work = 0;
+        for (const Factor& factor : contraction_.factors) work += operand_cycles(factor);
+        work += tile_cycles() + store_cycles() + (cost_.tasks * block_task_cycles);
+
+        const double cores = std::min<double>(machine_.cores, cost_.tasks);
+        const double largest = work * task_tiles_ / tiles_;
+        const double rounds = std::ceil(cost_.tasks / cores);
+        // Short tasks at the edges fill in behind the whole ones.
+        const double busiest =
+            std::min((work / cores) + (largest * (1 - (1 / cores))), largest * rounds);
+        cost_.cycles = busiest + (cores > 1 ? hand_over_cycles + (last_task_wait * largest) : 0);
+        cost_.balance = work / machine_.cores / cost_.cycles;
+        cost_.recomputation = tiles_ * blocking_.lanes * blocking_.rows / contraction_.points();
+        return cost_;
+    }
+
+private:
+    double tiles_in_block(const std::vector<int>& axes, int side) const {
+        double points = 1;
+        for (const int axis : axes) points *= blocking_.block[axis];
+        return std::max(points / side, 1.0);
+    }
+
+    /// What each factor adds to the steps of a tile, in `stream_`, and what it costs besides.
+    double operand_cycles(const Factor& factor) {
+        const bool is_column = factor.follows(blocking_.along);
+        const bool is_packed = blocking_.packs(factor);
+        const int axis = is_column ? blocking_.along : blocking_.across;
+        const int side = is_column ? blocking_.lanes : blocking_.rows;
+        if (!factor.follows(axis)) return 0;
+        const double panels = tiles_in_block(is_column ? classes_.columns : classes_.rows, side);
+        const double step_bytes = side * factor.element_bytes;
+        const Touched source = touched_by(factor, blocking_.block);
+        const double copy_bytes = panels * depth_ * step_bytes;
+        // Shorter blocks at the edges cost less, in proportion.
+        double blocks = passes_ * cost_.tasks;
+        for (const int own : is_column ? classes_.columns : classes_.rows) {
+            const double share = contraction_.extents[own] / blocking_.block[own];
+            blocks *= std::min(share / std::ceil(share), 1.0);
+        }
+        note_stream(factor, is_packed ? copy_bytes : source.room, panels, is_column);
+
+        const bool is_outer = is_column == classes_.are_columns_outer;
+        const double held = is_outer ? total_bytes_ / machine_.cores
+                                     : std::max(factor.bytes, total_bytes_ / machine_.cores);
+        const bool is_kept = is_packed && factor.is_constant;
+        const double bytes = is_kept ? copy_bytes : source.bytes;
+        const double run = is_kept ? copy_bytes : source.run;
+        const double moved = bytes * (1 + (run_start_bytes / run));
+        const double all = std::min(blocks * bytes, factor.bytes * (is_outer ? 1 : machine_.cores));
+        // What a task finds again is no further away than the part that its core reads.
+        const double again = is_outer && passes_ == 1 ? std::max(source.room, bytes) : factor.bytes;
+        const double fetch = ((all / bytes) * moved * fetch_cycles(machine_, held)) +
+                             ((blocks - (all / bytes)) * moved * fetch_cycles(machine_, 2 * again));
+        cost_.fetched_bytes += blocks * bytes;
+        if (is_kept || (!is_packed && !factor.is_movable)) return exposed_first_touch * fetch;
+        if (!is_packed) {
+            const double row = std::min(source.run, factor.row_bytes);
+            const double each =
+                loop_entry_cycles + (vector_copy_cycles * std::ceil(row / machine_.vector_bytes));
+            return fetch + (blocks * bytes / row * each);
+        }
+        cost_.packed_bytes = std::max(cost_.packed_bytes, copy_bytes);
+        return fetch + (blocks * panels * depth_ * copy_cycles(factor, axis, side)) +
+               (blocks * copy_bytes * fetch_cycles(machine_, copy_bytes));
+    }
+
+    /// To pack what one step of a tile reads.
+    double copy_cycles(const Factor& factor, int axis, int side) const {
+        const double vectors = std::ceil(side * factor.element_bytes / machine_.vector_bytes);
+        const double lanes = machine_.vector_bytes / factor.element_bytes;
+        const auto is_row = [&](int one) {
+            return factor.follows(one) && factor.steps.at(one).is_dense &&
+                   factor.steps.at(one).elements == 1;
+        };
+        if (is_row(axis)) return vectors * vector_copy_cycles * (factor.is_movable ? 2 : 1);
+        for (int reduced = 0; reduced < contraction_.reduced && !factor.is_movable; ++reduced) {
+            if (is_row(reduced) && blocking_.block[reduced] >= lanes)
+                return vectors * vector_transpose_cycles;
+        }
+        return side * gathered_load;
+    }
+
+    /// Each row of tiles reads all the block's columns again, and each tile its own rows.
+    void note_stream(const Factor& factor, double room, double panels, bool is_column) {
+        double bytes = (is_column ? blocking_.lanes : blocking_.rows) * factor.element_bytes;
+        double exposed = exposed_stream;
+        if (!blocking_.packs(factor)) {
+            const auto is_near = [&](int axis) {
+                return factor.follows(axis) && factor.steps.at(axis).bytes < cache_line_bytes;
+            };
+            if (std::ranges::none_of(std::views::iota(0, contraction_.reduced), is_near)) {
+                // Each step starts on lines of its own, which seldom align with it.
+                const int axis = is_column ? blocking_.along : blocking_.across;
+                bytes = is_near(axis) ? bytes + (cache_line_bytes / 2.0)
+                                      : bytes / factor.element_bytes * cache_line_bytes;
+                exposed *= 2;
+            }
+            pointers_ += is_column ? 0 : blocking_.rows;
+        }
+        const double cycles = bytes * fetch_cycles(machine_, is_column ? room : room / panels);
+        stream_ += cycles;
+        exposed_ += exposed * cycles;
+    }
+
+    double tile_cycles() const {
+        const double step =
+            std::max(step_cycles(contraction_, machine_, blocking_.lanes, blocking_.rows),
+                     stream_) +
+            exposed_;
+        const double entry = (loop_entry_cycles + (exposed_load * pointers_)) / blocking_.block[0];
+        return tiles_ * passes_ * (tile_entry_cycles + (depth_ * (step + entry)));
+    }
+
+    double store_cycles() const {
+        const double accumulators = tiles_ * vectors_ * blocking_.rows;
+        double cycles = accumulators * vector_copy_cycles;
+        const std::optional<int> dense = contraction_.dense_axis;
+        if (dense == blocking_.across) {
+            const double lanes = machine_.vector_bytes / contraction_.element_bytes;
+            const double side = blocking_.has_passes ? blocking_.block[*dense] : blocking_.rows;
+            cycles =
+                accumulators * vector_transpose_cycles * std::ceil(side / lanes) * lanes / side;
+        } else if (dense != blocking_.along) {
+            cycles = contraction_.points() * scattered_update;
+        }
+        const double bytes = contraction_.points() * contraction_.root_element_bytes;
+        double run = contraction_.root_element_bytes * (dense ? blocking_.block[*dense] : 1);
+        if (dense && blocking_.block[*dense] >= contraction_.extents[*dense]) run *= blocking_.rows;
+        cycles += exposed_first_touch * bytes * (1 + (run_start_bytes / run)) *
+                  fetch_cycles(machine_, total_bytes_ / machine_.cores);
+        if (!blocking_.has_passes) return cycles;
+        const double held =
+            task_tiles_ * blocking_.lanes * blocking_.rows * contraction_.element_bytes;
+        const double visit =
+            vector_copy_cycles + (exposed_first_touch * machine_.vector_bytes *
+                                  fetch_cycles(machine_, held + cost_.packed_bytes));
+        return cycles + (accumulators * (passes_ + 1.5) * visit);
+    }
+
+    const Contraction& contraction_;
+    const Machine& machine_;
+    const AxisClasses& classes_;
+    const Blocking& blocking_;
+    BlockingCost cost_;
+    double passes_ = 1;
+    /// The steps of one pass.
+    double depth_ = 1;
+    /// Register tiles in all, and in the largest task.
+    double tiles_ = 1;
+    double task_tiles_ = 1;
+    /// In one row of a tile.
+    double vectors_ = 1;
+    double total_bytes_ = 0;
+    /// For each step: the cycles that the operands take to arrive, and those that are not hidden.
+    double stream_ = 0;
+    double exposed_ = 0;
+    double pointers_ = 0;
+};
+
+}  // namespace
+
+AxisClasses classify_axes(const Contraction& contraction, int along, int across) {
+    AxisClasses classes{{along}, {across}, {}};
+    for (int axis = contraction.reduced; axis < contraction.axes(); ++axis) {
+        if (axis == along || axis == across) continue;
+        const auto has_period = [&](const Factor& factor) {
+            return factor.steps.contains(axis) && !factor.follows(axis);
+        };
+        const bool is_grouped = std::ranges::any_of(contraction.factors, has_period);
+        (!is_grouped && is_outer_product(contraction, axis, across)  ? classes.columns
+         : !is_grouped && is_outer_product(contraction, along, axis) ? classes.rows
+                                                                     : classes.batch)
+            .push_back(axis);
+    }
+    double excess = 0;
+    for (const Factor& factor : contraction.factors)
+        excess += factor.follows(along) ? factor.bytes : -factor.bytes;
+    classes.are_columns_outer = excess > 0;
+    return classes;
+}
+
+double step_cycles(const Contraction& contraction, const Machine& machine, int lanes, int rows) {
+    const double bytes = lanes * contraction.element_bytes;
+    const double vectors = std::ceil(bytes / machine.vector_bytes);
+    const double full = machine.vector_bytes / machine.multiply_add_bytes;
+    // Whole vectors load as fast as they multiply, and half vectors are no faster than two a cycle.
+    const double each = std::max(std::min(bytes / machine.multiply_add_bytes, full), 0.5);
+    const double loads = (vectors + rows) * each;
+    return std::max<double>({vectors * rows * each, loads, 1.25 * machine.multiply_add_latency}) +
+           (exposed_load * (loads + 4));
+}
+
+BlockingCost price_blocking(const Contraction& contraction, const Machine& machine,
+                            const AxisClasses& classes, const Blocking& blocking) {
+    return BlockingPricer(contraction, machine, classes, blocking).price();
+}
+
+}  // namespace tilewright::core

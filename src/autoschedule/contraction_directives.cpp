@@ -1,0 +1,270 @@
+#include "autoschedule/contraction_directives.h"
+
+#include <cmath>
+#include <ranges>
+
+namespace tilewright::core {
+namespace {
+
+Expr factor_of(double size) {
+    return int_constant(Int(32), static_cast<int>(std::min<double>(size, 1 << 30)));
+}
+
+/// The directives of one definition. Its loops go by the axes of the contraction's update.
+class LoopWriter {
+public:
+    LoopWriter(Symbol stage, int definition, std::map<int, Symbol> loops, Directives& directives)
+        : stage_(stage),
+          definition_(definition),
+          loops_(std::move(loops)),
+          directives_(directives) {
+        for (const Symbol name : std::views::values(loops_)) names_.reserve(name);
+    }
+
+    template <typename Action>
+    void add(Action action, const std::vector<Expr>& branch = {}) {
+        directives_.push_back({stage_, std::move(action), {}, definition_, branch});
+    }
+
+    Symbol operator[](int axis) const { return loops_.at(axis); }
+    Level at(Symbol loop) const {
+        return {stage_, loop, definition_ == 0 ? std::nullopt : std::optional(definition_)};
+    }
+
+    /// Gives the outer loop. The inner one keeps the axis's name.
+    Symbol block(int axis, double size) {
+        const Symbol outer = names_.fresh(loops_[axis].str() + "o");
+        add(Split{loops_[axis], outer, loops_[axis], factor_of(size), TailStrategy::GuardWithIf});
+        return outer;
+    }
+
+    /// Gives the inner loop. The outer one keeps the axis's name.
+    Symbol tile(int axis, int size, TailStrategy tail = TailStrategy::GuardWithIf) {
+        const Symbol inner = names_.fresh(loops_[axis].str() + "i");
+        add(Split{loops_[axis], loops_[axis], inner, factor_of(size), tail});
+        return inner;
+    }
+
+private:
+    Symbol stage_;
+    int definition_;
+    std::map<int, Symbol> loops_;
+    Directives& directives_;
+    NameSupply names_;
+};
+
+class BlockingWriter {
+public:
+    BlockingWriter(const ContractionProblem& problem, const Blocking& blocking)
+        : graph_(problem.graph),
+          machine_(problem.machine),
+          contraction_(problem.contraction),
+          blocking_(blocking),
+          classes_(classify_axes(contraction_, blocking.along, blocking.across)),
+          root_(graph_[contraction_.root].name()),
+          sum_(contraction_.root == contraction_.sum ? problem.names.fresh(root_.str() + "_sum")
+                                                     : graph_[contraction_.sum].name()) {}
+
+    ContractionPlan write() && {
+        plan_.forecast.stages = {root_, sum_};
+        if (contraction_.root == contraction_.sum) add(root_, Wrap{sum_, {root_}, true});
+        for (const int id : contraction_.epilogue) inline_stage(id);
+        write_root();
+        write_sum();
+        place_factors();
+        return std::move(plan_);
+    }
+
+private:
+    template <typename Action>
+    void add(Symbol stage, Action action) {
+        plan_.directives.push_back({stage, std::move(action)});
+    }
+
+    void inline_stage(int id) {
+        if (std::ranges::count(plan_.forecast.inlined, graph_[id].name()) != 0) return;
+        add(graph_[id].name(), ComputeInline{});
+        plan_.forecast.inlined.push_back(graph_[id].name());
+    }
+
+    /// The pure axes, innermost first.
+    std::vector<int> pure_axes() const {
+        std::vector<int> axes = classes_.columns;
+        for (const std::vector<int>* more : {&classes_.rows, &classes_.batch})
+            axes.insert(axes.end(), more->begin(), more->end());
+        return axes;
+    }
+
+    bool is_transposed() const { return contraction_.dense_axis == blocking_.across; }
+
+    void write_root() {
+        std::map<int, Symbol> loops;
+        for (const auto& [axis, d] : contraction_.root_dimensions)
+            loops[axis] = graph_[contraction_.root].array->axes[d];
+        LoopWriter root(root_, 0, std::move(loops), plan_.directives);
+        root.add(ComputeAt{});
+        const int along = blocking_.along;
+        const int across = blocking_.across;
+        Symbol rows;
+        if (blocking_.shifts_rows)
+            rows = root.tile(across, blocking_.rows, TailStrategy::ShiftInwards);
+        std::map<int, Symbol> tasks;
+        std::vector<Symbol> inner;
+        for (const int axis : pure_axes()) {
+            const double size = blocking_.block[axis] /
+                                (axis == across && blocking_.shifts_rows ? blocking_.rows : 1);
+            const bool is_cut = size > 1 || axis == along || axis == across;
+            tasks[axis] = is_cut ? root.block(axis, size) : root[axis];
+            if (is_cut) inner.push_back(root[axis]);
+        }
+        tile_ = root.at(root[along]);
+
+        // Between passes the sums are in memory, so they need not be stored a register tile at
+        // once.
+        const int vector =
+            std::max(machine_.vector_bytes / static_cast<int>(contraction_.element_bytes), 2);
+        const bool is_square = blocking_.has_passes && is_transposed();
+        std::vector<Symbol> tile{root.tile(along, is_square ? vector : blocking_.lanes)};
+        if (is_transposed() || !blocking_.has_passes) {
+            if (rows.empty()) rows = root.tile(across, is_square ? vector : blocking_.rows);
+            tile.insert(is_transposed() ? tile.begin() : tile.end(), rows);
+        }
+        inner.insert(inner.begin(), tile.begin(), tile.end());
+        order_tasks(root, std::move(inner), tasks);
+        root.add(Mark{LoopKind::vector, tile.front()});
+        if (tile.size() > 1) root.add(Mark{LoopKind::unrolled, tile.back()});
+        if (blocking_.shifts_rows) std::erase(tile, rows);
+        root.add(Pad{tile});
+        specialize_groups(root);
+    }
+
+    /// A loop that is expected to run once goes outermost, and gets no threads of its own.
+    void order_tasks(LoopWriter& root, std::vector<Symbol> order,
+                     const std::map<int, Symbol>& tasks) {
+        std::vector<int> axes = pure_axes();
+        const auto columns_end = axes.begin() + std::ssize(classes_.columns);
+        if (classes_.are_columns_outer)
+            std::rotate(axes.begin(), columns_end, columns_end + std::ssize(classes_.rows));
+        std::vector<Symbol> parallel;
+        std::vector<Symbol> serial;
+        for (const int axis : axes)
+            (contraction_.extents[axis] > blocking_.block[axis] ? parallel : serial)
+                .push_back(tasks.at(axis));
+        if (parallel.empty()) {
+            parallel.push_back(tasks.at(blocking_.across));
+            std::erase(serial, parallel.front());
+        }
+        task_ = root.at(parallel.front());
+        for (const std::vector<Symbol>* more : {&parallel, &serial})
+            order.insert(order.end(), more->begin(), more->end());
+        root.add(Reorder{std::move(order)});
+        for (const Symbol loop : parallel) root.add(Mark{LoopKind::parallel, loop});
+    }
+
+    /// A tile lies within one group if the tiles start where the groups do.
+    void specialize_groups(LoopWriter& root) const {
+        if (!graph_[contraction_.root].is_output()) return;
+        for (const int axis : {blocking_.along, blocking_.across}) {
+            const auto has_period = [&](const Factor& factor) {
+                return factor.steps.contains(axis) && !factor.follows(axis);
+            };
+            if (std::ranges::none_of(contraction_.factors, has_period)) continue;
+            const Expr first =
+                input_shape(Op::InputMin, root_, contraction_.root_dimensions.at(axis));
+            return root.add(Specialize{make(Op::Eq, Bool(), {first, int_constant(Int(32), 0)})});
+        }
+    }
+
+    /// Makes the register tile the innermost loops, and gives those.
+    std::vector<Symbol> register_tile(LoopWriter& loops) const {
+        std::vector<Symbol> tile{loops[blocking_.along], loops[blocking_.across]};
+        if (blocking_.has_passes)
+            tile = {loops.tile(blocking_.along, blocking_.lanes),
+                    loops.tile(blocking_.across, blocking_.rows)};
+        loops.add(Mark{LoopKind::vector, tile.front()});
+        loops.add(Mark{LoopKind::unrolled, tile.back()});
+        loops.add(Pad{tile});
+        return tile;
+    }
+
+    void write_sum() {
+        const std::vector<Expr>& axes = graph_[contraction_.sum].updates.front().axes;
+        std::map<int, Symbol> names;
+        for (int axis = 0; axis < contraction_.axes(); ++axis) names[axis] = axes[axis]->name;
+        std::vector<Symbol> storage;
+        std::vector<Symbol> outer;
+        for (const int axis : pure_axes()) {
+            const bool is_tiled = axis == blocking_.along || axis == blocking_.across;
+            storage.insert(axis == blocking_.across ? storage.begin() + 1 : storage.end(),
+                           names[axis]);
+            if (blocking_.has_passes || !is_tiled) outer.push_back(names[axis]);
+        }
+        LoopWriter pure(sum_, 0, names, plan_.directives);
+        pure.add(ComputeAt{blocking_.has_passes ? task_ : tile_});
+        pure.add(ReorderStorage{storage});
+        std::vector<Symbol> order = register_tile(pure);
+        order.insert(order.end(), outer.begin(), outer.end());
+        pure.add(Reorder{order});
+
+        LoopWriter update(sum_, 1, names, plan_.directives);
+        order = register_tile(update);
+        pass_ = task_;
+        std::vector<Symbol> passes;
+        for (int axis = 0; axis < contraction_.reduced; ++axis) {
+            order.push_back(update[axis]);
+            if (blocking_.has_passes && (!contraction_.is_static[axis] ||
+                                         blocking_.block[axis] < contraction_.extents[axis]))
+                passes.push_back(update.block(axis, blocking_.block[axis]));
+        }
+        if (!passes.empty()) pass_ = update.at(passes.front());
+        for (const std::vector<Symbol>* more : {&outer, &passes})
+            order.insert(order.end(), more->begin(), more->end());
+        update.add(Reorder{order});
+
+        std::set<int> packed;
+        for (const Factor& factor : contraction_.factors) {
+            if (!blocking_.packs(factor) || !packed.insert(factor.array).second) continue;
+            const Symbol array = graph_[factor.array].name();
+            update.add(Pack{array, update[0]});
+            update.add(Hoist{array, factor.is_constant ? Level() : pass_});
+        }
+    }
+
+    void place_factors() {
+        std::set<int> placed;
+        for (const Factor& factor : contraction_.factors) {
+            for (const int id : factor.renamings) inline_stage(id);
+            const Symbol name = graph_[factor.array].name();
+            if (!placed.insert(factor.array).second) continue;
+            if (factor.is_movable && blocking_.packs(factor)) {
+                inline_stage(factor.array);
+            } else if (factor.is_movable && !factor.is_constant) {
+                add(name, ComputeAt{pass_});
+                plan_.forecast.stages.push_back(name);
+            } else if (factor.is_open) {
+                add(name, ComputeAt{});
+            }
+        }
+    }
+
+    const StageGraph& graph_;
+    const Machine& machine_;
+    const Contraction& contraction_;
+    const Blocking& blocking_;
+    AxisClasses classes_;
+    Symbol root_;
+    Symbol sum_;
+    ContractionPlan plan_;
+    /// The loops that run once for each register tile, each task, and each pass of a task.
+    Level tile_;
+    Level task_;
+    Level pass_;
+};
+
+}  // namespace
+
+ContractionPlan write_blocking(const ContractionProblem& problem, const Blocking& blocking) {
+    return BlockingWriter(problem, blocking).write();
+}
+
+}  // namespace tilewright::core

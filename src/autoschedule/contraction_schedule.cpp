@@ -1,0 +1,78 @@
+#include "autoschedule/contraction_schedule.h"
+
+#include "autoschedule/contraction_directives.h"
+#include "autoschedule/contraction_search.h"
+
+namespace tilewright::core {
+namespace {
+
+/// Fewer terms do not repay a register tile's loads and stores, nor less work its compilation.
+constexpr double fewest_terms = 8;
+constexpr double least_product_work = 4096;
+
+std::string describe_blocking(const ContractionProblem& problem, const Blocking& blocking) {
+    const Contraction& contraction = problem.contraction;
+    const auto name = [&](int axis) {
+        return problem.graph[contraction.sum].updates.front().axes[axis]->name;
+    };
+    std::string text =
+        fmt::format("`{}` is a contraction. Registers hold {} sums along `{}` by {} along `{}`.",
+                    problem.graph[contraction.sum].name(), blocking.lanes, name(blocking.along),
+                    blocking.rows, name(blocking.across));
+    std::vector<std::string> sides;
+    for (int axis = contraction.reduced; axis < contraction.axes(); ++axis) {
+        if (blocking.block[axis] > 1)
+            sides.push_back(fmt::format("{} along `{}`", blocking.block[axis], name(axis)));
+    }
+    text += fmt::format(" Each task takes {}", fmt::join(sides, " by "));
+    for (int axis = 0; axis < contraction.reduced; ++axis) {
+        if (blocking.block[axis] < contraction.extents[axis]) {
+            text += fmt::format(", in passes of {} along `{}` that fit the cache",
+                                blocking.block[axis], name(axis));
+        }
+    }
+    return text + ".";
+}
+
+ContractionPlan plan_blocking(const ContractionProblem& problem, const Blocking& blocking) {
+    const Contraction& contraction = problem.contraction;
+    const Machine& machine = problem.machine;
+    const BlockingCost cost =
+        price_blocking(contraction, machine,
+                       classify_axes(contraction, blocking.along, blocking.across), blocking);
+    ContractionPlan plan = write_blocking(problem, blocking);
+    GroupForecast& forecast = plan.forecast;
+    const double hertz = machine.gigahertz * 1e9;
+    forecast.reason = describe_blocking(problem, blocking);
+    forecast.seconds = cost.cycles / hertz;
+    forecast.compute_seconds = contraction.points() * contraction.terms() *
+                               contraction.element_bytes / machine.multiply_add_bytes /
+                               machine.cores / hertz;
+    const double stored = contraction.points() * contraction.root_element_bytes;
+    double needed = stored;
+    for (const Factor& factor : contraction.factors) needed += factor.bytes;
+    for (const MemoryLevel& cache : machine.caches) {
+        const bool fits = needed <= cache.capacity * machine.cores;
+        forecast.traffic_bytes.push_back(fits ? 0 : cost.fetched_bytes + stored);
+    }
+    forecast.memory_seconds = std::min(needed, forecast.traffic_bytes.back()) /
+                              (machine.caches.back().fill_rate * machine.cores * hertz);
+    forecast.recomputation = cost.recomputation;
+    forecast.tasks = cost.tasks;
+    forecast.balance = cost.balance;
+    return plan;
+}
+
+}  // namespace
+
+std::optional<ContractionPlan> schedule_contraction(const ContractionProblem& problem) {
+    const Contraction& contraction = problem.contraction;
+    if (contraction.terms() >= fewest_terms &&
+        contraction.terms() * contraction.points() >= least_product_work) {
+        if (const auto blocking = search_blockings(contraction, problem.machine))
+            return plan_blocking(problem, *blocking);
+    }
+    return std::nullopt;
+}
+
+}  // namespace tilewright::core

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "autoschedule/contraction.h"
+#include "autoschedule/plan.h"
+#include "machine/machine.h"
+
+namespace tilewright::core {
+
+/// The loops of one contraction, with its epilogue and the stages that are fused into it.
+struct ContractionPlan {
+    Directives directives;
+    GroupForecast forecast;
+};
+
+/// What scheduling one needs to know.
+struct ContractionProblem {
+    const StageGraph& graph;
+    const Machine& machine;
+    const Contraction& contraction;
+    /// For new stages and loops.
+    NameSupply& names;
+};
+
+/// Nothing where the general search would do as well, as for a short reduction in an image
+/// pipeline, which gains more from fusion.
+std::optional<ContractionPlan> schedule_contraction(const ContractionProblem& problem);
+
+}  // namespace tilewright::core
