@@ -6,7 +6,7 @@ namespace {
 constexpr const char* primitive_names[] = {
     "saturate",          "saturating_add",  "saturating_sub", "rounded_mean",
     "high_product",      "rounded_product", "truncate",       "round",
-    "adjacent_products", "sum_of_products", "lane_span",
+    "adjacent_products", "sum_of_products", "lane_span",      "dot_product",
 };
 
 /// A node like `model`, which has no operands yet.

@@ -30,7 +30,13 @@ enum class Primitive : uint8_t {
     /// A mask that holds in `count` lanes from `first` on. Both are scalar indices from 0 to the
     /// number of lanes.
     lane_span,
+    /// `sum[i] + a[4i] * b[4i] + ... + a[4i + 3] * b[4i + 3]`, wrapped to 32 bits. `a` and `b` are
+    /// bytes of either signedness, and one that has just four stands for them in every lane.
+    dot_product,
 };
+
+/// The products in one lane of a `dot_product`.
+constexpr int dot_length = 4;
 
 Expr primitive(Primitive kind, Type type, std::vector<Expr> args, const Range& range);
 std::optional<Primitive> primitive_of(const Expr& e);

@@ -148,6 +148,11 @@ bool is_straight_line(const Stmt& body) {
     return plain;
 }
 
+Expr first_of_whole(const For& loop) {
+    const Range& range = loop.var->range;
+    return range.hi - range.lo + 1 == loop.width ? int_constant(index_type, range.lo) : loop.min;
+}
+
 Expr Interior::in_phase(const Expr& x) const {
     return (((x + phase) / period) * period) - phase;
 }

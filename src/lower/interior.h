@@ -7,6 +7,10 @@ namespace tilewright::core {
 /// Whether a loop's body only stores and prefetches.
 bool is_straight_line(const Stmt& body);
 
+/// Where a vector or unrolled loop starts if it is whole. It may then take every value that its
+/// variable can have, whatever its bounds look like.
+Expr first_of_whole(const For& loop);
+
 /// The part of a loop that is away from every border.
 struct Interior {
     /// The iterations, within the loop's own. There may be none.

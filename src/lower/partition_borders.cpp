@@ -90,7 +90,9 @@ private:
     /// that would be slow or take more than `longest` operations.
     Stmt masked_vector(const For& loop, int most, int longest) {
         const Machine& machine = lowering_.options.machine;
-        if (!machine.has_masks(sizeof(double)) || register_operations(loop, machine) > longest)
+        // A loop that is never partitioned has no scalar copy, whose place this takes.
+        if (!machine.has_masks(sizeof(double)) ||
+            (loop.partition != Partition::Never && register_operations(loop, machine) > longest))
             return {};
         const Expr last = min(loop.max, loop.min + (most - 1));
         const Stmt body = branch(at_most(loop.var, last), without_prefetches(loop.body));

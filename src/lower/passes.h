@@ -104,6 +104,14 @@ Stmt specialize_branches(const Stmt& body, Lowering& lowering);
 /// Moves each allocation down to its first use, and frees it after its last.
 Stmt shorten_lifetimes(const Stmt& body, Lowering& lowering);
 
+/// Makes one store of the unrolled steps of a sum of products of bytes, so that
+/// `select_dot_products` sees them together.
+///
+///   for k in [0, 4) unrolled: for x vector: s[x] += a[k] b[4 x + k]
+/// becomes
+///   for x vector: s[x] += a[0] b[4 x] + ... + a[3] b[4 x + 3]
+Stmt sum_unrolled_products(const Stmt& body, Lowering& lowering);
+
 /// Writes out unrolled loops. Where one may be short, an ordinary loop takes that case.
 Stmt unroll_loops(const Stmt& body, Lowering& lowering);
 
@@ -181,6 +189,13 @@ Stmt interleave_stores(const Stmt& body, Lowering& lowering);
 /// becomes
 ///   u8(i32(saturating_add(a, b)))
 Stmt select_primitives(const Stmt& body, Lowering& lowering);
+
+/// Multiplies and adds bytes four terms at a time, where one operand has its four side by side.
+///
+///   s + i32(a[0]) i32(b[4 x ...]) + ... + i32(a[3]) i32(b[4 x + 3 ...])
+/// becomes
+///   dot_product(s, a[0 ... 3], b[4 x ...])
+Stmt select_dot_products(const Stmt& body, Lowering& lowering);
 
 /// Multiplies and adds narrow lanes two terms at a time, where that is shorter.
 ///

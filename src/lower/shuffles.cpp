@@ -97,6 +97,29 @@ Expr concatenated(std::vector<Expr> parts) {
     return parts.front();
 }
 
+Expr interleaved(std::vector<Expr> vectors) {
+    if (vectors.size() == 1) return vectors.front();
+    if (vectors.size() % 2 == 0 && vectors.size() > 2) {
+        std::vector<Expr> halves[2];
+        for (size_t i = 0; i < vectors.size(); ++i) halves[i % 2].push_back(vectors[i]);
+        return interleaved({interleaved(halves[0]), interleaved(halves[1])});
+    }
+    const Type type = vectors.front()->type;
+    const int count = static_cast<int>(vectors.size());
+    std::vector<int> picks(vectors.size() * type.lanes());
+    for (int i = 0; i < std::ssize(picks); ++i)
+        picks[i] = ((i % count) * type.lanes()) + (i / count);
+    while (vectors.size() > 2) {
+        std::vector<Expr> longer;
+        for (size_t i = 0; i < vectors.size(); i += 2) {
+            longer.push_back(
+                concatenated({vectors[i], vectors[std::min(i + 1, vectors.size() - 1)]}));
+        }
+        vectors = std::move(longer);
+    }
+    return with_lanes(Op::Shuffle, type, std::move(picks), std::move(vectors));
+}
+
 std::vector<Expr> transposed(const std::vector<Expr>& rows) {
     // Loads fill the 16-byte parts of each register, and x86 then interleaves within the parts.
     const int side = rows.front()->type.lanes();

@@ -24,6 +24,10 @@ Expr load_with_shuffles(Symbol buffer, Type element, const Expr& base,
 /// The vectors in `parts`, which are equally long and a power of two in number, end to end.
 Expr concatenated(std::vector<Expr> parts);
 
+/// The first lane of each vector, then the second of each, and so on. Pairs are merged in rounds,
+/// since each round is one cheap instruction for each register.
+Expr interleaved(std::vector<Expr> vectors);
+
 /// The columns of a matrix with a row for each lane. A row has a power of two of elements, which
 /// fill at most 16 bytes, and the number of rows is a larger one or the same.
 std::vector<Expr> transposed(const std::vector<Expr>& rows);

@@ -1,5 +1,6 @@
 #include "ir/prove.h"
 #include "ir/simplify.h"
+#include "lower/interior.h"
 #include "lower/lookahead.h"
 #include "lower/passes.h"
 
@@ -27,12 +28,6 @@ Stmt unswitched(For loop) {
         return unswitched(loop);
     };
     return If{test->condition, around(test->then), around(test->otherwise)};
-}
-
-/// A whole loop takes every value that its variable can have, whatever its bounds look like.
-Expr first_of_whole(const For& loop) {
-    const Range& range = loop.var->range;
-    return range.hi - range.lo + 1 == loop.width ? int_constant(index_type, range.lo) : loop.min;
 }
 
 Stmt copies(const For& loop, const Stmt& body) {

@@ -139,7 +139,12 @@ Expr Widener::widen_select(const Expr& e) {
         if (!e[side]->reads_memory || !varies(e[side])) continue;
         const auto span = lanes_where(e[0], side == 1, lane_, width_);
         bool is_zero_elsewhere = true;
-        const Expr chosen = span ? widen_within(e[side], *span, is_zero_elsewhere) : Expr();
+        Expr chosen = span ? widen_within(e[side], *span, is_zero_elsewhere) : Expr();
+        if (!varies(e[0]) && e[side]->op == Op::Likely && is_plain_row(e[side][0])) {
+            // LLVM would branch around each load.
+            is_zero_elsewhere = true;
+            chosen = masked(e[side][0], split(e[side][0][0]), common_lanes(active_, *span));
+        }
         if (!chosen) continue;
         const Expr& other = e[3 - side];
         if (is_zero_elsewhere && is_const(other) && other->bits == 0) return chosen;
@@ -147,6 +152,11 @@ Expr Widener::widen_select(const Expr& e) {
         return make(Op::Select, chosen->type, {mask, chosen, (*this)(other)});
     }
     return {};
+}
+
+/// Whether `e` is a load of consecutive elements that cannot be held in a register.
+bool Widener::is_plain_row(const Expr& e) {
+    return e->op == Op::Load && split(e[0]).varying == lane_ && !is_always_inside(e);
 }
 
 /// `e` in just the `wanted` lanes, if it is a function of one load that is not clamped in those.

@@ -53,6 +53,7 @@ private:
     Expr widen_cast(const Expr& e);
     Expr widen_comparison(const Expr& e);
     Expr widen_select(const Expr& e);
+    bool is_plain_row(const Expr& e);
     Expr widen_within(const Expr& e, const LaneSpan& wanted, bool& is_zero_elsewhere);
 
     Expr widen_load(const Expr& load);

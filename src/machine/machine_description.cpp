@@ -23,10 +23,12 @@ Target with_instruction_set(Target target, InstructionSet set) {
     target.set_feature(Target::AVX2, set >= InstructionSet::avx2);
     target.set_feature(Target::AVX512, set >= InstructionSet::avx512);
     target.set_feature(Target::AVX512_VBMI, set >= InstructionSet::avx512_vbmi);
+    target.set_feature(Target::AVX512_Zen4, set >= InstructionSet::avx512_vnni);
     return target;
 }
 
 InstructionSet instruction_set_of(const Machine& machine) {
+    if (machine.has_dot_products) return InstructionSet::avx512_vnni;
     if (machine.has_byte_permutes) return InstructionSet::avx512_vbmi;
     if (machine.vector_bytes == 64) return InstructionSet::avx512;
     return machine.vector_bytes == 32 ? InstructionSet::avx2 : InstructionSet::sse41;
@@ -124,6 +126,7 @@ Machine with_vectors_of(const Target& target, Machine machine) {
         machine.multiply_add_bytes, most_multiply_adds_per_cycle * machine.vector_bytes);
     machine.vector_registers = target.has_feature(Target::AVX512) ? 32 : 16;
     machine.has_byte_permutes = target.has_feature(Target::AVX512_VBMI);
+    machine.has_dot_products = target.has_feature(Target::AVX512_Zen4);
     return machine;
 }
 

@@ -87,6 +87,7 @@ std::vector<std::string> split(std::string_view text, char separator) {
 Target::Feature host_instruction_set() {
     using enum runtime::InstructionSet;
     const runtime::InstructionSet best = tw_instruction_set();
+    if (best == avx512_vnni) return AVX512_Zen4;
     if (best >= avx512) return best == avx512 ? AVX512 : AVX512_VBMI;
     return best == avx2 ? AVX2 : SSE41;
 }
@@ -240,6 +241,7 @@ std::string Target::feature_to_name(Feature feature) {
 
 Target::Feature Target::feature_from_name(const std::string& name) {
     if (name == "hvx_128") return HVX;
+    if (name == "avx512_vnni") return AVX512_Zen4;
     return static_cast<Feature>(position(feature_names, name).value_or(FeatureEnd));
 }
 
@@ -306,6 +308,7 @@ void core::check_supported(const Target& target) {
 
 runtime::InstructionSet core::instruction_set(const Target& target) {
     using enum runtime::InstructionSet;
+    if (target.has_feature(AVX512_Zen4)) return avx512_vnni;
     if (target.has_feature(AVX512)) return target.has_feature(AVX512_VBMI) ? avx512_vbmi : avx512;
     return target.has_feature(AVX2) ? avx2 : sse41;
 }

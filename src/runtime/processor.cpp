@@ -37,7 +37,8 @@ InstructionSet ask_processor() {
     const unsigned skylake =
         bit_AVX512F | bit_AVX512CD | bit_AVX512BW | bit_AVX512DQ | bit_AVX512VL;
     if (!has(state, zmm_state) || !has(extended.b, skylake)) return avx2;
-    return has(extended.c, bit_AVX512VBMI) ? avx512_vbmi : avx512;
+    if (!has(extended.c, bit_AVX512VBMI)) return avx512;
+    return has(extended.c, bit_AVX512VNNI) ? avx512_vnni : avx512_vbmi;
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 namespace tilewright::runtime {
 
 /// Each includes those before it.
-enum class InstructionSet : int { none, sse41, avx2, avx512, avx512_vbmi };
+enum class InstructionSet : int { none, sse41, avx2, avx512, avx512_vbmi, avx512_vnni };
 
 }  // namespace tilewright::runtime
 

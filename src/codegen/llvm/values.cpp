@@ -89,7 +89,7 @@ ValueEmitter::Known ValueEmitter::emit(const Expr& e) {
         return place(e, scope, [&] { return b_.CreateExtractElement(operands[0], e->lanes[0]); });
     }
     return place(e, scope, [&] {
-        return e->op == Op::Math ? emit_primitive(b_, machine_.vector_bytes, e, operands)
+        return e->op == Op::Math ? emit_primitive(b_, machine_, e, operands)
                                  : emit_operation(b_, e, operands);
     });
 }

@@ -32,6 +32,7 @@ std::string features(const Target& target) {
     if (target.has_feature(Target::AVX512))
         list += ",+avx512f,+avx512cd,+avx512bw,+avx512dq,+avx512vl";
     if (target.has_feature(Target::AVX512_VBMI)) list += ",+avx512vbmi";
+    if (target.has_feature(Target::AVX512_Zen4)) list += ",+avx512vnni";
     return list;
 }
 

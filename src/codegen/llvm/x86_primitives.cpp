@@ -33,6 +33,8 @@ constexpr Family pmaddwd{Intrinsic::x86_sse2_pmadd_wd, Intrinsic::x86_avx2_pmadd
                          Intrinsic::x86_avx512_pmaddw_d_512};
 constexpr Family pmaddubsw{Intrinsic::x86_ssse3_pmadd_ub_sw_128, Intrinsic::x86_avx2_pmadd_ub_sw,
                            Intrinsic::x86_avx512_pmaddubs_w_512};
+constexpr Family vpdpbusd{Intrinsic::x86_avx512_vpdpbusd_128, Intrinsic::x86_avx512_vpdpbusd_256,
+                          Intrinsic::x86_avx512_vpdpbusd_512};
 constexpr Family packsswb{Intrinsic::x86_sse2_packsswb_128, Intrinsic::x86_avx2_packsswb,
                           Intrinsic::x86_avx512_packsswb_512};
 constexpr Family packuswb{Intrinsic::x86_sse2_packuswb_128, Intrinsic::x86_avx2_packuswb,
@@ -55,16 +57,17 @@ int lanes_of(const Value* vector) {
 
 class PrimitiveEmitter {
 public:
-    PrimitiveEmitter(llvm::IRBuilder<>& builder, int vector_bytes, const Expr& e,
+    PrimitiveEmitter(llvm::IRBuilder<>& builder, const Machine& machine, const Expr& e,
                      std::span<Value* const> operands)
         : b_(builder),
           e_(e),
           operands_(operands),
-          has_mask_registers_(vector_bytes == 64),
+          has_mask_registers_(machine.vector_bytes == 64),
+          has_dot_products_(machine.has_dot_products),
           source_(e[0]->type),
           bytes_(std::clamp(static_cast<int>(std::bit_ceil(
                                 static_cast<unsigned>(source_.lanes() * source_.bytes()))),
-                            block_bytes, vector_bytes)),
+                            block_bytes, machine.vector_bytes)),
           lanes_(bytes_ / source_.bytes()) {}
 
     Value* emit() {
@@ -84,6 +87,7 @@ public:
         case Primitive::adjacent_products: return by_register(takes_bytes ? pmaddubsw : pmaddwd);
         case Primitive::sum_of_products: return sum_of_products(takes_bytes ? pmaddubsw : pmaddwd);
         case Primitive::lane_span: return lane_span(operands_[0], operands_[1]);
+        case Primitive::dot_product: return dot_product();
         }
         bug("not a primitive");
     }
@@ -209,6 +213,48 @@ private:
         return joined(parts);
     }
 
+    /// The registers of an operand of a dot product, as `type`.
+    std::vector<Value*> fours(int operand, Type type) {
+        const int count = e_[operand]->type.lanes() / dot_length;
+        Value* words =
+            b_.CreateBitCast(operands_[operand], llvm_type(b_.getContext(), Int(32, count)));
+        std::vector<Value*> parts =
+            registers(count == 1 ? b_.CreateVectorSplat(source_.lanes(), words) : words);
+        for (Value*& part : parts)
+            part = b_.CreateBitCast(
+                part, llvm_type(b_.getContext(), type.with_lanes(bytes_ / type.bytes())));
+        return parts;
+    }
+
+    /// The low or the high byte of each lane of 16 bits, widened in place.
+    Value* byte_of(Value* pairs, bool is_high, Type byte) {
+        if (byte.is_uint()) return is_high ? b_.CreateLShr(pairs, 8) : b_.CreateAnd(pairs, 0xff);
+        return b_.CreateAShr(is_high ? pairs : b_.CreateShl(pairs, 8), 8);
+    }
+
+    /// Without the instruction the bytes are widened, since `pmaddubsw` would saturate.
+    Value* dot_product() {
+        const bool is_one = has_dot_products_ && e_[1]->type.is_uint() != e_[2]->type.is_uint();
+        const int first = e_[1]->type.is_uint() ? 1 : 2;
+        const int second = 3 - first;
+        const std::vector<Value*> a = fours(first, Int(is_one ? 8 : 16));
+        const std::vector<Value*> b = fours(second, Int(is_one ? 8 : 16));
+        std::vector<Value*> sums = registers(operands_[0]);
+        for (size_t i = 0; i < sums.size(); ++i) {
+            const auto two_products = [&](bool is_high) {
+                return call(pmaddwd, {byte_of(a[i], is_high, e_[first]->type),
+                                      byte_of(b[i], is_high, e_[second]->type)});
+            };
+            if (is_one) {
+                sums[i] = call(vpdpbusd, {sums[i], a[i], b[i]});
+                continue;
+            }
+            for (const bool is_high : {false, true})
+                sums[i] = b_.CreateAdd(sums[i], two_products(is_high));
+        }
+        return joined(sums);
+    }
+
     /// LLVM sinks a comparison into the loops that use it, but leaves a mask made of bits outside.
     Value* lane_span(Value* first, Value* count) {
         const int lanes = e_->type.lanes();
@@ -233,6 +279,7 @@ private:
     const Expr& e_;
     std::span<Value* const> operands_;
     bool has_mask_registers_;
+    bool has_dot_products_;
     /// The type of the first operand, and the size of the registers that it is cut into.
     Type source_;
     int bytes_;
@@ -241,9 +288,9 @@ private:
 
 }  // namespace
 
-Value* emit_primitive(llvm::IRBuilder<>& builder, int vector_bytes, const Expr& e,
+Value* emit_primitive(llvm::IRBuilder<>& builder, const Machine& machine, const Expr& e,
                       std::span<Value* const> operands) {
-    return PrimitiveEmitter(builder, vector_bytes, e, operands).emit();
+    return PrimitiveEmitter(builder, machine, e, operands).emit();
 }
 
 }  // namespace tilewright::core
