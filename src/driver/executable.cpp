@@ -62,6 +62,12 @@ struct Variant {
     std::optional<Code> code;
 };
 
+bool needs_a_box(const Directive& directive) {
+    const Action& action = directive.action;
+    return std::holds_alternative<Pad>(action) || std::holds_alternative<Pack>(action) ||
+           std::holds_alternative<Hoist>(action);
+}
+
 /// All of a call that the choice of its variant depends on.
 class CallShape {
 public:
@@ -213,6 +219,8 @@ private:
             summary.assumptions = describe_guesses(sizes);
             variant.planned = {program, sizes, arguments, summary.plan->is_tailored};
         }
+        // A tile whose coordinates wrap has no box of constant size.
+        if (!variant.wrapping.empty()) std::erase_if(summary.directives, needs_a_box);
     }
 
     void generate(Variant& variant, const Arguments* arguments) const {

@@ -26,10 +26,18 @@ bool may_cancel(const Affine& form, const Affine::Term& term) {
     });
 }
 
-/// Lossless steps go first. Then the deepest atom, since it may contain the others.
+/// As in a clamp. Which operand of another term will cancel it depends on that step's case.
+bool hides_lossless(const Affine::Term& term) {
+    return std::ranges::any_of(
+        term.atom->args, [&](const Expr& operand) { return is_lossless({operand, term.factor}); });
+}
+
+/// Lossless steps go first, and the steps that lead to them. Then the deepest atom, since it may
+/// contain the others.
 const Affine::Term* next_to_expand(const Affine& form) {
     const auto rank = [](const Affine::Term& term) {
-        return std::pair(is_lossless(term), term.atom->depth);
+        const int urgency = is_lossless(term) ? 2 : hides_lossless(term) ? 1 : 0;
+        return std::pair(urgency, term.atom->depth);
     };
     const Affine::Term* best = nullptr;
     for (const Affine::Term& term : form.terms) {

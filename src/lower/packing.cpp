@@ -44,6 +44,10 @@ void map_values(Definition& definition, const std::function<Expr(const Expr&)>& 
     for (Expr& coordinate : definition.coordinates) coordinate = map(coordinate);
 }
 
+std::string inlined_reduction(Symbol stage) {
+    return fmt::format("`{0}` is a reduction that is inlined\n  add {0}.compute_root()", stage);
+}
+
 }  // namespace
 
 Packer::Packer(PackSite site, Host& host, const Box& needed, Staging& staging, Lowering& lowering)
@@ -63,15 +67,23 @@ Packer::Packer(PackSite site, Host& host, const Box& needed, Staging& staging, L
     std::vector<Expr> origins;
     std::unordered_map<Expr, std::vector<Expr>> groups;
     ExprSet seen;
+    Symbol out_of_reach;
     map_values(definition, [&](const Expr& value) {
         Expr exposed = expose(value);
         for_each_node(exposed, seen, [&](const Expr& e) {
+            if (expose.reduction(e) != nullptr) out_of_reach = e->name;
             if (e->op != Op::Call || e->name != array_.name()) return;
             if (!groups.contains(origin_of(e))) origins.push_back(origin_of(e));
             groups[origin_of(e)].push_back(e);
         });
         return exposed;
     });
+    if (origins.empty() && !out_of_reach.empty()) refuse(inlined_reduction(out_of_reach));
+    if (origins.empty()) {
+        lowering.note({label_, array_.name(),
+                       "No copy is made: its reads are unused, or another copy serves them.",
+                       index_constant(0)});
+    }
     ExprMap packed;
     for (const Expr& origin : origins) {
         const Copy& copy = copies_.emplace_back(add_copy(groups[origin], host, needed));
@@ -249,9 +261,7 @@ Stmt Packer::fill(const Copy& copy) const {
     const Type type = copy.first->type;
     Expr value = inline_all(with_args(copy.first, std::move(from)));
     for (const Expr& read : find_all(value, Op::Call)) {
-        if (inline_all.reduction(read) == nullptr) continue;
-        refuse(fmt::format("`{0}` is a reduction that is inlined\n  add {0}.compute_root()",
-                           read->name));
+        if (inline_all.reduction(read) != nullptr) refuse(inlined_reduction(read->name));
     }
     plan.dense = dense_coordinate(value);
     if (!inside.empty()) {

@@ -274,6 +274,7 @@ TEST(Prover, BoundsWindows) {
     EXPECT_EQ(largest_extent(x / 2, (x + 3) / 2, 100), 3);
     EXPECT_EQ(largest_extent((x - 1) / 2, (x + 1) / 2, 100), 2);
     EXPECT_EQ(largest_extent(x, x + tile - 1, 100), 4);
+    EXPECT_EQ(largest_extent(clamped(x + lane), clamped(x + lane + min(3, y - x)), 100), 4);
     // Each of a tile's 4 elements stands for 2.
     EXPECT_EQ(largest_extent(2 * x, (2 * (x + tile)) - 1, 100), 8);
     EXPECT_EQ(largest_extent(x, x + 99, 100), 100);
