@@ -1,6 +1,6 @@
-add_library(fuzz_harness STATIC automatic.cpp calls.cpp check.cpp coverage.cpp draft.cpp
-  expressions.cpp guarded_buffer.cpp loop_writer.cpp pipelines.cpp random.cpp schedules.cpp
-  scratch.cpp shrink.cpp trial.cpp updates.cpp)
+add_library(fuzz_harness STATIC automatic.cpp calls.cpp check.cpp contractions.cpp coverage.cpp
+  draft.cpp expressions.cpp guarded_buffer.cpp loop_writer.cpp pipelines.cpp random.cpp
+  register_tiles.cpp schedules.cpp scratch.cpp shrink.cpp staging.cpp trial.cpp updates.cpp)
 target_include_directories(fuzz_harness PUBLIC ..)
 target_link_libraries(fuzz_harness PUBLIC tw_driver tw_text)
 target_link_options(fuzz_harness PUBLIC "LINKER:--wrap=tw_scratch_acquire,--wrap=tw_scratch_release")
@@ -14,7 +14,11 @@ add_test(NAME Fuzz.CompiledCodeAgreesWithTheInterpreter COMMAND tilewright_fuzz 
 # The cost makes this, the longest test, start first.
 set_tests_properties(Fuzz.CompiledCodeAgreesWithTheInterpreter PROPERTIES COST 1000)
 add_test(NAME Fuzz.AutomaticSchedulesAgreeWithTheInterpreter
-  COMMAND tilewright_fuzz 1001 60 --automatic --calls 8)
+  COMMAND tilewright_fuzz 1001 45 --automatic --calls 8)
+add_test(NAME Fuzz.StagedContractionsAgreeWithTheInterpreter
+  COMMAND tilewright_fuzz 1 12 --contractions --calls 6)
+add_test(NAME Fuzz.AutomaticContractionsAgreeWithTheInterpreter
+  COMMAND tilewright_fuzz 1001 12 --contractions --automatic --calls 6)
 
 add_executable(test_fuzz regression_test.cpp)
 target_link_libraries(test_fuzz PRIVATE fuzz_harness GTest::gmock_main)

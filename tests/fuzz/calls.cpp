@@ -136,11 +136,14 @@ Buffers::Buffers(const Trial& trial, const Call& call, const std::vector<Shape>&
             {dense, dense, dense, stepped, stepped, sparse, flipped, transposed, broadcast});
         if (trial.layout_seed == 0 || (layout == broadcast && !port.is_input)) layout = dense;
         const std::optional<int64_t> stride = constrained(*port.array, Op::InputStride, 0);
-        const GuardedBuffer& buffer =
+        GuardedBuffer& buffer =
             (port.is_input ? inputs_ : outputs)
                 .emplace_back(port.type, shapes[i], stride ? stepped : layout,
                               stride.value_or(random.between(2, 4)), call.seed + i);
         (port.is_input ? arguments.inputs : arguments.outputs).push_back(&buffer.raw());
+        if (port.is_input && port.type.is_float() && trial.has_exact_inputs)
+            buffer.fill_exactly(call.seed + i);
+        if (port.array->is_constant) buffer.set_edition(call.seed);
         if (port.is_input) buffer.make_read_only();
     }
 }

@@ -65,6 +65,12 @@ bool asserts_a_size(const Directive& directive) {
                     size->kind == SizeAxis::bound_extent);
 }
 
+bool pads(const Compilation& compilation) {
+    return std::ranges::any_of(compilation.directives, [](const Directive& directive) {
+        return std::holds_alternative<Pad>(directive.action);
+    });
+}
+
 ExecutableOptions options_of(const Trial& trial) {
     const int usual_cores = trial.cache_bytes ? 4 : tw_thread_count();
     Machine machine = host_machine(trial.target, trial.cores != 0 ? trial.cores : usual_cores);
@@ -121,8 +127,12 @@ public:
             const Refusal error = run(actual);
             if (is_out_of_memory(error)) break;
             if (naive_) compare_refusals(error, Buffers(trial_, call, shapes, parameters, &actual));
-            if (!error)
-                return compare(actual, expected) ? &CallCounts::compared : &CallCounts::too_large;
+            if (!error) {
+                if (!compare(actual, expected)) break;
+                if (std::ranges::any_of(program_.inputs, &Array::is_constant))
+                    check_kept_copies(call, shapes, actual, random);
+                return &CallCounts::compared;
+            }
             if (!schedule_asserts_)
                 compare_bytes(actual, expected, "a refused call wrote to an output");
 
@@ -152,11 +162,27 @@ private:
     Refusal run(const Buffers& buffers) {
         note(outcome_.call, buffers.to_string());
         if (!std::exchange(is_compiled_, true))
-            refusal([&] { executable_.compile(&buffers.arguments); });
+            refusal([&] { outcome_.is_padded = pads(executable_.compile(&buffers.arguments)); });
         poison_stack();
         Refusal error = timed(Phase::running, [&] { executable_.run(buffers.arguments); });
         if (scratch_in_use() != 0) throw Mismatch("scratch was not released");
         return error;
+    }
+
+    /// Runs again on the same inputs, for the same output or a part of it.
+    void check_kept_copies(const Call& call, std::vector<Shape> shapes, const Buffers& before,
+                           Random& random) {
+        for (Estimate& side : shapes.back()) {
+            if (side.extent < 2 || !random.percent(30)) continue;
+            const int cut = random.between(1, side.extent - 1);
+            side = {side.min + random.pick({0, cut}), side.extent - cut};
+        }
+        const Buffers actual(trial_, call, shapes, before.arguments.parameters, &before);
+        const Buffers expected(trial_, call, shapes, before.arguments.parameters, &before);
+        if (timed(Phase::running, [&] { executable_.run(actual.arguments); })) return;
+        const CallCounts counts = outcome_.calls;
+        compare(actual, expected);
+        outcome_.calls = counts;
     }
 
     void compare_refusals(const Refusal& error, const Buffers& spare) const {

@@ -39,6 +39,8 @@ struct CallCounts {
 struct Outcome {
     Verdict verdict = Verdict::agrees;
     CallCounts calls;
+    /// Whether the schedule that ran has a `pad`, as the automatic one for a contraction does.
+    bool is_padded = false;
     /// Where the trial had got to.
     Phase phase = Phase::compiling;
     int call_index = 0;

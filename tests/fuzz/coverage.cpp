@@ -192,6 +192,15 @@ std::vector<Feature> schedule_features() {
         {"stream_stores", any_directive<StreamStores>()},
         {"prefetch ahead", any_directive<PrefetchAhead>()},
         {"prefetch of a region", any_directive<PrefetchRegion>()},
+        {"pad", any_directive<Pad>()},
+        {"pad of an update", any_directive<Pad>({}, 1)},
+        {"pad with a value", any_directive<Pad>([](const Pad& pad) { return bool(pad.value); })},
+        {"pack", any_directive<Pack>()},
+        {"pack in an update", any_directive<Pack>({}, 1)},
+        {"pack in another order",
+         any_directive<Pack>([](const Pack& pack) { return !pack.order.empty(); })},
+        {"hoist", any_directive<Hoist>([](const Hoist& to) { return !to.level.is_root(); })},
+        {"hoist_root", any_directive<Hoist>([](const Hoist& to) { return to.level.is_root(); })},
     };
     for (const Keyword<SizeAxis::Kind>& word : size_words) {
         features.push_back({word.text, any_directive<SizeAxis>([=](const SizeAxis& size) {

@@ -1,10 +1,31 @@
 #include "fuzz/draft.h"
 
+#include "driver/lowering.h"
 #include "program/rewrite.h"
 #include "schedule/build_tree.h"
 #include "support/error.h"
 
 namespace tilewright::core::fuzz {
+
+namespace {
+
+/// Lowers only as far as the passes that refuse a schedule.
+void check_lowering(const Program& program, const Directives& directives) {
+    struct Passed {};
+    const Target target("x86-64-linux");
+    LoweringOptions options = lowering_options(program, target, host_machine(target, 1));
+    options.verify = false;
+    options.trace = [](std::string_view pass, const Stmt&) {
+        if (pass == "build-loops") throw Passed();
+    };
+    try {
+        lower_scheduled(program, directives, {}, options);
+    } catch (const Passed&) {
+        return;
+    }
+}
+
+}  // namespace
 
 void Loops::apply(const Action& action) {
     const auto replace = [&](Symbol old, std::initializer_list<Symbol> with) {
@@ -87,6 +108,19 @@ bool Draft::attempt(const std::function<void()>& write) {
             build_tree(*graph_, current());
         },
         before);
+}
+
+bool Draft::attempt_staging(const Directive& directive) {
+    add(directive);
+    const bool is_taken =
+        keep_if([&] { check_lowering(rewritten_, directives_); }, directives_.size() - 1);
+    const Action& action = directive.action;
+    Acceptance& count = acceptances_[std::holds_alternative<Pad>(action)    ? "pad"
+                                     : std::holds_alternative<Pack>(action) ? "pack"
+                                                                            : "hoist"];
+    ++count.tried;
+    count.taken += static_cast<int>(is_taken);
+    return is_taken;
 }
 
 bool Draft::attempt_stages(const std::function<void()>& write) {

@@ -22,6 +22,15 @@ struct Loops {
     void apply(const Action& action);
 };
 
+/// How many directives of one kind were tried, and how many of them the compiler took.
+struct Acceptance {
+    int tried = 0;
+    int taken = 0;
+};
+
+/// For "pad", "pack" and "hoist".
+using Acceptances = std::map<std::string_view, Acceptance>;
+
 /// A schedule that grows one directive at a time, and is kept legal.
 class Draft {
 public:
@@ -39,6 +48,9 @@ public:
     bool attempt(const std::function<void()>& write);
     /// The same for directives that add stages. These come before all others.
     bool attempt_stages(const std::function<void()>& write);
+    /// The same for a `pad`, a `pack` or a `hoist`, which only lowering can judge.
+    bool attempt_staging(const Directive& directive);
+    const Acceptances& acceptances() const { return acceptances_; }
 
 private:
     /// Those of `scheduled_`, and the ones given since.
@@ -52,6 +64,7 @@ private:
     ScheduledProgram scheduled_;
     size_t expanded_ = 0;
     std::optional<StageGraph> graph_;
+    Acceptances acceptances_;
 };
 
 }  // namespace tilewright::core::fuzz

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 #include <sys/mman.h>
 
+#include <cmath>
 #include <cstring>
 #include <numeric>
 
 #include "reference/coordinates.h"
+#include "runtime/kept.h"
 #include "support/error.h"
 #include "support_numbers.h"
 
@@ -83,6 +85,20 @@ bool GuardedBuffer::is_empty() const {
 
 void GuardedBuffer::make_read_only() const {
     ensure(mprotect(bytes_.data(), bytes_.size(), PROT_READ) == 0, "a buffer can be protected");
+}
+
+void GuardedBuffer::set_edition(uint64_t edition) {
+    raw_.flags = edition << runtime::edition_shift;
+}
+
+void GuardedBuffer::fill_exactly(uint64_t seed) const {
+    Random random(seed);
+    int64_t before_infinity = random.percent(25) ? random.between(0, 60) : -1;
+    for_each_point(raw_, [&](const Point& point) {
+        const double value = before_infinity-- == 0 ? HUGE_VAL : random.between(-4, 4);
+        Scalar::of_float(element_type(raw_), value).store(element_at(raw_, point));
+        return true;
+    });
 }
 
 void GuardedBuffer::zero_elements() const {

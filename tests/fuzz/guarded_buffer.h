@@ -31,6 +31,10 @@ public:
     std::span<const uint8_t> bytes() const { return bytes_; }
     bool is_empty() const;
     void make_read_only() const;
+    /// Tells these elements from others that had the same address.
+    void set_edition(uint64_t edition);
+    /// Of floats: small whole numbers, and at times one infinity.
+    void fill_exactly(uint64_t seed) const;
     void zero_elements() const;
     std::string to_string() const;
 

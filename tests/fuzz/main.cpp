@@ -1,12 +1,14 @@
 // Runs random programs under random schedules at awkward sizes, against the interpreter.
 //
-//   tilewright_fuzz FIRST_SEED COUNT [--calls N] [--cover] [--automatic] [--shrink N] [--save
-//   FOLDER] tilewright_fuzz FILE.tw [--shrink 1]
+//   tilewright_fuzz FIRST_SEED COUNT [--calls N] [--cover] [--automatic] [--contractions]
+//                                    [--shrink N] [--save FOLDER]
+//   tilewright_fuzz FILE.tw [--shrink 1]
 //
 // The first N failures, 3 by default, are shrunk. Each is printed as a `.tw` file that the second
 // form runs again, or saved as FOLDER/SEED.tw. A single seed is printed in any case. With --cover,
 // every feature must have appeared in a case that was compared. With --automatic, the autoscheduler
-// makes or fills in every schedule.
+// makes or fills in every schedule. With --contractions, the programs are products, convolutions
+// and poolings.
 
 #include <fmt/format.h>
 #include <fmt/os.h>
@@ -30,6 +32,7 @@ struct Options {
     std::string file;
     bool must_cover = false;
     bool is_automatic = false;
+    bool has_contractions = false;
     /// Shrinking is slow, and later failures tend to repeat the first.
     std::optional<uint64_t> most_shrunk;
     std::string folder;
@@ -41,7 +44,7 @@ uint64_t number(std::string_view text) {
     if (end == text.end() && error == std::errc()) return value;
     throw std::invalid_argument(
         "usage: tilewright_fuzz (FIRST_SEED COUNT | FILE.tw) [--calls N] [--cover] [--automatic] "
-        "[--shrink N] [--save FOLDER]");
+        "[--contractions] [--shrink N] [--save FOLDER]");
 }
 
 Options read_options(std::span<char* const> words) {
@@ -52,6 +55,8 @@ Options read_options(std::span<char* const> words) {
             options.must_cover = true;
         } else if (word == "--automatic") {
             options.is_automatic = true;
+        } else if (word == "--contractions") {
+            options.has_contractions = true;
         } else if (word == "--calls" && i + 1 < words.size()) {
             options.calls = static_cast<int>(std::clamp<uint64_t>(number(words[++i]), 1, 1000));
         } else if (word == "--shrink" && i + 1 < words.size()) {
@@ -70,14 +75,17 @@ Options read_options(std::span<char* const> words) {
 struct Tally {
     std::map<Verdict, int> programs;
     int automatic = 0;
+    int padded = 0;
     int bugs = 0;
     CallCounts calls;
     /// The compared cases in which each feature appeared.
     std::map<std::string_view, int> features;
+    Acceptances acceptances;
 
     void add(const Trial& trial, const Outcome& outcome) {
         ++programs[outcome.verdict];
         automatic += static_cast<int>(trial.is_automatic());
+        padded += static_cast<int>(outcome.is_padded);
         bugs += static_cast<int>(outcome.is_bug());
         using C = CallCounts;
         for (const auto count :
@@ -86,16 +94,31 @@ struct Tally {
         }
         for (const std::string_view name : features_of(trial))
             features[name] += outcome.calls.compared - outcome.calls.empty;
+        for (const auto& [name, count] : trial.acceptances) {
+            acceptances[name].tried += count.tried;
+            acceptances[name].taken += count.taken;
+        }
     }
 };
+
+/// Returns whether the compiler took most of the directives of each kind.
+bool summarize(const Acceptances& acceptances) {
+    bool takes_most = true;
+    for (const auto& [name, count] : acceptances) {
+        fmt::print("# {}: {} of {} accepted\n", name, count.taken, count.tried);
+        takes_most &= count.tried < 20 || 2 * count.taken > count.tried;
+    }
+    return takes_most;
+}
 
 /// Returns whether enough was compared.
 bool summarize(Tally& tally, const Options& options) {
     std::vector<std::string> counts;
     std::vector<std::string_view> missing;
     for (const std::string_view name : all_features()) {
-        counts.push_back(fmt::format("{} {}", name, tally.features[name]));
         if (tally.features[name] == 0) missing.push_back(name);
+        if (tally.features[name] > 0 || !options.has_contractions)
+            counts.push_back(fmt::format("{} {}", name, tally.features[name]));
     }
     const CallCounts& calls = tally.calls;
     fmt::print("# compared cases with each feature: {}\n", fmt::join(counts, ", "));
@@ -109,6 +132,13 @@ bool summarize(Tally& tally, const Options& options) {
         "# {} cases compared ({} with empty outputs); {} refused by an assertion, {} too large, {} "
         "skipped as slow\n",
         calls.compared, calls.empty, calls.asserted, calls.too_large, calls.skipped);
+    fmt::print("# {} schedules pad a loop\n", tally.padded);
+    const bool takes_most = summarize(tally.acceptances);
+    if (options.has_contractions && options.count > 10 &&
+        std::cmp_less(tally.padded, options.count / 4)) {
+        fmt::print("# too few were scheduled as contractions\n");
+        return false;
+    }
     if (options.must_cover && !missing.empty()) {
         fmt::print("# never compared: {}\n", fmt::join(missing, ", "));
         return false;
@@ -116,8 +146,8 @@ bool summarize(Tally& tally, const Options& options) {
     // A compiler that refused everything would never be wrong.
     const uint64_t stopped = tally.programs[Verdict::illegal] + tally.programs[Verdict::too_slow];
     const bool is_vacuous =
-        options.count > 20 &&
-        (stopped > options.count / 8 || calls.asserted + calls.too_large > calls.compared / 4);
+        options.count > 20 && (!takes_most || stopped > options.count / 8 ||
+                               calls.asserted + calls.too_large > calls.compared / 4);
     if (is_vacuous) fmt::print("# too much was refused\n");
     return !is_vacuous;
 }
@@ -159,7 +189,8 @@ void report(uint64_t seed, const Trial& trial, const Outcome& outcome, bool shri
 bool run_seeds(const Options& options) {
     Tally tally;
     for (uint64_t seed = options.first; seed < options.first + options.count; ++seed) try {
-            const Trial trial = random_trial(seed, options.calls, options.is_automatic);
+            const auto make = options.has_contractions ? random_contraction_trial : random_trial;
+            const Trial trial = make(seed, options.calls, options.is_automatic);
             const Outcome outcome = check(trial);
             const bool shrinks =
                 outcome.is_bug() && std::cmp_less(tally.bugs, options.most_shrunk.value_or(3));

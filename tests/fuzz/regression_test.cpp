@@ -29,7 +29,8 @@ testing::AssertionResult agrees(std::string_view text, const Shape& output) {
 TEST(Fuzzer, ATrialReadsBackFromItsFile) {
     const std::string path = testing::TempDir() + fmt::format("trial-{}.tw", getpid());
     for (uint64_t seed = 1; seed <= 40; ++seed) {
-        const std::string text = to_string(random_trial(seed, 20, seed % 2 == 0));
+        const std::string text = to_string(
+            (seed % 5 == 0 ? random_contraction_trial : random_trial)(seed, 20, seed % 2 == 0));
         std::ofstream(path) << text;
         EXPECT_EQ(to_string(read_trial(path)), text);
     }

@@ -3,7 +3,7 @@
 #include <ranges>
 
 #include "fuzz/loop_writer.h"
-#include "ir/walk.h"
+#include "fuzz/staging.h"
 
 namespace tilewright::core::fuzz {
 namespace {
@@ -14,24 +14,11 @@ int definitions(const Stage& stage) {
     return 1 + static_cast<int>(stage.updates.size());
 }
 
-/// The other arrays that a definition reads.
-std::vector<Symbol> sources(const Stage& stage, int definition) {
-    std::vector<Symbol> names;
-    for (const Expr& part :
-         definition == 0 ? std::vector{stage.value} : stage.updates[definition - 1].expressions()) {
-        for (const Expr& call : find_all(part, Op::Call)) {
-            if (call->name != stage.name) names.push_back(call->name);
-        }
-    }
-    return names;
-}
-
 class ScheduleWriter {
 public:
-    ScheduleWriter(const Program& program, bool is_strict, Random& random)
-        : draft_(program, is_strict, random), random_(random) {}
+    ScheduleWriter(Draft& draft, Random& random) : draft_(draft), random_(random) {}
 
-    Directives write() && {
+    void write() {
         for (int i = random_.pick({0, 0, 0, 0, 0, 0, 1, 1, 2}); i > 0; --i) wrap();
         for (int i = random_.pick({0, 1, 1, 2}); i > 0; --i) rfactor();
         for (const Stage& stage : std::views::reverse(draft_.program().stages)) schedule(stage);
@@ -39,7 +26,11 @@ public:
             tune_storage(*stage);
             tune_traffic(*stage);
         }
-        return draft_.directives();
+        const int percent = random_.pick({0, 0, 25, 60});
+        for (const Stage* stage : stored_) {
+            for (int i = 0; i < definitions(*stage); ++i)
+                stage_operands(draft_, random_, *stage, i, percent);
+        }
     }
 
 private:
@@ -226,7 +217,7 @@ private:
         }
     }
 
-    Draft draft_;
+    Draft& draft_;
     Random& random_;
     std::vector<Level> levels_;
     std::vector<const Stage*> stored_;
@@ -235,8 +226,8 @@ private:
 
 }  // namespace
 
-Directives random_schedule(const Program& program, bool is_strict, Random& random) {
-    return ScheduleWriter(program, is_strict, random).write();
+void write_random_schedule(Draft& draft, Random& random) {
+    ScheduleWriter(draft, random).write();
 }
 
 }  // namespace tilewright::core::fuzz

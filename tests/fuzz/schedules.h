@@ -1,13 +1,10 @@
 #pragma once
 
-#include "fuzz/random.h"
-#include "program/program.h"
-#include "schedule/directive.h"
+#include "fuzz/draft.h"
 
 namespace tilewright::core::fuzz {
 
-/// Directives for `program`, which are nearly always legal. With `is_strict`, floats keep their
-/// order.
-Directives random_schedule(const Program& program, bool is_strict, Random& random);
+/// Gives any program random directives of every kind.
+void write_random_schedule(Draft& draft, Random& random);
 
 }  // namespace tilewright::core::fuzz

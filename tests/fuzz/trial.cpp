@@ -6,7 +6,9 @@
 #include <sstream>
 
 #include "fuzz/automatic.h"
+#include "fuzz/contractions.h"
 #include "fuzz/pipelines.h"
+#include "fuzz/register_tiles.h"
 #include "fuzz/schedules.h"
 #include "support/error.h"
 
@@ -15,6 +17,8 @@ namespace {
 
 /// Calls grow through this many sizes.
 constexpr int size_steps = 20;
+/// In the output of a contraction.
+constexpr int most_tensor_points = 2000;
 
 int random_extent(Random& random, int most) {
     if (random.percent(2)) return 0;
@@ -49,14 +53,37 @@ Target random_target(Random& random) {
     return random.percent(20) ? target.with_feature(Target::StrictFloat) : target;
 }
 
+/// Of at most `points` points, with sides that end just past or short of a register tile.
+Shape random_tensor(Random& random, int rank, int points) {
+    Shape shape;
+    for (int left = rank; left > 0; --left) {
+        const int wanted = random.pick({2, 3, 5, 7, 9, 12, 13, 16, 17, 25, 31, 33, 49, 67, 130});
+        const int most = std::max(points / left, 1);
+        const int extent = random.percent(2)    ? 0
+                           : random.percent(10) ? 1
+                           : wanted <= most     ? wanted
+                                                : random.between(1, most);
+        shape.push_back({random.percent(80) ? 0 : random.between(-9, 9), extent});
+        points /= std::max(extent, 1);
+    }
+    if (random.percent(40)) random.shuffle(shape);
+    return shape;
+}
+
+void write_schedule(Trial& trial, void (*write)(Draft&, Random&), Random& random) {
+    Draft draft(trial.source.program, trial.target.has_feature(Target::StrictFloat), random);
+    write(draft, random);
+    trial.source.directives = draft.directives();
+    trial.acceptances = draft.acceptances();
+}
+
 }  // namespace
 
 Trial random_trial(uint64_t seed, int calls, bool is_automatic) {
     Random random(seed);
     Trial trial{parse_text(random_pipeline(random), "fuzz.tw"), {}, random_target(random)};
     const Program& program = trial.source.program;
-    const bool is_strict = trial.target.has_feature(Target::StrictFloat);
-    if (random.percent(82)) trial.source.directives = random_schedule(program, is_strict, random);
+    if (random.percent(82)) write_schedule(trial, write_random_schedule, random);
     if (random.percent(50)) trial.layout_seed = random.bits();
     if (random.percent(60)) trial.cache_bytes = random.pick({16, 16, 256, 4096});
     trial.compares_refusals = random.percent(10);
@@ -77,6 +104,34 @@ Trial random_trial(uint64_t seed, int calls, bool is_automatic) {
     return trial;
 }
 
+Trial random_contraction_trial(uint64_t seed, int calls, bool is_automatic) {
+    Random random(seed);
+    Trial trial{parse_text(random_contraction(random), "fuzz.tw"), {}, random_target(random)};
+    if (!is_automatic) write_schedule(trial, write_register_tiles, random);
+    // Only the autoscheduler reorders terms, and with other inputs padding must not leak a NaN.
+    trial.has_exact_inputs =
+        is_automatic ? !trial.target.has_feature(Target::StrictFloat) : random.percent(30);
+    if (random.percent(30)) trial.layout_seed = random.bits();
+    if (random.percent(50)) trial.cache_bytes = random.pick({256, 4096, 16384});
+    trial.compares_refusals = random.percent(10);
+    if (is_automatic) {
+        trial.cores = random.pick({1, 2, 3, 8, 24});
+        if (random.percent(15)) trial.finalist = random.between(1, 5);
+        trial.weighs_loops = random.percent(20);
+    }
+    const int rank = trial.source.program.outputs()[0]->rank();
+    for (int call = 1; call <= calls; ++call) {
+        const int points = 1 + (most_tensor_points * call * call / (calls * calls));
+        Shape shape = random_tensor(random, rank, points);
+        if (call == calls && random.percent(10)) {
+            Estimate& side = shape[random.between(0, rank - 1)];
+            side.min = random.pick({INT32_MIN, INT32_MAX - side.extent});
+        }
+        trial.calls.push_back({shape, random.bits()});
+    }
+    return trial;
+}
+
 std::string to_string(const Trial& trial) {
     std::string text =
         fmt::format("#! target {}\n#! layout {}\n", trial.target.to_string(), trial.layout_seed);
@@ -85,6 +140,7 @@ std::string to_string(const Trial& trial) {
     if (trial.cores != 0) text += fmt::format("#! cores {}\n", trial.cores);
     if (trial.finalist != 0) text += fmt::format("#! finalist {}\n", trial.finalist);
     if (trial.weighs_loops) text += "#! weighs\n";
+    if (trial.has_exact_inputs) text += "#! exact\n";
     for (const Call& call : trial.calls) {
         text += fmt::format("#! call {}", call.seed);
         for (const auto& [min, extent] : call.output) text += fmt::format("  {} {}", min, extent);
@@ -108,6 +164,7 @@ Trial read_trial(const std::string& path) {
         if (word == "cores") words >> trial.cores;
         if (word == "finalist") words >> trial.finalist;
         if (word == "weighs") trial.weighs_loops = true;
+        if (word == "exact") trial.has_exact_inputs = true;
         if (word == "call") {
             Call& call = trial.calls.emplace_back();
             words >> call.seed;

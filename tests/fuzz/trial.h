@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fuzz/draft.h"
 #include "fuzz/guarded_buffer.h"
 #include "text/text.h"
 #include "tilewright/target.h"
@@ -31,12 +32,19 @@ struct Trial {
     int finalist = 0;
     /// Whether a small parallel loop may stay on one thread, as it does for users.
     bool weighs_loops = false;
+    /// Whether float inputs hold small whole numbers, whose sums are the same in any order.
+    bool has_exact_inputs = false;
+    /// From the making of the schedule. A file does not hold these.
+    Acceptances acceptances = {};
 
     bool is_automatic() const { return source.directives.empty() || source.autoschedule; }
 };
 
 /// With `is_automatic`, the autoscheduler has a part in every schedule.
 Trial random_trial(uint64_t seed, int calls = 20, bool is_automatic = false);
+
+/// The same for a product, a convolution or a pooling.
+Trial random_contraction_trial(uint64_t seed, int calls, bool is_automatic);
 
 /// A `.tw` file, with the rest of the trial in comments.
 std::string to_string(const Trial& trial);
