@@ -110,6 +110,8 @@ public:
         owner_.reset(memory, [release](void* p) { release ? release(p) : std::free(p); });
         std::align(alignment, 1, memory, room);
         raw_.host = static_cast<uint8_t*>(memory) - (raw_.begin_offset() * type().bytes());
+        // The other bits mark elements that a pipeline has seen as a constant input.
+        raw_.flags &= halide_buffer_flag_host_dirty | halide_buffer_flag_device_dirty;
     }
     void deallocate() {
         owner_.reset();

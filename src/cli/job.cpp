@@ -8,6 +8,7 @@
 #include "cli/options.h"
 #include "driver/lowering.h"
 #include "runtime/buffers.h"
+#include "runtime/kept.h"
 #include "support/error.h"
 
 namespace tilewright::core {
@@ -154,6 +155,7 @@ Job prepare_job(const Program& program, const Executable& executable, const Requ
     for (size_t i = 0; i < regions.size(); ++i) {
         if (constrains_stride(program.inputs[i]))
             job.inputs[i] = with_strides(program.inputs[i], job.inputs[i], needed[i]);
+        job.inputs[i].raw_buffer()->flags = runtime::new_edition() << runtime::edition_shift;
     }
     for (size_t i = 0; i < requests.size(); ++i) {
         JobOutput& output = job.outputs[i];

@@ -4,6 +4,7 @@
 
 #include "driver/failures.h"
 #include "machine/target_support.h"
+#include "runtime/kept.h"
 #include "runtime/library/description.h"
 
 namespace tilewright::core {
@@ -72,7 +73,9 @@ Word constant_buffer(const Array& input, const ConstantInput& constant) {
     for (const tw_dimension& dim : constant.shape)
         append<tw_dimension>(shape, halves(dim.min, dim.extent), halves(dim.stride, 0));
     Words words;
-    append<tw_buffer>(words, number(0), number(0), Word{constant.elements}, number(0),
+    // With an edition from the start, the descriptor is never written.
+    const Word flags = number(int64_t{1} << runtime::edition_shift);
+    append<tw_buffer>(words, number(0), number(0), Word{constant.elements}, flags,
                       halves(type_bits(input.type), input.rank()), pointer_to(std::move(shape)),
                       number(0));
     return pointer_to(std::move(words));

@@ -13,6 +13,7 @@
 #include "driver/executable.h"
 #include "driver/lowering.h"
 #include "runtime/buffers.h"
+#include "runtime/kept.h"
 #include "support/error.h"
 
 namespace tilewright::core {
@@ -137,6 +138,10 @@ std::span<uint8_t> SampleArray::memory(const Array& owner) {
     return {memory_.get(), size};
 }
 
+void SampleArray::start_edition() {
+    raw_.flags = runtime::new_edition() << runtime::edition_shift;
+}
+
 SampleCall::SampleCall(const Program& program, KnownArguments known, bool is_small)
     : program_(program), known_(std::move(known)), owners_(buffer_arrays(program)) {
     known_.inputs.resize(program.inputs.size());
@@ -252,6 +257,7 @@ void SampleCall::allocate() {
         } else {
             array.borrow(given->host);
         }
+        array.start_edition();
     }
     clear_outputs();
 }

@@ -30,6 +30,8 @@ public:
     std::span<uint8_t> memory(const Array& owner);
     /// Uses elements of the same shape that belong to the caller.
     void borrow(uint8_t* host) { raw_.host = host; }
+    /// Says that the elements stay as they are from now on, so that copies of them may be kept.
+    void start_edition();
 
 private:
     /// In elements, how far it reaches below and above its first.

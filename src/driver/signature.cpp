@@ -194,8 +194,7 @@ struct halide_buffer_t;
 struct halide_filter_metadata_t;
 
 {1}
-/* Drops what every function keeps of its constant inputs. Call it before other elements are passed
- * at the same address. */
+/* Frees what every function keeps of its constant inputs, so that later calls read them again. */
 #ifndef TILEWRIGHT_FORGET_CONSTANTS
 #define TILEWRIGHT_FORGET_CONSTANTS
 #ifdef __cplusplus

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <new>
 
+#include "runtime/clock.h"
 #include "runtime/generated.h"
 #include "runtime/scratch.h"
 
@@ -78,6 +79,18 @@ KeptCopy* new_copy(int64_t words, int64_t bytes) {
 
 }  // namespace
 
+uint64_t new_edition() {
+    // A process may hold several runtimes, which see the same descriptors. So editions follow the
+    // clock, in steps that are shorter than the call which takes one.
+    constexpr int64_t step_nanoseconds = 8;
+    static constinit std::atomic<uint64_t> latest = 0;
+    const uint64_t steps = monotonic_nanoseconds() / step_nanoseconds;
+    for (uint64_t before = latest.load();;) {
+        const uint64_t edition = std::max(before + 1, steps);
+        if (latest.compare_exchange_weak(before, edition)) return edition;
+    }
+}
+
 void close_slot(void* slot) {
     auto* shelf = static_cast<Shelf*>(slot);
     if (shelf == nullptr) return;
@@ -86,6 +99,23 @@ void close_slot(void* slot) {
 }
 
 }  // namespace tilewright::runtime
+
+uint64_t tw_kept_edition(const tw_buffer* buffer) {
+    using namespace tilewright::runtime;
+    const uint64_t edition = buffer->flags >> edition_shift;
+    return edition != 0 ? edition : new_edition();
+}
+
+uint64_t tw_library_kept_edition(tw_buffer* buffer) {
+    using namespace tilewright::runtime;
+    // Other threads may be passing the same descriptor.
+    const std::atomic_ref flags(buffer->flags);
+    uint64_t seen = flags.load();
+    if (seen >> edition_shift == 0)
+        flags.compare_exchange_strong(seen, seen | (new_edition() << edition_shift));
+    const uint64_t edition = flags.load() >> edition_shift;
+    return edition != 0 ? edition : new_edition();
+}
 
 void* tw_kept_find(void** slot, const uint64_t* key, int64_t words) {
     using namespace tilewright::runtime;

@@ -7,11 +7,17 @@
 
 #include <cstdint>
 
+#include "tilewright/runtime.h"
+
 namespace tilewright::runtime {
 
 /// The bits of a buffer's `flags` from this one up are its edition, which is part of each key.
 /// Within one edition, a constant input with the same address and shape has the same elements.
+/// Edition 0 promises nothing.
 constexpr int edition_shift = 8;
+
+/// Not 0, and never given before.
+uint64_t new_edition();
 
 /// Frees what a slot holds, once its code can run no more.
 void close_slot(void* slot);
@@ -19,6 +25,12 @@ void close_slot(void* slot);
 }  // namespace tilewright::runtime
 
 extern "C" {
+
+/// The buffer's edition, or a new one each time if it has none.
+uint64_t tw_kept_edition(const tw_buffer* buffer);
+/// What a library calls instead. It writes a new edition into the caller's descriptor, so that the
+/// same descriptor is known again and a fresh one is not, wherever its elements lie.
+uint64_t tw_library_kept_edition(tw_buffer* buffer);
 
 /// The slot's copy if it has this key, or null. All keys of one slot have the same length.
 void* tw_kept_find(void** slot, const uint64_t* key, int64_t words);

@@ -110,6 +110,35 @@ TEST_F(Libraries, RunOnAnyStrides) {
     }
 }
 
+TEST_F(Libraries, KeepWhatTheyMakeOfAConstantInputForTheSameDescriptor) {
+    compile("f", {source_of(R"(constant input w: i32[x]
+param gain: i32
+scaled(x) = w(x) * gain
+output o(x) = scaled(x) + 1
+schedule
+  scaled.compute_root()
+)")});
+    EXPECT_EQ(run_c(R"c(int main(void) {
+        int32_t weights[] = {1, 2, 3, 4}, result[2];
+        halide_dimension_t dense[] = {{0, 2, 1, 0}}, stepped[] = {{0, 2, 2, 0}};
+        halide_buffer_t w = over(weights, 0, 32, 1, dense), o = over(result, 0, 32, 1, dense);
+        CHECK(f(&w, 10, &o) == 0 && result[1] == 21);
+        weights[1] = 5;
+        CHECK(f(&w, 10, &o) == 0 && result[1] == 21);
+        w = over(weights, 0, 32, 1, dense);
+        CHECK(f(&w, 10, &o) == 0 && result[1] == 51);
+        CHECK(f(&w, 100, &o) == 0 && result[1] == 501);
+        weights[1] = 6;
+        tw_forget_constants();
+        CHECK(f(&w, 100, &o) == 0 && result[1] == 601);
+        w.host += 2 * sizeof(int32_t);
+        CHECK(f(&w, 100, &o) == 0 && result[1] == 401);
+        w.host = (uint8_t*)weights, w.dim = stepped;
+        CHECK(f(&w, 100, &o) == 0 && result[1] == 301);
+    })c"),
+              "");
+}
+
 TEST_F(Libraries, ReturnACodeAndAMessageForBadArguments) {
     compile("f", {source_of(blur + in_strips)});
     const std::string printed = run_c(blur_prelude + R"c(

@@ -411,6 +411,7 @@ TEST(Refuse, BadStatements) {
         {
             {"# nothing\n", "", "no output"},
             {"inptu a: u8[x]", ":1:1", "did you mean `input`?"},
+            {"constant a: u8[x]", ":1:10", "constant input weights"},
             {"input a: float[x]", ":1:10", "the choices are: bool, u8"},
             {"input a: u8(x)", ":1:12", "expected `[`, found `(`"},
             {"f = 1", ":1:3", "f(x, y) = ..."},

@@ -32,8 +32,8 @@ void expect_same(const Update& a, const Update& b) {
 }
 
 void expect_same(const Array& a, const Array& b) {
-    EXPECT_TRUE(std::tie(a.name, a.type, a.axes, a.estimates) ==
-                std::tie(b.name, b.type, b.axes, b.estimates))
+    EXPECT_TRUE(std::tie(a.name, a.type, a.axes, a.estimates, a.is_constant) ==
+                std::tie(b.name, b.type, b.axes, b.estimates, b.is_constant))
         << a.name.str();
     expect_same(a.constraints, b.constraints);
 }
@@ -91,7 +91,7 @@ Expr operate(std::string_view sign, const Expr& a, const Expr& b) {
 
 TEST(Print, GivesBackWellWrittenText) {
     const std::string text = R"(input a: u8[x, y]
-input s: f64[]
+constant input s: f64[]
 param gain: f32 = 1.5
 param n: u64
 brackets(x, y) = (x + y) * x - (y - x) - x / (y * 2) + (x << 1 & y)

@@ -39,6 +39,7 @@ llvm::orc::SymbolMap runtime_symbols(llvm::orc::LLJIT& jit, void** kept_slots) {
     add("tw_scratch_acquire", tw_scratch_acquire);
     add("tw_scratch_release", tw_scratch_release);
     add("tw_scratch_release_all", tw_scratch_release_all);
+    add("tw_kept_edition", tw_kept_edition);
     add("tw_kept_find", tw_kept_find);
     add("tw_kept_create", tw_kept_create);
     add("tw_kept_publish", tw_kept_publish);

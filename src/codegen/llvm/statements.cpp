@@ -7,7 +7,6 @@
 #include "codegen/llvm/backend.h"
 #include "codegen/llvm/values.h"
 #include "codegen/llvm/x86.h"
-#include "runtime/kept.h"
 #include "support/error.h"
 
 namespace tilewright::core {
@@ -411,8 +410,9 @@ Value* read_argument(llvm::IRBuilder<>& b, const LoopProgram& program, const Exp
 
         Value* buffer = read(b.getPtrTy(), entry->getArg(0), i * sizeof(void*));
         if (leaf->op == Op::Var) {
-            return b.CreateLShr(read(b.getInt64Ty(), buffer, offsetof(tw_buffer, flags)),
-                                runtime::edition_shift);
+            return b.CreateCall(entry->getParent()->getOrInsertFunction(
+                                    "tw_kept_edition", b.getInt64Ty(), b.getPtrTy()),
+                                {buffer});
         }
         if (leaf->op == Op::Address) return read(b.getPtrTy(), buffer, offsetof(tw_buffer, host));
         const auto field = [&](size_t dimension, size_t offset) {

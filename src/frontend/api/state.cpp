@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "frontend/api/pipeline_cache.h"
+#include "runtime/kept.h"
 
 namespace tilewright::detail {
 namespace {
@@ -133,7 +134,7 @@ void InputState::set_buffer(Buffer<> next) const {
     // The old buffer's owner is released outside the lock.
     const std::scoped_lock lock(mutex_);
     std::swap(buffer_, next);
-    edition_ = next_serial();
+    edition_ = runtime::new_edition();
 }
 
 ArrayState::~ArrayState() = default;

@@ -151,7 +151,7 @@ struct InputState : ArrayState {
     /// One thread may set another buffer while a second runs a pipeline on its copy of this.
     Buffer<> buffer() const;
     void set_buffer(Buffer<> next) const;
-    /// A new serial from each `set_buffer`. Read it after `buffer`, so that it is no older.
+    /// Another after each `set_buffer`. Read it after `buffer`, so that it is no older.
     uint64_t edition() const { return edition_; }
 
     /// Of a Buffer, whose own shape is the best estimate.
