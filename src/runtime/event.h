@@ -7,7 +7,8 @@
 #include <atomic>
 #include <climits>
 #include <cstdint>
-#include <ctime>
+
+#include "runtime/clock.h"
 
 namespace tilewright::runtime {
 
@@ -36,12 +37,6 @@ private:
     static constexpr int64_t spin_nanoseconds = 50'000;
     static constexpr int polls_per_clock_read = 32;
 
-    static int64_t nanoseconds() {
-        timespec now{};
-        clock_gettime(CLOCK_MONOTONIC, &now);
-        return (now.tv_sec * int64_t{1'000'000'000}) + now.tv_nsec;
-    }
-
     static void relax() {
 #if defined(__x86_64__)
         __builtin_ia32_pause();
@@ -53,13 +48,13 @@ private:
     template <typename Condition>
     static bool spin(Condition holds) {
         if (holds()) return true;
-        const int64_t deadline = nanoseconds() + spin_nanoseconds;
+        const int64_t deadline = monotonic_nanoseconds() + spin_nanoseconds;
         do {
             for (int poll = 0; poll < polls_per_clock_read; ++poll) {
                 if (holds()) return true;
                 relax();
             }
-        } while (nanoseconds() < deadline);
+        } while (monotonic_nanoseconds() < deadline);
         return false;
     }
 

@@ -2,7 +2,9 @@
 //
 // A running loop sits in one of a fixed set of slots, where idle threads find and join it. Its
 // owner claims iterations too and waits only for those that others have begun, so a loop finishes
-// even when nobody helps. No state has a destructor, which lets workers sleep through `exit`.
+// even when nobody helps. Each thread starts on the same contiguous share of every loop, whose data
+// its core's cache may hold from the last call, and takes from the other shares only afterwards.
+// No state has a destructor, which lets workers sleep through `exit`.
 #include <pthread.h>
 #include <sched.h>
 
@@ -13,7 +15,9 @@
 #include <cstdlib>
 #include <cstring>
 #include <new>
+#include <span>
 
+#include "runtime/clock.h"
 #include "runtime/event.h"
 #include "runtime/generated.h"
 #include "tilewright/runtime.h"
@@ -26,11 +30,23 @@ constexpr size_t min_stack_bytes = size_t{8} << 20;
 /// A loop is claimed in about this many pieces per thread, or one iteration at a time if it is
 /// shorter. The last piece then unbalances the threads by under 2%.
 constexpr int64_t claims_per_thread = 64;
+/// Further threads start on a share together.
+constexpr int max_shares = 64;
+/// Reading the affinity mask is a system call, which takes as long as the rest of a short loop's
+/// overhead. So a thread's loops go by one reading for this long.
+constexpr int64_t affinity_nanoseconds = 100'000;
 
 /// What an outermost loop may use. The loops inside it share this.
-struct Team {
+struct alignas(64) Team {
     cpu_set_t cpus;
     int threads;
+};
+
+/// The iterations that are left of one thread's part of a loop.
+struct alignas(64) Share {
+    /// Accessed atomically. An `atomic` would make each loop initialise the shares that it lacks.
+    uint64_t next;
+    uint64_t end;
 };
 
 /// Where a thread stands among nested loops.
@@ -45,7 +61,6 @@ struct alignas(64) Loop {
 
     std::atomic<uint32_t> state = 0;
     std::atomic<int> status = 0;
-    std::atomic<uint64_t> next = 0;
     // Atomic because threads look at these two before they join.
     std::atomic<const Team*> team = nullptr;
     std::atomic<int> depth = 0;
@@ -54,7 +69,7 @@ struct alignas(64) Loop {
     tw_task task = nullptr;
     void* closure = nullptr;
     int64_t min = 0;
-    uint64_t extent = 0;
+    std::span<Share> shares;
 };
 
 struct Pool {
@@ -76,6 +91,12 @@ struct Pool {
 
 constinit Pool pool;
 constinit thread_local Nesting nesting;
+/// The share on which this thread starts: 0 for a caller, and one of its own for each worker.
+constinit thread_local unsigned home_share = 0;
+/// Written only when it changes, so that it stays in the workers' caches.
+constinit thread_local Team own_team = {};
+constinit thread_local int64_t affinity_expires = 0;
+constinit thread_local int allowed_cpus = 0;
 constinit std::atomic<int> chosen_threads = 0;
 
 /// 0 where the variable is unset or invalid.
@@ -97,17 +118,25 @@ int threads_in(const char* variable) {
     return 0;
 }
 
-Team current_team() {
-    Team team{};
+void read_affinity() {
+    cpu_set_t cpus{};
     // This fails only on a machine with more CPUs than the set can name.
-    if (sched_getaffinity(0, sizeof team.cpus, &team.cpus) != 0) {
-        std::memset(&team.cpus, 0xff, sizeof team.cpus);
-    }
-    int requested = chosen_threads.load(std::memory_order_relaxed);
-    if (requested == 0) requested = threads_in("TILEWRIGHT_NUM_THREADS");
-    if (requested == 0) requested = threads_in("HL_NUM_THREADS");
-    team.threads = requested != 0 ? requested : CPU_COUNT(&team.cpus);
-    return team;
+    if (sched_getaffinity(0, sizeof cpus, &cpus) != 0) std::memset(&cpus, 0xff, sizeof cpus);
+    affinity_expires = monotonic_nanoseconds() + affinity_nanoseconds;
+    if (CPU_EQUAL(&cpus, &own_team.cpus)) return;
+    own_team.cpus = cpus;
+    allowed_cpus = CPU_COUNT(&cpus);
+}
+
+/// Only outside all loops, where no helper is reading it.
+const Team& current_team() {
+    if (monotonic_nanoseconds() >= affinity_expires) read_affinity();
+    int threads = chosen_threads.load(std::memory_order_relaxed);
+    if (threads == 0) threads = threads_in("TILEWRIGHT_NUM_THREADS");
+    if (threads == 0) threads = threads_in("HL_NUM_THREADS");
+    if (threads == 0) threads = allowed_cpus;
+    if (own_team.threads != threads) own_team.threads = threads;
+    return own_team;
 }
 
 uint64_t bit_of(const Loop& loop) {
@@ -121,23 +150,29 @@ int run_range(tw_task task, void* closure, int64_t min, int64_t extent) {
     return 0;
 }
 
+void drain(Loop& loop, Share& share) {
+    const std::atomic_ref next(share.next);
+    while (next.load(std::memory_order_relaxed) < share.end) {
+        uint64_t index = next.fetch_add(loop.chunk, std::memory_order_relaxed);
+        for (const uint64_t end = std::min(index + loop.chunk, share.end); index < end; ++index) {
+            if (loop.status.load(std::memory_order_relaxed) != 0) return;
+            const int status = loop.task(loop.closure, loop.min + index);
+            if (status != 0) loop.status.store(status, std::memory_order_relaxed);
+        }
+    }
+}
+
 /// Runs iterations until none is left to claim, or one fails.
 void drain(Loop& loop) {
     const Nesting outer = nesting;
     nesting = {loop.team.load(), loop.depth.load()};
-    uint64_t index = 0;
-    uint64_t end = 0;
-    while (loop.status.load(std::memory_order_relaxed) == 0) {
-        if (index == end) {
-            index = loop.next.fetch_add(loop.chunk, std::memory_order_relaxed);
-            end = index + loop.chunk;
-        }
-        if (index >= loop.extent) break;
-        const int status = loop.task(loop.closure, loop.min + index++);
-        if (status != 0) loop.status.store(status, std::memory_order_relaxed);
-    }
+    const auto is_open = [&] { return (pool.open.load() & bit_of(loop)) != 0; };
+    const auto count = static_cast<unsigned>(loop.shares.size());
+    // Whoever has been through all the shares closes the loop, and spares the others the search.
+    unsigned done = 0;
+    for (; done < count && is_open(); ++done) drain(loop, loop.shares[(home_share + done) % count]);
     nesting = outer;
-    if ((pool.open.load() & bit_of(loop)) != 0) pool.open.fetch_and(~bit_of(loop));
+    if (done == count && is_open()) pool.open.fetch_and(~bit_of(loop));
 }
 
 void leave(Loop& loop) {
@@ -167,6 +202,7 @@ Loop* join_open(Filter suits) {
 void* work(void* /*unused*/) {
     pthread_setname_np(pthread_self(), "tilewright");
     const int rank = pool.ranked.fetch_add(1);
+    home_share = rank + 1;
     const auto is_wanted = [&] { return rank < pool.wanted.load(); };
     cpu_set_t cpus{};
     while (true) {
@@ -251,15 +287,21 @@ int run_on_team(const Team& team, tw_task task, void* closure, int64_t min, int6
     loop->task = task;
     loop->closure = closure;
     loop->min = min;
-    loop->extent = extent;
+    Share shares[max_shares];
+    const int64_t count = std::min<int64_t>({extent, team.threads, max_shares});
+    // The first shares are the longer ones, since the caller starts first.
+    for (int64_t i = 0; i < count; ++i) {
+        shares[i].next = i == 0 ? 0 : shares[i - 1].end;
+        shares[i].end = shares[i].next + (extent / count) + (i < extent % count ? 1 : 0);
+    }
+    loop->shares = std::span(shares, count);
     loop->chunk = std::clamp<int64_t>(extent / (team.threads * claims_per_thread), 1, 1 << 16);
-    loop->next.store(0, std::memory_order_relaxed);
     loop->status.store(0, std::memory_order_relaxed);
     loop->team.store(&team, std::memory_order_relaxed);
     loop->depth.store(nesting.depth + 1, std::memory_order_relaxed);
-    // Open first: a helper clears that bit, and must not do so before it is set.
-    pool.open.fetch_or(bit_of(*loop));
+    // Joinable first, so that a worker that sees it open is not turned away.
     loop->state.fetch_add(Loop::joinable);
+    pool.open.fetch_or(bit_of(*loop));
     pool.for_workers.notify(std::min<int64_t>(extent, team.threads) - 1);
     if (nesting.depth > 0) pool.for_owners.notify();
 
@@ -277,7 +319,7 @@ int tw_parallel_for(tw_task task, void* closure, int64_t min, int64_t extent) {
     using namespace tilewright::runtime;
     if (extent <= 1) return run_range(task, closure, min, extent);
     if (nesting.team != nullptr) return run_on_team(*nesting.team, task, closure, min, extent);
-    const Team team = current_team();
+    const Team& team = current_team();
     if (team.threads == 1) return run_range(task, closure, min, extent);
     resize_pool(team.threads - 1);
     return run_on_team(team, task, closure, min, extent);
@@ -289,7 +331,9 @@ int tw_serial_for(tw_task task, void* closure, int64_t min, int64_t extent) {
 
 int tw_thread_count() {
     using namespace tilewright::runtime;
-    return nesting.team != nullptr ? nesting.team->threads : current_team().threads;
+    if (nesting.team != nullptr) return nesting.team->threads;
+    read_affinity();
+    return current_team().threads;
 }
 
 int tw_set_thread_count(int count) {

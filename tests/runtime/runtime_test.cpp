@@ -9,6 +9,8 @@
 #include <barrier>
 #include <csignal>
 #include <cstring>
+#include <map>
+#include <mutex>
 #include <set>
 #include <thread>
 #include <vector>
@@ -92,6 +94,56 @@ TEST_F(Pool, OneThreadRunsInOrderOnTheCaller) {
     };
     EXPECT_EQ(parallel_for(0, 1000, task), 0);
     EXPECT_EQ(next, 1000);
+}
+
+TEST_F(Pool, EachThreadStartsOnTheSameShareEveryTime) {
+    std::map<std::thread::id, int64_t> before;
+    for (int round = 0; round < 20; ++round) {
+        std::map<std::thread::id, int64_t> starts;
+        std::mutex mutex;
+        // No thread goes on to take from another's share until all have started.
+        std::barrier all(4);
+        parallel_for(100, 40, [&](int64_t i) {
+            std::unique_lock lock(mutex);
+            const bool is_first = starts.try_emplace(std::this_thread::get_id(), i).second;
+            lock.unlock();
+            if (is_first) all.arrive_and_wait();
+            return 0;
+        });
+        std::set<int64_t> firsts;
+        for (const auto& [thread, first] : starts) firsts.insert(first);
+        EXPECT_EQ(firsts, (std::set<int64_t>{100, 110, 120, 130}));
+        EXPECT_EQ(starts.at(std::this_thread::get_id()), 100);
+        if (round > 0) {
+            EXPECT_EQ(starts, before);
+        }
+        before = starts;
+    }
+}
+
+TEST_F(Pool, OthersTakeOverTheShareOfABusyThread) {
+    std::atomic<int> finished = 0;
+    parallel_for(0, 40, [&](int64_t i) {
+        while (i == 0 && finished < 39) std::this_thread::yield();
+        ++finished;
+        return 0;
+    });
+    EXPECT_EQ(finished, 40);
+}
+
+TEST_F(Pool, NoticesThatTheCallersAffinityHasChanged) {
+    std::jthread([] {
+        on_threads(4, [] {});
+        cpu_set_t one{};
+        CPU_SET(sched_getcpu(), &one);
+        ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
+        usleep(1000);
+        on_threads(4, [&] {
+            cpu_set_t own{};
+            sched_getaffinity(0, sizeof own, &own);
+            EXPECT_TRUE(CPU_EQUAL(&own, &one));
+        });
+    }).join();
 }
 
 TEST_F(Pool, ANestedLoopGetsEveryThreadIncludingTheWaitingCaller) {

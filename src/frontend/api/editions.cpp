@@ -20,7 +20,8 @@ uint64_t LastBuffers::edition_of(const InputState& input, const Buffer<const voi
     // Memory without an owner may have been freed, unless the very same Buffer still views it.
     const bool is_held = last.owner || Access::state(last.buffer) == Access::state(buffer);
     if (!is_held || last.host != host || last.input_edition != input_edition)
-        old = std::exchange(last, {buffer, buffer.owner(), host, input_edition, runtime::new_edition()});
+        old = std::exchange(last,
+                            {buffer, buffer.owner(), host, input_edition, runtime::new_edition()});
     return last.edition;
 }
 
