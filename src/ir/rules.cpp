@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "ir/extrema.h"
 #include "ir/prove.h"
 #include "ir/simplify.h"
 #include "ir/solve.h"
@@ -117,27 +118,10 @@ Expr small_remainder(const Expr& e) {
     return Range{0, *constant_divisor(e) - 1}.contains(e[0]->range) ? e[0] : Expr();
 }
 
-bool covers(Op op, const Expr& winner, const Expr& loser) {
-    return op == Op::Min ? provably_le(winner, loser) : provably_le(loser, winner);
-}
-
 Expr dominant_operand(const Expr& e) {
     if (!is_index_op(e, Op::Min, Op::Max)) return {};
     for (const int side : {0, 1}) {
-        if (covers(e->op, e[side], e[1 - side])) return e[side];
-    }
-    return {};
-}
-
-/// min(min(x + 1, y), x) is min(y, x). This keeps the hull of many reads small.
-Expr dominated_inner_operand(const Expr& e) {
-    if (!is_index_op(e, Op::Min, Op::Max)) return {};
-    for (const int side : {0, 1}) {
-        if (e[side]->op != e->op) continue;
-        for (const int inner : {0, 1}) {
-            if (!covers(e->op, e[1 - side], e[side][inner])) continue;
-            return build(e->op, index_type, {e[side][1 - inner], e[1 - side]});
-        }
+        if (dominates(e->op, e[side], e[1 - side])) return e[side];
     }
     return {};
 }
@@ -153,11 +137,18 @@ Expr shared_terms(const Expr& e) {
     return shared.expr() + build(e->op, index_type, {a.expr(), e[1] - shared.expr()});
 }
 
+/// min(min(x + 1, y), x) is min(y, x). This also keeps the hull of many reads small.
+Expr canonical_nest(const Expr& e) {
+    if (!is_index_op(e, Op::Min, Op::Max)) return {};
+    const Expr canonical = canonical_extremum(e);
+    return canonical == e ? Expr() : canonical;
+}
+
 /// Makes min(8, n - i) and min(n - i, 8) one expression.
 Expr operand_order(const Expr& e) {
     if (!is_index_op(e, Op::Min, Op::Max)) return {};
-    const auto rank = [](const Expr& x) { return std::pair(x->depth, x->hash); };
-    return rank(e[0]) < rank(e[1]) ? make(e->op, index_type, {e[1], e[0]}) : Expr();
+    const Expr ordered = ordered_extremum(e->op, e[0], e[1]);
+    return ordered == e ? Expr() : ordered;
 }
 
 Expr known_comparison(const Expr& e) {
@@ -188,8 +179,8 @@ constexpr Rule rules[] = {
     {"nested-division", nested_division},
     {"small-remainder", small_remainder},
     {"dominant-operand", dominant_operand},
-    {"dominated-inner-operand", dominated_inner_operand},
     {"shared-terms", shared_terms},
+    {"canonical-nest", canonical_nest},
     {"operand-order", operand_order},
     {"known-comparison", known_comparison},
 };

@@ -91,7 +91,8 @@ std::vector<Example> examples() {
         {"small-remainder", raw(Op::Mod, lane, 8), lane},
         {"dominant-operand", raw(Op::Min, x + 1, x), x},
         {"dominant-operand", raw(Op::Max, lane, 0), lane},
-        {"dominated-inner-operand", raw(Op::Min, min(x + 1, y), x), min(x, y)},
+        {"canonical-nest", raw(Op::Min, min(x + 1, y), x), min(x, y)},
+        {"canonical-nest", raw(Op::Max, max(y - x, 8), lane - x), max(max(y, lane) - x, 8)},
         {"shared-terms", raw(Op::Min, y - x, lane - x), min(y, lane) - x},
         {"operand-order", raw(Op::Min, 8, 27 - x), raw(Op::Min, 27 - x, 8)},
         {"known-comparison", raw(Op::Lt, x, x + 1), truth(true)},
@@ -185,6 +186,50 @@ TEST(Simplify, EqualBoundsAreOneExpression) {
     EXPECT_EQ(min(8, 27 - x), min(27 - x, 8));
     EXPECT_EQ(max(x, y), max(y, x));
     EXPECT_EQ((x + y) * 2 - y, y + x + x);
+}
+
+/// The extremum of `operands`, in a random order and grouping.
+Expr random_nest(Op op, std::vector<Expr> operands, Dice& dice) {
+    const auto take = [&] {
+        std::swap(operands[dice.between(0, static_cast<int>(operands.size()) - 1)], operands.back());
+        Expr taken = operands.back();
+        operands.pop_back();
+        return taken;
+    };
+    while (operands.size() > 1) operands.push_back(build(op, index_type, {take(), take()}));
+    return operands.front();
+}
+
+TEST(Simplify, NestsDropWhatIsRepeatedOrDominated) {
+    EXPECT_EQ(min(min(8, 27 - x), min(y, 27 - x)), min(min(y, 8), 27 - x));
+    EXPECT_EQ(min(min(min(x + 2, y), 9), min(x, 12)), min(x, min(9, y)));
+    EXPECT_EQ(max(max(max(lane, y), x), 7), max(x, max(y, 7)));
+    EXPECT_EQ(min(x + min(y - x, 7), min(y + 1, 20)), min(min(x + 7, 20), y));
+}
+
+TEST(Simplify, ANestIsOneExpressionInAnyOrderAndGrouping) {
+    Dice dice(5);
+    for (int i = 0; i < 400; ++i) {
+        const Op op = dice.pick<Op>({Op::Min, Op::Max});
+        std::vector<Expr> operands(dice.between(3, 8));
+        Expr plain;
+        for (Expr& operand : operands) {
+            operand = (dice.between(-1, 2) * x) + (dice.between(-1, 1) * y) +
+                      (dice.between(0, 1) * lane) + dice.between(-9, 9);
+            plain = plain ? raw(op, plain, operand) : operand;
+        }
+        const Expr first = simplify(plain);
+        ASSERT_TRUE(have_equal_values(plain, first));
+        ASSERT_EQ(to_string(simplify(first)), to_string(first));
+        for (int order = 0; order < 6; ++order)
+            ASSERT_EQ(to_string(random_nest(op, operands, dice)), to_string(first));
+    }
+}
+
+TEST(Simplify, AVeryLongNestKeepsItsValue) {
+    Expr plain = x;
+    for (int i = 2; i < 300; ++i) plain = raw(Op::Min, plain, (i * x) - (i * i * y));
+    EXPECT_TRUE(have_equal_values(plain, simplify(plain)));
 }
 
 TEST(Simplify, SubstitutesAllAtOnce) {
