@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "ir/walk.h"
+#include "ir/simplify.h"
 
 namespace tilewright::core {
 namespace {
@@ -96,6 +96,14 @@ Sizes actual_sizes(Program program, const Arguments& arguments) {
     for (Stage& stage : program.stages) std::ranges::fill(stage.estimates, std::nullopt);
     for (Parameter& parameter : program.parameters) parameter.estimate.reset();
     return expected_sizes(program, &arguments);
+}
+
+Rewriter evaluator(const ExprMap& values) {
+    return Rewriter([&values](const Expr& e, std::vector<Expr> args) {
+        const auto known = values.find(e);
+        if (known != values.end()) return known->second;
+        return args.empty() ? e : rebuild(e, std::move(args));
+    });
 }
 
 std::vector<std::vector<double>> steps_of_definitions(const StageGraph& graph, const Sizes& sizes) {

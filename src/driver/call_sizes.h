@@ -50,6 +50,9 @@ bool constrains_stride(const Array& array, std::optional<int> d = {});
 /// The sizes of a call, whatever the estimates are.
 Sizes actual_sizes(Program program, const Arguments& arguments);
 
+/// Puts in the values, which may be added to while it is in use, and simplifies.
+Rewriter evaluator(const ExprMap& values);
+
 /// By node and definition, how many points there are to compute.
 std::vector<std::vector<double>> steps_of_definitions(const StageGraph& graph, const Sizes& sizes);
 

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cmath>
 #include <ranges>
+#include <utility>
 
 #include "autoschedule/autoschedule.h"
 #include "codegen/llvm/backend.h"
@@ -13,6 +14,7 @@
 #include "driver/call_kind.h"
 #include "driver/call_sizes.h"
 #include "driver/column_major.h"
+#include "driver/explain_staging.h"
 #include "driver/failures.h"
 #include "driver/lowering.h"
 #include "driver/sample_call.h"
@@ -73,7 +75,9 @@ public:
 private:
     void add_root(const Stmt& root) {
         const Symbol storage = root.as<Produce>()->stage;
-        const GraphNode& node = graph_[*stage_stored_as(graph_, storage)];
+        const std::optional<int> stage = stage_stored_as(graph_, storage);
+        if (!stage) return copies_.push_back(storage);
+        const GraphNode& node = graph_[*stage];
         const auto has_it = [&](const auto& group) { return is_among(group.stages, node.name()); };
         const auto forecast = std::ranges::find_if(plan_.groups, has_it);
         const size_t index =
@@ -96,9 +100,12 @@ private:
             if (!is_among(group.stages, graph_[id].name()))
                 group.stages.push_back(graph_[id].name());
         });
-        if (is_among(root_names, storage)) return;
-        root_names.push_back(storage);
-        root_groups.push_back(index);
+        copies_.push_back(storage);
+        for (const Symbol name : std::exchange(copies_, {})) {
+            if (is_among(root_names, name)) continue;
+            root_names.push_back(name);
+            root_groups.push_back(index);
+        }
     }
 
     void find_inlined(ExplainedGroup& group) const {
@@ -127,6 +134,8 @@ private:
     const StageGraph& graph_;
     const Plan& plan_;
     std::set<int> stored_;
+    /// Packed copies at the root, which belong to the stage that follows them.
+    std::vector<Symbol> copies_;
 };
 
 /// Runs the loops again and again, and notes the times of the fastest run.
@@ -252,10 +261,11 @@ Explanation explain(const Program& source, const Directives& directives, const T
     const GroupFinder finder(graph, plan, lowered.loops.body);
     result.arrays = list_arrays(lowered.loops, call, program.inputs.size());
     result.groups = finder.groups;
-    add_speed_warnings({graph, build_tree(graph, scheduled.directives), lowered.loops,
-                        compile_module(lowered.loops, target, Artifact::annotated_assembly), sizes,
-                        result.machine},
-                       result.groups);
+    const Tree tree = build_tree(graph, scheduled.directives);
+    const std::string code = compile_module(lowered.loops, target, Artifact::annotated_assembly);
+    const CompilationSteps steps{graph, tree, lowered.loops, code, sizes, result.machine};
+    add_staging(steps, result.groups);
+    add_speed_warnings(steps, result.groups);
     compiling.reset();
     measure_if_possible(program, lowered.loops, finder, call, result);
     return result;

@@ -39,6 +39,25 @@ struct SpeedWarning {
     std::string way_out;
 };
 
+/// What a `pad` came to, or a `pack` with its `hoist`.
+struct ExplainedStaging {
+    /// "f.update(0)".
+    std::string definition;
+    /// What is packed. Empty for padding.
+    Symbol array;
+    std::string text;
+    /// Of one packed copy, unless that depends on data.
+    std::optional<int64_t> bytes;
+    /// Whether the copy lasts from call to call.
+    bool is_kept = false;
+};
+
+/// A stage that is made of constant inputs, and lasts from call to call.
+struct KeptStage {
+    Symbol name;
+    std::optional<int64_t> bytes;
+};
+
 /// A stage at the root, with all that is computed within its loops.
 struct ExplainedGroup {
     /// The stored stages. The root comes first.
@@ -50,6 +69,8 @@ struct ExplainedGroup {
     /// Only the autoscheduler makes one.
     std::optional<GroupForecast> forecast = {};
     std::optional<double> measured_seconds = {};
+    std::vector<ExplainedStaging> staging = {};
+    std::vector<KeptStage> kept = {};
     std::vector<SpeedWarning> warnings = {};
 };
 

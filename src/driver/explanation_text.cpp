@@ -85,6 +85,31 @@ std::string forecast_text(const ExplainedGroup& group) {
                                        100 * forecast.balance));
 }
 
+std::string describe_size(std::optional<int64_t> bytes) {
+    if (!bytes) return "of a size that depends on data";
+    return *bytes < 1000 ? fmt::format("{} bytes", *bytes)
+                         : describe_bytes(static_cast<double>(*bytes));
+}
+
+std::string staging_text(const ExplainedGroup& group) {
+    std::string text;
+    for (const ExplainedStaging& one : group.staging) {
+        if (one.array.empty()) {
+            text += titled("pads", wrapped(fmt::format("`{}`: {}", one.definition, one.text)));
+            continue;
+        }
+        text += titled("packs",
+                       wrapped(fmt::format("`{}` for `{}`, {}{}. {}", one.array, one.definition,
+                                           describe_size(one.bytes),
+                                           one.is_kept ? ", kept between calls" : "", one.text)));
+    }
+    for (const KeptStage& stage : group.kept) {
+        text += titled(
+            "keeps", fmt::format("`{}` between calls, {}", stage.name, describe_size(stage.bytes)));
+    }
+    return text;
+}
+
 std::string group_text(const ExplainedGroup& group, const Explanation& whole) {
     const std::optional<double> predicted =
         group.forecast ? std::optional(group.forecast->seconds) : std::nullopt;
@@ -99,7 +124,7 @@ std::string group_text(const ExplainedGroup& group, const Explanation& whole) {
     };
     std::string text = titled("stores", names(group.stages.begin() + 1, group.stages.end())) +
                        titled("inlines", names(group.inlined.begin(), group.inlined.end())) +
-                       titled("schedule", group.schedule);
+                       titled("schedule", group.schedule) + staging_text(group);
     if (group.forecast) text += titled("reason", wrapped(group.forecast->reason));
     text += titled("time", times);
     if (group.forecast) text += forecast_text(group);
@@ -110,7 +135,8 @@ std::string group_text(const ExplainedGroup& group, const Explanation& whole) {
     return text;
 }
 
-Json or_null(std::optional<double> value) {
+template <typename Number>
+Json or_null(std::optional<Number> value) {
     return value ? Json(*value) : Json();
 }
 
@@ -132,7 +158,21 @@ Json forecast_json(const ExplainedGroup& group) {
             {"balance", forecast.balance}};
 }
 
+Json staging_json(const ExplainedStaging& one) {
+    return {{"kind", one.array.empty() ? "pad" : "pack"},
+            {"stage", one.definition},
+            {"array", one.array.empty() ? Json() : Json(one.array.str())},
+            {"bytes", or_null(one.bytes)},
+            {"is_kept", one.is_kept},
+            {"text", one.text}};
+}
+
 Json group_json(const ExplainedGroup& group) {
+    Json staging = Json::array();
+    for (const ExplainedStaging& one : group.staging) staging.push_back(staging_json(one));
+    Json kept = Json::array();
+    for (const KeptStage& stage : group.kept)
+        kept.push_back({{"stage", stage.name.str()}, {"bytes", or_null(stage.bytes)}});
     Json warnings = Json::array();
     for (const SpeedWarning& warning : group.warnings) {
         warnings.push_back({{"kind", warning.kind},
@@ -147,6 +187,8 @@ Json group_json(const ExplainedGroup& group) {
             {"file", group.where.file},
             {"line", group.where.line},
             {"schedule", group.schedule},
+            {"staging", staging},
+            {"kept", kept},
             {"predicted_seconds", group.forecast ? Json(group.forecast->seconds) : Json()},
             {"measured_seconds", or_null(group.measured_seconds)},
             {"forecast", group.forecast ? forecast_json(group) : Json()},

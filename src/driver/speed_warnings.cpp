@@ -77,11 +77,7 @@ void note_kinds(const Tree& tree, std::vector<std::pair<int, int>> members, Loop
 class TaskCounter {
 public:
     TaskCounter(const Stmt& body, const Sizes& sizes)
-        : values_(sizes.values), evaluate_([this](const Expr& e, std::vector<Expr> args) {
-              const auto known = values_.find(e);
-              if (known != values_.end()) return known->second;
-              return args.empty() ? e : rebuild(e, std::move(args));
-          }) {
+        : values_(sizes.values), evaluate_(evaluator(values_)) {
         count(body);
     }
 

@@ -75,7 +75,7 @@ std::optional<int> LoweringOptions::known_stride(size_t buffer, int dimension) c
 void Lowering::note(StagingNote note) {
     const auto is_same = [&](const StagingNote& other) {
         return other.definition == note.definition && other.array == note.array &&
-               other.text == note.text;
+               other.text == note.text && other.copy == note.copy;
     };
     if (std::ranges::none_of(program.staging_notes, is_same))
         program.staging_notes.push_back(std::move(note));

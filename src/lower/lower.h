@@ -52,6 +52,8 @@ struct StagingNote {
     std::string text;
     /// Of a packed copy: its size, as an index of shapes and parameters.
     Expr bytes = {};
+    /// The name of its storage.
+    Symbol copy = {};
 };
 
 /// Allocations that outlive the call, in one block. They are filled under `if is_stale`, which

@@ -313,7 +313,7 @@ void Packer::describe(const Copy& copy, const Realize& storage) const {
     Expr bytes = index_constant(copy.first->type.bytes());
     for (const Interval& side : largest_box(storage.box, site_.around.first(site_.first_crossed)))
         bytes = bytes * max(side.extent(), 0);
-    lowering_.note({label_, array_.name(), text, bytes});
+    lowering_.note({label_, array_.name(), text, bytes, copy.name});
 }
 
 std::vector<Stmt> Packer::copies() const {

@@ -86,6 +86,54 @@ TEST_F(Explain, TimesEachGroupOfTheUsersSchedule) {
     EXPECT_LE(sum, json["measured_seconds"].get<double>());
 }
 
+TEST_F(Explain, ShowsWhatIsPaddedPackedAndKept) {
+    const std::string product = R"(input a: f32[k, y]
+input b: f32[x, k]
+rdom k(0, 20)
+output f(x, y) = 0.0
+f(x, y) += a(k, y) * b(x, k)
+schedule
+f.update(0).split(x, xo, xi, 8).reorder(xi, k, y, xo).vectorize(xi).pad(xi).pack(b, k))";
+    const auto packing = [](const std::string& text) {
+        const Json json = json_of(text, {"--size", "100x50"});
+        EXPECT_EQ(json["groups"].size(), 1);
+        const Json& group = json["groups"][0];
+        EXPECT_GT(group["measured_seconds"], 0.0);
+        EXPECT_EQ(group["staging"].size(), 2);
+        EXPECT_EQ(group["staging"][0]["kind"], "pad");
+        EXPECT_EQ(group["staging"][1]["kind"], "pack");
+        EXPECT_EQ(group["staging"][1]["stage"], "f.update(0)");
+        EXPECT_EQ(group["staging"][1]["array"], "b");
+        return std::pair<int, bool>(group["staging"][1]["bytes"], group["staging"][1]["is_kept"]);
+    };
+    const std::string hoisted = product + ".hoist_root(b)\n";
+    std::string constant = hoisted;
+    constant.insert(constant.find("input b"), "constant ");
+    EXPECT_EQ(packing(product), std::pair(8 * 4, false));
+    EXPECT_EQ(packing(product + ".hoist(b, f.update(0), xo)"), std::pair(8 * 20 * 4, false));
+    EXPECT_EQ(packing(hoisted), std::pair(104 * 20 * 4, false));
+    EXPECT_EQ(packing(constant), std::pair(104 * 20 * 4, true));
+    EXPECT_THAT(succeed({"explain", "p.tw", "--size", "100x50"}),
+                AllOf(HasSubstr("pads        `f.update(0)`: `xi` always runs 8"),
+                      HasSubstr("packs       `b` for `f.update(0)`, 8.3 kB, kept between calls")));
+}
+
+TEST_F(Explain, ShowsTheStagesThatAreKept) {
+    const Json json = json_of(R"(constant input w: f32[x]
+input a: f32[x]
+g(x) = sqrt(w(x))
+output f(x) = g(x) * a(x)
+schedule
+g.compute_root()
+)",
+                              {"--size", "100"});
+    EXPECT_EQ(json["groups"][0]["kept"], Json::parse(R"([{"stage": "g", "bytes": 400}])"));
+    EXPECT_EQ(json["groups"][0]["measured_seconds"], 0.0);
+    EXPECT_THAT(json["groups"][1]["kept"], IsEmpty());
+    EXPECT_THAT(succeed({"explain", "p.tw", "--size", "100"}),
+                HasSubstr("keeps       `g` between calls, 400 bytes"));
+}
+
 TEST_F(Explain, OnlyPredictsForAnotherMachine) {
     const Json json = json_of(blur, {"--machine", "server-64-avx512", "--size", "8000x8000"});
     EXPECT_EQ(json["target"], "x86-64-linux-avx512_vbmi");

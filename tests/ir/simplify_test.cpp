@@ -191,7 +191,8 @@ TEST(Simplify, EqualBoundsAreOneExpression) {
 /// The extremum of `operands`, in a random order and grouping.
 Expr random_nest(Op op, std::vector<Expr> operands, Dice& dice) {
     const auto take = [&] {
-        std::swap(operands[dice.between(0, static_cast<int>(operands.size()) - 1)], operands.back());
+        std::swap(operands[dice.between(0, static_cast<int>(operands.size()) - 1)],
+                  operands.back());
         Expr taken = operands.back();
         operands.pop_back();
         return taken;

@@ -1,6 +1,7 @@
 """Constant inputs. A test sees that a copy was kept by changing the elements behind its back."""
 
 import gc
+import json
 import weakref
 
 import numpy as np
@@ -50,3 +51,10 @@ def test_the_last_array_is_released_with_the_code():
     del array, function
     gc.collect()
     assert held() is None
+
+
+def test_explain_says_what_is_kept():
+    out = doubling()[0]
+    assert "`doubled` between calls, 40 bytes" in out.explain([10])
+    groups = json.loads(out.explain_json([10]))["groups"]
+    assert [group["kept"] for group in groups] == [[{"stage": "doubled", "bytes": 40}], []]
