@@ -94,11 +94,11 @@ private:
         group.where = source_of(graph_, node);
         for_each_stmt(root, [&](const Stmt& stmt) {
             const auto* produce = stmt.as<Produce>();
-            if (produce == nullptr) return;
-            const int id = *stage_stored_as(graph_, produce->stage);
-            stored_.insert(id);
-            if (!is_among(group.stages, graph_[id].name()))
-                group.stages.push_back(graph_[id].name());
+            const auto id = produce ? stage_stored_as(graph_, produce->stage) : std::nullopt;
+            if (!id) return;
+            stored_.insert(*id);
+            if (!is_among(group.stages, graph_[*id].name()))
+                group.stages.push_back(graph_[*id].name());
         });
         copies_.push_back(storage);
         for (const Symbol name : std::exchange(copies_, {})) {

@@ -294,7 +294,7 @@ TEST(Verifier, CatchesMalformedLoops) {
     };
     const auto verifying = [&](const Stmt& stmt, Form form) {
         const Block body{{Allocate{name, Int(32), index_constant(8)}, stmt}};
-        return [=] { verify({{}, {}, {}, 1, body, {}, {}}, form, "some-pass"); };
+        return [=] { verify({{}, {}, {}, 1, body, {}, {}, {}, {}}, form, "some-pass"); };
     };
 
     struct Case {
