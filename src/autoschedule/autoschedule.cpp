@@ -78,9 +78,9 @@ struct Candidate {
 class Search {
 public:
     Search(const StageGraph& graph, const Sizes& sizes, const Machine& machine,
-           const Directives& given)
+           const Directives& given, size_t contraction_rank = 0)
         : sizes_(sizes), machine_(machine) {
-        const Directives settled = with_contractions(graph, given);
+        const Directives settled = with_contractions(graph, given, contraction_rank);
         const StageGraph& users = programs_.emplace_back(graph, settled).graph();
         given_ = complete(settled, graph.program(), users);
         factoring_ = factor_reductions(users, sizes, machine, settled_by(given_, users));
@@ -102,6 +102,8 @@ public:
     }
 
     Plan best() const { return plan(*best_, best_->groupings.front()); }
+
+    bool has_contractions() const { return !contractions_.empty(); }
 
     std::vector<Plan> finalists(size_t count) {
         const Candidate& chosen = *best_;
@@ -132,7 +134,7 @@ public:
 
 private:
     /// Contractions are scheduled first, and the search takes their directives as it does a user's.
-    Directives with_contractions(const StageGraph& graph, Directives given) {
+    Directives with_contractions(const StageGraph& graph, Directives given, size_t rank) {
         const Extended extended(graph, given);
         const StageGraph& users = extended.graph();
         const auto has_updates = [](const Stage& stage) { return !stage.updates.empty(); };
@@ -143,7 +145,7 @@ private:
         is_tailored_ = has_products(contractions);
         NameSupply names = names_unused_by(users.program());
         for (const Contraction& contraction : contractions) {
-            auto plan = schedule_contraction({users, machine_, contraction, names});
+            auto plan = schedule_contraction({users, machine_, contraction, names, rank});
             if (!plan) continue;
             std::ranges::move(plan->directives, std::back_inserter(given));
             contractions_.push_back(std::move(plan->forecast));
@@ -244,7 +246,22 @@ Plan autoschedule(const StageGraph& graph, const Sizes& sizes, const Machine& ma
 
 std::vector<Plan> finalists(const StageGraph& graph, const Sizes& sizes, const Machine& machine,
                             int count, const Directives& given) {
-    return Search(graph, sizes, machine, given).finalists(std::max(count, 1));
+    Search search(graph, sizes, machine, given);
+    std::vector<Plan> plans = search.finalists(std::max(count, 1));
+    if (!search.has_contractions()) return plans;
+    Directives last = plans.front().directives;
+    for (int rank = 1; rank < count; ++rank) {
+        Plan next = Search(graph, sizes, machine, given, rank).best();
+        if (std::ranges::equal(next.directives, last, {}, &Directive::action, &Directive::action))
+            break;
+        last = next.directives;
+        const auto place = std::find_if(plans.begin() + 1, plans.end(), [&](const Plan& plan) {
+            return plan.seconds > next.seconds;
+        });
+        plans.insert(place, std::move(next));
+    }
+    plans.resize(std::min<size_t>(plans.size(), std::max(count, 1)));
+    return plans;
 }
 
 }  // namespace tilewright::core

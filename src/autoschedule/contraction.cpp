@@ -140,8 +140,7 @@ private:
         factor.element_bytes = read->type.bytes();
         factor.bytes = stages_[id].points() * factor.element_bytes;
         factor.is_constant = is_constant_[id];
-        factor.row_bytes = factor.element_bytes;
-        if (!read->args.empty()) factor.row_bytes *= stages_[id].shape.extents.front();
+        factor.extents = stages_[id].shape.extents;
         factor.is_open = can_vanish(id) && graph_[id].updates.empty();
         const auto reads_it = [&](const Expr& e) { return e->name == graph_[id].name(); };
         factor.is_movable = is_private && factor.is_open && stages_[id].nodes <= most_moved_nodes &&

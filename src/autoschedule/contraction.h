@@ -19,8 +19,7 @@ struct Factor {
     double bytes = 0;
     /// Whether it follows from constant inputs alone, so that a copy of it lasts.
     bool is_constant = false;
-    /// One row of its first dimension.
-    double row_bytes = 0;
+    std::vector<double> extents = {};
     /// Whether it is a stage that is still to be placed.
     bool is_open = false;
     /// Whether it also has no other reader, and is cheap enough to compute for each task.
@@ -41,6 +40,7 @@ struct Factor {
     /// By axis of the update. Those that it does not use are absent.
     std::map<int, Step> steps = {};
 
+    double row_bytes() const { return element_bytes * (extents.empty() ? 1 : extents.front()); }
     /// Whether it moves within a short aligned run of the axis.
     bool follows(int axis) const { return steps.contains(axis) && steps.at(axis).period == 0; }
 };

@@ -8,25 +8,39 @@ namespace tilewright::core {
 namespace {
 
 // In cycles, for one full vector unless they say otherwise. Measured on Zen 4.
-constexpr double vector_copy_cycles = 2;
-constexpr double vector_transpose_cycles = 6;
+constexpr double vector_copy_cycles = 3;
+constexpr double vector_transpose_cycles = 7;
+/// To load a vector of sums at the start of a pass, and store it at the end.
+constexpr double pass_cycles = 2;
 /// To set up a register tile's pointers and masks, and to leave its loop.
-constexpr double tile_entry_cycles = 40;
-/// To start an inner loop of the reduction, or a row of a stage.
+constexpr double tile_entry_cycles = 25;
+/// To start a row of a stage that a task computes, and for each of its vectors.
+constexpr double stage_row_cycles = 10;
+constexpr double stage_vector_cycles = 2;
+/// To start an inner loop of the reduction.
 constexpr double loop_entry_cycles = 3;
-constexpr double block_task_cycles = 600;
+/// To move the pointer to one row at such a start.
+constexpr double pointer_cycles = 0.3;
+/// Where the parts that two cores write meet, each prefetches lines that the other then takes back.
+constexpr double seam_cycles = 150;
+constexpr double block_task_cycles = 1200;
 /// To hand a loop to threads that are awake, and wait for them.
 constexpr double hand_over_cycles = 4000;
 
 /// The share of a load's time, and of a stream's, that the arithmetic does not hide.
 constexpr double exposed_load = 0.1;
-constexpr double exposed_stream = 0.15;
+constexpr double exposed_stream = 0.07;
+constexpr double exposed_strided_stream = 0.2;
 /// The same for the first touch of an operand that is read in place, or of the output.
-constexpr double exposed_first_touch = 0.5;
+constexpr double exposed_first_touch = 0.4;
+constexpr double exposed_store = 0.7;
 /// The prefetcher loses about this much at the start of each run of neighbouring bytes.
-constexpr double run_start_bytes = 192;
+constexpr double run_start_bytes = 512;
+/// It keeps up with this many runs at once, and what it misses takes this many times as long.
+constexpr double followed_streams = 20;
+constexpr double unprefetched_cost = 6;
 /// The last task to end keeps the other cores waiting for about this share of its time.
-constexpr double last_task_wait = 0.06;
+constexpr double last_task_wait = 0.04;
 /// Addresses further apart than a few pages no longer share a cache's sets.
 constexpr uint64_t widest_aliasing_bytes = 16384;
 
@@ -38,6 +52,11 @@ double fetch_cycles(const Machine& machine, double held) {
         cycles += misses * ((1 / cache.fill_rate) - cycles);
     }
     return cycles;
+}
+
+/// How much slower it is to take a piece of each of this many runs in turn.
+double exposure(double streams) {
+    return std::clamp(std::sqrt(streams / followed_streams), 1.0, unprefetched_cost);
 }
 
 struct Touched {
@@ -153,9 +172,13 @@ private:
             const double share = contraction_.extents[own] / blocking_.block[own];
             blocks *= std::min(share / std::ceil(share), 1.0);
         }
-        note_stream(factor, is_packed ? copy_bytes : source.room, panels, is_column);
+        note_stream(factor,
+                    is_column   ? (is_packed ? copy_bytes : source.room)
+                    : is_packed ? copy_bytes / panels
+                                : tile_room(factor),
+                    is_column);
 
-        const bool is_outer = is_column == classes_.are_columns_outer;
+        const bool is_outer = is_column == blocking_.are_columns_outer;
         const double held = is_outer ? total_bytes_ / machine_.cores
                                      : std::max(factor.bytes, total_bytes_ / machine_.cores);
         const bool is_kept = is_packed && factor.is_constant;
@@ -168,52 +191,77 @@ private:
         const double fetch = ((all / bytes) * moved * fetch_cycles(machine_, held)) +
                              ((blocks - (all / bytes)) * moved * fetch_cycles(machine_, 2 * again));
         cost_.fetched_bytes += blocks * bytes;
-        if (is_kept || (!is_packed && !factor.is_movable)) return exposed_first_touch * fetch;
+        if (is_kept) return exposed_stream * fetch;
+        if (blocking_.moves(factor))
+            return fetch + stage_cycles(blocks * bytes, std::min(source.run, factor.row_bytes()));
         if (!is_packed) {
-            const double row = std::min(source.run, factor.row_bytes);
-            const double each =
-                loop_entry_cycles + (vector_copy_cycles * std::ceil(row / machine_.vector_bytes));
-            return fetch + (blocks * bytes / row * each);
+            const double read =
+                fetch * exposed_first_touch * exposure(is_across_rows(factor) ? depth_ : 1);
+            if (!factor.is_movable || factor.is_constant) return read;
+            // The stage's own loop waits for its threads, and other cores then fetch what it wrote.
+            return read + stage_cycles(factor.bytes, factor.row_bytes()) +
+                   (machine_.cores * hand_over_cycles) +
+                   (2 * factor.bytes * fetch_cycles(machine_, total_bytes_ + factor.bytes));
         }
         cost_.packed_bytes = std::max(cost_.packed_bytes, copy_bytes);
-        return fetch + (blocks * panels * depth_ * copy_cycles(factor, axis, side)) +
+        return fetch + (blocks * panels * depth_ * copy_cycles(factor, axis, side, source.run)) +
                (blocks * copy_bytes * fetch_cycles(machine_, copy_bytes));
     }
 
+    double stage_cycles(double bytes, double row) const {
+        return bytes / row *
+               (stage_row_cycles + (stage_vector_cycles * std::ceil(row / machine_.vector_bytes)));
+    }
+
+    static bool is_near(const Factor& factor, int axis) {
+        return factor.follows(axis) && factor.steps.at(axis).bytes < cache_line_bytes;
+    }
+
+    /// Whether each step of the reduction reads other cache lines than the one before.
+    bool is_across_rows(const Factor& factor) const {
+        return std::ranges::none_of(std::views::iota(0, contraction_.reduced), [&](int axis) {
+            return blocking_.block[axis] > 1 && is_near(factor, axis);
+        });
+    }
+
     /// To pack what one step of a tile reads.
-    double copy_cycles(const Factor& factor, int axis, int side) const {
+    double copy_cycles(const Factor& factor, int axis, int side, double run) const {
         const double vectors = std::ceil(side * factor.element_bytes / machine_.vector_bytes);
-        const double lanes = machine_.vector_bytes / factor.element_bytes;
         const auto is_row = [&](int one) {
             return factor.follows(one) && factor.steps.at(one).is_dense &&
                    factor.steps.at(one).elements == 1;
         };
         if (is_row(axis)) return vectors * vector_copy_cycles * (factor.is_movable ? 2 : 1);
         for (int reduced = 0; reduced < contraction_.reduced && !factor.is_movable; ++reduced) {
-            if (is_row(reduced) && blocking_.block[reduced] >= lanes)
+            if (is_row(reduced) && run >= machine_.vector_bytes)
                 return vectors * vector_transpose_cycles;
         }
         return side * gathered_load;
     }
 
+    /// The cache that one tile's rows take, where they are read in place.
+    double tile_room(const Factor& factor) const {
+        std::vector<double> block = blocking_.block;
+        std::fill(block.begin() + contraction_.reduced, block.end(), 1);
+        block[blocking_.across] = blocking_.rows;
+        return touched_by(factor, block).room;
+    }
+
     /// Each row of tiles reads all the block's columns again, and each tile its own rows.
-    void note_stream(const Factor& factor, double room, double panels, bool is_column) {
+    void note_stream(const Factor& factor, double room, bool is_column) {
         double bytes = (is_column ? blocking_.lanes : blocking_.rows) * factor.element_bytes;
         double exposed = exposed_stream;
         if (!blocking_.packs(factor)) {
-            const auto is_near = [&](int axis) {
-                return factor.follows(axis) && factor.steps.at(axis).bytes < cache_line_bytes;
-            };
-            if (std::ranges::none_of(std::views::iota(0, contraction_.reduced), is_near)) {
+            if (is_across_rows(factor)) {
                 // Each step starts on lines of its own, which seldom align with it.
                 const int axis = is_column ? blocking_.along : blocking_.across;
-                bytes = is_near(axis) ? bytes + (cache_line_bytes / 2.0)
-                                      : bytes / factor.element_bytes * cache_line_bytes;
-                exposed *= 2;
+                bytes = is_near(factor, axis) ? bytes + (cache_line_bytes / 2.0)
+                                              : bytes / factor.element_bytes * cache_line_bytes;
+                exposed = exposed_strided_stream;
             }
             pointers_ += is_column ? 0 : blocking_.rows;
         }
-        const double cycles = bytes * fetch_cycles(machine_, is_column ? room : room / panels);
+        const double cycles = bytes * fetch_cycles(machine_, room);
         stream_ += cycles;
         exposed_ += exposed * cycles;
     }
@@ -223,8 +271,24 @@ private:
             std::max(step_cycles(contraction_, machine_, blocking_.lanes, blocking_.rows),
                      stream_) +
             exposed_;
-        const double entry = (loop_entry_cycles + (exposed_load * pointers_)) / blocking_.block[0];
+        const double innermost = *std::find_if(blocking_.block.begin(), blocking_.block.end() - 1,
+                                               [](double steps) { return steps > 1; });
+        const double entry = (loop_entry_cycles + (pointer_cycles * pointers_)) / innermost;
         return tiles_ * passes_ * (tile_entry_cycles + (depth_ * (step + entry)));
+    }
+
+    /// The places in the output where one core's part ends and another's begins.
+    double seams() const {
+        const std::vector<int> axes = task_order(classes_, blocking_);
+        const auto outer = std::find_if(axes.rbegin(), axes.rend(), [&](int axis) {
+            return blocking_.block[axis] < contraction_.extents[axis];
+        });
+        if (outer == axes.rend() || machine_.cores == 1) return 0;
+        double count = machine_.cores;
+        for (const auto& [axis, d] : contraction_.root_dimensions) {
+            if (d > contraction_.root_dimensions.at(*outer)) count *= contraction_.extents[axis];
+        }
+        return count;
     }
 
     double store_cycles() const {
@@ -242,8 +306,11 @@ private:
         const double bytes = contraction_.points() * contraction_.root_element_bytes;
         double run = contraction_.root_element_bytes * (dense ? blocking_.block[*dense] : 1);
         if (dense && blocking_.block[*dense] >= contraction_.extents[*dense]) run *= blocking_.rows;
-        cycles += exposed_first_touch * bytes * (1 + (run_start_bytes / run)) *
+        const bool scatters = dense == blocking_.across && !blocking_.has_passes;
+        cycles += exposure(scatters ? blocking_.block[blocking_.along] : 1) * exposed_store *
+                  bytes * (1 + (run_start_bytes / run)) *
                   fetch_cycles(machine_, total_bytes_ / machine_.cores);
+        cycles += seam_cycles * seams();
         if (!blocking_.has_passes) return cycles;
         const double held =
             task_tiles_ * blocking_.lanes * blocking_.rows * contraction_.element_bytes;
@@ -288,11 +355,15 @@ AxisClasses classify_axes(const Contraction& contraction, int along, int across)
                                                                      : classes.batch)
             .push_back(axis);
     }
-    double excess = 0;
-    for (const Factor& factor : contraction.factors)
-        excess += factor.follows(along) ? factor.bytes : -factor.bytes;
-    classes.are_columns_outer = excess > 0;
     return classes;
+}
+
+std::vector<int> task_order(const AxisClasses& classes, const Blocking& blocking) {
+    std::vector<int> axes = blocking.are_columns_outer ? classes.rows : classes.columns;
+    for (const std::vector<int>* more :
+         {blocking.are_columns_outer ? &classes.columns : &classes.rows, &classes.batch})
+        axes.insert(axes.end(), more->begin(), more->end());
+    return axes;
 }
 
 double step_cycles(const Contraction& contraction, const Machine& machine, int lanes, int rows) {

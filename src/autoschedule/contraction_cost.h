@@ -23,7 +23,15 @@ struct Blocking {
     /// Whether the factors that follow each axis of the register tile are packed.
     bool packs_along = false;
     bool packs_across = false;
+    /// Whether each task computes what it needs of a movable factor that is not packed. Else that
+    /// is computed once, beforehand.
+    bool moves_stages = true;
+    /// Whether the tasks of one block of columns follow each other, and not those of one of rows.
+    bool are_columns_outer = false;
 
+    bool moves(const Factor& factor) const {
+        return moves_stages && factor.is_movable && !factor.is_constant && !packs(factor);
+    }
     bool packs(const Factor& factor) const {
         return (packs_along && factor.follows(along)) || (packs_across && factor.follows(across));
     }
@@ -35,11 +43,12 @@ struct AxisClasses {
     std::vector<int> columns;
     std::vector<int> rows;
     std::vector<int> batch;
-    /// Whether the tasks of one block of columns run together, as they do if those are the larger.
-    bool are_columns_outer = false;
 };
 
 AxisClasses classify_axes(const Contraction& contraction, int along, int across);
+
+/// The pure axes in the order of the loops over tasks, innermost first.
+std::vector<int> task_order(const AxisClasses& classes, const Blocking& blocking);
 
 struct BlockingCost {
     double cycles = 0;

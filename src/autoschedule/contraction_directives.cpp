@@ -1,10 +1,13 @@
 #include "autoschedule/contraction_directives.h"
 
+#include <bit>
 #include <cmath>
 #include <ranges>
 
 namespace tilewright::core {
 namespace {
+
+constexpr int short_row_vectors = 4;
 
 Expr factor_of(double size) {
     return int_constant(Int(32), static_cast<int>(std::min<double>(size, 1 << 30)));
@@ -124,30 +127,29 @@ private:
         const int vector =
             std::max(machine_.vector_bytes / static_cast<int>(contraction_.element_bytes), 2);
         const bool is_square = blocking_.has_passes && is_transposed();
-        std::vector<Symbol> tile{root.tile(along, is_square ? vector : blocking_.lanes)};
+        const Symbol columns = root.tile(along, is_square ? vector : blocking_.lanes);
+        inner.insert(inner.begin(), columns);
         if (is_transposed() || !blocking_.has_passes) {
             if (rows.empty()) rows = root.tile(across, is_square ? vector : blocking_.rows);
-            tile.insert(is_transposed() ? tile.begin() : tile.end(), rows);
+            inner.insert(inner.begin() + 1, rows);
         }
-        inner.insert(inner.begin(), tile.begin(), tile.end());
         order_tasks(root, std::move(inner), tasks);
-        root.add(Mark{LoopKind::vector, tile.front()});
-        if (tile.size() > 1) root.add(Mark{LoopKind::unrolled, tile.back()});
-        if (blocking_.shifts_rows) std::erase(tile, rows);
-        root.add(Pad{tile});
+        root.add(Mark{LoopKind::vector, is_transposed() ? rows : columns});
+        if (!rows.empty()) root.add(Mark{LoopKind::unrolled, is_transposed() ? columns : rows});
+        // Columns are transposed together, which a test on each would prevent.
+        Pad pad;
+        if (!is_transposed()) pad.loops.push_back(columns);
+        if (!rows.empty() && !blocking_.shifts_rows) pad.loops.push_back(rows);
+        if (!pad.loops.empty()) root.add(std::move(pad));
         specialize_groups(root);
     }
 
     /// A loop that is expected to run once goes outermost, and gets no threads of its own.
     void order_tasks(LoopWriter& root, std::vector<Symbol> order,
                      const std::map<int, Symbol>& tasks) {
-        std::vector<int> axes = pure_axes();
-        const auto columns_end = axes.begin() + std::ssize(classes_.columns);
-        if (classes_.are_columns_outer)
-            std::rotate(axes.begin(), columns_end, columns_end + std::ssize(classes_.rows));
         std::vector<Symbol> parallel;
         std::vector<Symbol> serial;
-        for (const int axis : axes)
+        for (const int axis : task_order(classes_, blocking_))
             (contraction_.extents[axis] > blocking_.block[axis] ? parallel : serial)
                 .push_back(tasks.at(axis));
         if (parallel.empty()) {
@@ -230,6 +232,29 @@ private:
         }
     }
 
+    /// A row of a few vectors is nearly all border, which masks handle faster than loops do.
+    void mask_short_rows(const Factor& factor, bool is_at_root) {
+        if (factor.coordinates.empty() ||
+            factor.row_bytes() > short_row_vectors * machine_.vector_bytes ||
+            !machine_.has_masks(static_cast<int>(factor.element_bytes)))
+            return;
+        const Array& stage = *graph_[factor.array].array;
+        std::map<int, Symbol> loops;
+        for (int d = 0; d < stage.rank(); ++d) loops[d] = stage.axes[d];
+        LoopWriter writer(stage.name, 0, std::move(loops), plan_.directives);
+        const auto row = std::bit_ceil(static_cast<unsigned>(factor.row_bytes()));
+        const int bytes = std::clamp(static_cast<int>(row), 16, machine_.vector_bytes);
+        const Symbol lanes = writer.tile(0, bytes / static_cast<int>(factor.element_bytes));
+        writer.add(Mark{LoopKind::vector, lanes});
+        writer.add(Pad{{lanes}});
+        writer.add(PartitionLoop{writer[0], Partition::Never});
+        if (!is_at_root || stage.rank() < 2) return;
+        const auto longest = std::max_element(factor.extents.begin() + 1, factor.extents.end());
+        const Symbol tasks = writer.block(static_cast<int>(longest - factor.extents.begin()),
+                                          std::ceil(*longest / machine_.cores));
+        writer.add(Mark{LoopKind::parallel, tasks});
+    }
+
     void place_factors() {
         std::set<int> placed;
         for (const Factor& factor : contraction_.factors) {
@@ -238,11 +263,13 @@ private:
             if (!placed.insert(factor.array).second) continue;
             if (factor.is_movable && blocking_.packs(factor)) {
                 inline_stage(factor.array);
-            } else if (factor.is_movable && !factor.is_constant) {
+            } else if (blocking_.moves(factor)) {
                 add(name, ComputeAt{pass_});
+                mask_short_rows(factor, false);
                 plan_.forecast.stages.push_back(name);
             } else if (factor.is_open) {
                 add(name, ComputeAt{});
+                if (factor.is_movable) mask_short_rows(factor, true);
             }
         }
     }

@@ -69,8 +69,9 @@ std::optional<ContractionPlan> schedule_contraction(const ContractionProblem& pr
     const Contraction& contraction = problem.contraction;
     if (contraction.terms() >= fewest_terms &&
         contraction.terms() * contraction.points() >= least_product_work) {
-        if (const auto blocking = search_blockings(contraction, problem.machine))
-            return plan_blocking(problem, *blocking);
+        const auto ranked = search_blockings(contraction, problem.machine, problem.rank > 0);
+        if (!ranked.empty())
+            return plan_blocking(problem, ranked[std::min(problem.rank, ranked.size() - 1)]);
     }
     return std::nullopt;
 }

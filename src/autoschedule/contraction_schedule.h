@@ -19,6 +19,8 @@ struct ContractionProblem {
     const Contraction& contraction;
     /// For new stages and loops.
     NameSupply& names;
+    /// 0 for the schedule that is predicted to be the fastest, 1 for the next, and so on.
+    size_t rank = 0;
 };
 
 /// Nothing where the general search would do as well, as for a short reduction in an image

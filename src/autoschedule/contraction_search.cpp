@@ -16,7 +16,7 @@ constexpr size_t tiles_tried = 6;
 constexpr int part_counts[] = {1, 2, 3, 4, 6, 8, 12, 16, 32, 64};
 constexpr int tiles_in_a_part[] = {1, 2, 4, 8, 16, 32, 64, 128};
 /// The steps of a pass that are tried.
-constexpr double pass_depths[] = {64, 128, 256, 512};
+constexpr double pass_depths[] = {16, 32, 64, 128, 256, 512};
 /// The sums of a task take at most this many second-level caches.
 constexpr double most_held_caches = 2;
 
@@ -24,18 +24,23 @@ using Block = std::vector<std::pair<int, double>>;
 
 class BlockingSearch {
 public:
-    BlockingSearch(const Contraction& contraction, const Machine& machine)
+    BlockingSearch(const Contraction& contraction, const Machine& machine, bool runners_up)
         : contraction_(contraction),
+          keeps_runners_up_(runners_up),
           machine_(machine),
           cache_bytes_(machine.caches[std::min<size_t>(1, machine.caches.size() - 1)].capacity) {}
 
-    std::optional<Blocking> run() && {
+    std::vector<Blocking> run() && {
         for (int along = contraction_.reduced; along < contraction_.axes(); ++along) {
             for (int across = contraction_.reduced; across < contraction_.axes(); ++across) {
                 if (suits(along, across)) try_axes(along, across);
             }
         }
-        return std::move(best_);
+        std::map<double, Blocking> ranked;
+        for (const auto& [cycles, blocking] : std::views::values(best_))
+            ranked.emplace(cycles, blocking);
+        const auto blockings = std::views::values(ranked);
+        return {blockings.begin(), blockings.end()};
     }
 
 private:
@@ -81,8 +86,13 @@ private:
                 Blocking blocking{along, across};
                 blocking.packs_along = packs_along;
                 blocking.packs_across = packs_across;
-                if (is_consistent(blocking))
-                    try_tiles(blocking, !packs_across && all_following(across, is_dense));
+                if (!is_consistent(blocking)) continue;
+                const bool are_rows_adjacent = !packs_across && all_following(across, is_dense);
+                try_tiles(blocking, are_rows_adjacent);
+                const auto moves = [&](const Factor& factor) { return blocking.moves(factor); };
+                if (std::ranges::none_of(contraction_.factors, moves)) continue;
+                blocking.moves_stages = false;
+                try_tiles(blocking, are_rows_adjacent);
             }
         }
     }
@@ -199,27 +209,52 @@ private:
                     for (const auto& [axis, size] : *block) held *= blocking.block[axis] = size;
                 }
                 if (blocking.has_passes && held > most_held_caches * cache_bytes_) continue;
-                const BlockingCost cost =
-                    price_blocking(contraction_, machine_, classes_, blocking);
-                if (cost.cycles >= least_ || cost.packed_bytes > cache_bytes_) continue;
-                least_ = cost.cycles;
-                best_ = blocking;
+                for (const bool are_columns_outer : {false, true}) {
+                    blocking.are_columns_outer = are_columns_outer;
+                    const BlockingCost cost =
+                        price_blocking(contraction_, machine_, classes_, blocking);
+                    if (cost.packed_bytes <= cache_bytes_) keep(blocking, cost.cycles);
+                }
             }
         }
     }
 
+    void keep(const Blocking& blocking, double cycles) {
+        int choice = 0;
+        const auto enter = [&](int value) {
+            const auto [best, is_new] = best_.try_emplace({choice++, value}, cycles, blocking);
+            if (!is_new && cycles < best->second.first) best->second = {cycles, blocking};
+        };
+        if (!keeps_runners_up_) return enter(0);
+        const auto scale = [&](auto&& axes) {
+            double points = 1;
+            for (const int axis : axes) points *= blocking.block[axis];
+            return std::ilogb(points);
+        };
+        enter((blocking.along * 16) + (blocking.moves_stages ? 8 : 0) +
+              (blocking.has_passes ? 4 : 0) + (blocking.packs_along ? 2 : 0) +
+              (blocking.packs_across ? 1 : 0));
+        enter((blocking.lanes * (most_tile_rows + 1)) + blocking.rows);
+        enter(scale(std::views::iota(0, contraction_.reduced)));
+        enter(scale(classes_.columns));
+        enter(scale(classes_.rows));
+        enter(blocking.are_columns_outer ? 1 : 0);
+    }
+
     const Contraction& contraction_;
+    bool keeps_runners_up_;
     const Machine& machine_;
     double cache_bytes_;
     AxisClasses classes_;
-    std::optional<Blocking> best_;
-    double least_ = INFINITY;
+    /// By choice and by how it is made: the least cycles, and what has them.
+    std::map<std::pair<int, int>, std::pair<double, Blocking>> best_;
 };
 
 }  // namespace
 
-std::optional<Blocking> search_blockings(const Contraction& contraction, const Machine& machine) {
-    return BlockingSearch(contraction, machine).run();
+std::vector<Blocking> search_blockings(const Contraction& contraction, const Machine& machine,
+                                       bool runners_up) {
+    return BlockingSearch(contraction, machine, runners_up).run();
 }
 
 }  // namespace tilewright::core

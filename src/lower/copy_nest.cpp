@@ -5,6 +5,7 @@
 #include "ir/prove.h"
 #include "ir/simplify.h"
 #include "lower/guards.h"
+#include "lower/merge_rows.h"
 
 namespace tilewright::core {
 namespace {
@@ -15,6 +16,7 @@ constexpr int most_interleaved = 4;
 constexpr int most_registers_at_once = 8;
 /// The most columns of a block that is transposed. More would spill.
 constexpr int most_columns = 16;
+constexpr int rows_ahead = 8;
 
 class CopyBuilder {
 public:
@@ -38,15 +40,16 @@ public:
         for (const For& loop : std::span(tile).first(tile.size() - 1))
             loops_.push_back(as_serial(loop, {}));
         const std::optional<For> along = take_dense_loop();
-        if (!along) return nest(guarded(plan_.guards, row(lanes, body)));
+        if (!along) return nest(guarded(plan_.guards, fetching_ahead(lanes, row(lanes, body))));
         const bool transposes = !runs_along_rows(lanes) && body.as<Store>() != nullptr &&
                                 !uses(lanes.max, along->var->name) &&
                                 std::ranges::none_of(plan_.guards, [&](const Expr& guard) {
                                     return uses(guard, along->var->name);
                                 });
         if (transposes) return nest(guarded(plan_.guards, transposed(lanes, *along, body)));
+        body = fetching_ahead(lanes, row(lanes, body));
         loops_.push_back(*along);
-        return nest(guarded(plan_.guards, row(lanes, body)));
+        return nest(guarded(plan_.guards, body));
     }
 
 private:
@@ -68,6 +71,22 @@ private:
             return taken;
         }
         return std::nullopt;
+    }
+
+    /// A tile's rows are too short for the hardware to prefetch, so each fetches a later one.
+    Stmt fetching_ahead(const For& lanes, const Stmt& copy) const {
+        const std::vector<Expr> reads = find_all(plan_.store.value, Op::Call);
+        if (reads.size() != 1 || loops_.empty() || loops_.back().kind != LoopKind::serial ||
+            !runs_along_rows(lanes) || lanes.width > most_registers_at_once * register_lanes_)
+            return copy;
+        const Expr& rows = loops_.back().var;
+        Block block;
+        for (int lane = 0; lane < lanes.width; lane += cache_line_bytes / bytes_) {
+            block.stmts.emplace_back(Prefetch{substitution(
+                {{rows, rows + rows_ahead}, {lanes.var, index_constant(lane)}})(reads.front())});
+        }
+        block.stmts.push_back(copy);
+        return block;
     }
 
     Stmt nest(Stmt body) const {
@@ -149,7 +168,11 @@ private:
 }  // namespace
 
 Stmt build_copy(CopyPlan plan, Lowering& lowering) {
-    return CopyBuilder(std::move(plan), lowering).build();
+    std::optional<MergedRows> merged = merge_rows(plan, lowering);
+    Stmt general = CopyBuilder(std::move(plan), lowering).build();
+    if (!merged) return general;
+    return branch(merged->condition, CopyBuilder(std::move(merged->plan), lowering).build(),
+                  Block{{general}});
 }
 
 }  // namespace tilewright::core

@@ -14,8 +14,9 @@ struct CopyPlan {
     /// Indices of the outer loops, all at most 0 where there is anything to copy.
     std::vector<Expr> guards;
     Store store;
-    /// The coordinate along which the source is dense, if it has one.
+    /// The coordinate along which the source is dense, if it has one, and its dimension.
     Expr dense;
+    std::optional<int> dense_dimension;
 };
 
 /// Loops that write vectors, and read along the source's rows. Where those are different

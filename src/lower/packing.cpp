@@ -213,20 +213,18 @@ std::vector<Expr> Packer::conditions_of(const Copy& copy) const {
     return conditions;
 }
 
-Expr Packer::dense_coordinate(const Expr& value) const {
+std::optional<int> Packer::dense_dimension(const Expr& read) const {
+    if (site_.innermost.contains(read->name)) return site_.innermost.at(read->name);
     const std::vector<ExternalBuffer>& buffers = lowering_.program.buffers;
-    for (const Expr& read : find_all(value, Op::Call)) {
-        if (site_.innermost.contains(read->name)) return read[site_.innermost.at(read->name)];
-        const size_t buffer =
-            std::ranges::find(buffers, read->name, &ExternalBuffer::name) - buffers.begin();
-        for (int d = 0; buffer < buffers.size() && d < std::ssize(read->args); ++d) {
-            const Expr stride = input_shape(Op::InputStride, read->name, d);
-            if (lowering_.options.known_stride(buffer, d) == 1 ||
-                as_int(lowering_.graph.constrained(stride)) == 1)
-                return read[d];
-        }
+    const size_t buffer =
+        std::ranges::find(buffers, read->name, &ExternalBuffer::name) - buffers.begin();
+    for (int d = 0; buffer < buffers.size() && d < std::ssize(read->args); ++d) {
+        const Expr stride = input_shape(Op::InputStride, read->name, d);
+        if (lowering_.options.known_stride(buffer, d) == 1 ||
+            as_int(lowering_.graph.constrained(stride)) == 1)
+            return d;
     }
-    return {};
+    return std::nullopt;
 }
 
 Stmt Packer::fill(const Copy& copy) const {
@@ -263,7 +261,10 @@ Stmt Packer::fill(const Copy& copy) const {
     for (const Expr& read : find_all(value, Op::Call)) {
         if (inline_all.reduction(read) != nullptr) refuse(inlined_reduction(read->name));
     }
-    plan.dense = dense_coordinate(value);
+    for (const Expr& read : find_all(value, Op::Call)) {
+        if (!plan.dense && (plan.dense_dimension = dense_dimension(read)))
+            plan.dense = read[*plan.dense_dimension];
+    }
     if (!inside.empty()) {
         value = select(all_of(inside), make(Op::Likely, type, {value}),
                        packed.fill ? packed.fill : int_constant(type, 0));

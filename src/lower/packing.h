@@ -50,7 +50,7 @@ private:
     Realize storage_of(const Copy& copy) const;
     Stmt fill(const Copy& copy) const;
     std::vector<Expr> conditions_of(const Copy& copy) const;
-    Expr dense_coordinate(const Expr& value) const;
+    std::optional<int> dense_dimension(const Expr& read) const;
     void describe(const Copy& copy, const Realize& storage) const;
 
     PackSite site_;
