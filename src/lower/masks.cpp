@@ -24,6 +24,17 @@ std::optional<int64_t> step_between_lanes(const Expr& index, const Expr& lane) {
     return moving.terms.front().factor;
 }
 
+/// Two conditions on different variables that together are `condition`.
+std::optional<std::pair<Expr, Expr>> separable_parts(const Expr& condition) {
+    const bool is_negated = condition->op == Op::Not;
+    const Expr& e = is_negated ? condition[0] : condition;
+    if (e->op != (is_negated ? Op::Or : Op::And) ||
+        std::ranges::is_permutation(find_all(e[0], Op::Var), find_all(e[1], Op::Var)))
+        return std::nullopt;
+    const auto part = [&](int i) { return is_negated ? build(Op::Not, Bool(), {e[i]}) : e[i]; };
+    return std::pair(part(0), part(1));
+}
+
 }  // namespace
 
 Expr LaneSpan::has_any() const {
@@ -78,6 +89,17 @@ std::optional<UnclampedIndex> without_clamps(const Expr& index, const Expr& lane
 }
 
 Expr lane_mask(const LaneSpan& span, int width) {
+    // Each condition gets a mask of its own, which can leave the loops that change the others.
+    const LaneSpan all = all_lanes(width);
+    const auto both = [&](const LaneSpan& a, const Expr& when) {
+        return make(Op::And, Bool(width),
+                    {lane_mask(a, width), lane_mask({all.first, all.last, when}, width)});
+    };
+    if (!is_const(span.when) && (span.first != all.first || span.last != all.last))
+        return both({span.first, span.last, all.when}, span.when);
+    if (const auto parts = separable_parts(span.when))
+        return both({all.first, all.last, parts->first}, parts->second);
+
     const auto limited = [&](const Expr& value) { return max(min(value, width), 0); };
     const Expr count = select(span.when, limited(span.last - span.first + 1), 0);
     return primitive(Primitive::lane_span, Bool(width), {limited(span.first), count}, {0, 1});

@@ -38,6 +38,7 @@ void Widener::begin(const Stmt& code, const LaneSpan& active) {
     written_.clear();
     readable_.clear();
     columns_.clear();
+    clamped_.clear();
     // Every load in the code runs, so all that lies between two from one row can be read.
     for_each_stmt(code, [&](const Stmt& stmt) {
         const auto* store = stmt.as<Store>();
@@ -52,12 +53,23 @@ void Widener::note_loads(const Expr& value) {
     for (const Expr& load : find_all(value, Op::Load)) {
         const LaneIndex index = split(load[0]);
         if (!index.varying->reads_memory) columns_[block_of(load)].insert(affine(load[0]).constant);
-        if (index.offsets.empty()) continue;
+        if (index.offsets.empty()) {
+            note_clamped(load);
+            continue;
+        }
         const Wide start = affine(index.base).constant;
         const auto [least, most] = std::ranges::minmax(index.offsets);
         const Range reach{start + least, start + most};
         Range& readable = readable_.try_emplace(row_of(load, index), reach).first->second;
         readable = hull(readable, reach);
+    }
+}
+
+void Widener::note_clamped(const Expr& load) {
+    if (load[0]->reads_memory || !machine_.has_masks(load->type.bytes())) return;
+    if (const auto plain = without_clamps(load[0], lane_, width_)) {
+        clamped_[block_of(with_args(load, {plain->index}))].emplace(affine(plain->index).constant,
+                                                                    load[0]);
     }
 }
 
@@ -166,6 +178,10 @@ Expr Widener::widen_within(const Expr& e, const LaneSpan& wanted, bool& is_zero_
         if (!plain || plain->index == e[0] || !provably_le(plain->span.first, wanted.first) ||
             !provably_le(wanted.last, plain->span.last))
             return {};
+        if (const Expr shared = from_shared_load(with_args(e, {plain->index}))) {
+            is_zero_elsewhere = false;
+            return shared;
+        }
         const LaneIndex index = split(plain->index);
         is_zero_elsewhere &= std::ranges::adjacent_find(index.offsets) == index.offsets.end();
         return masked(e, index, common_lanes(active_, wanted));
@@ -263,6 +279,39 @@ Expr Widener::masked(const Expr& load, const LaneIndex& index, const LaneSpan& s
     if (index.varying == lane_) return resized(dense, width_);
     for (int& pick : picks) pick += before - least;
     return with_lanes(Op::Shuffle, load->type, std::move(picks), {dense});
+}
+
+/// A strided read without its clamps, in the lanes that those leave alone. The neighbouring taps
+/// of a window pick from one load, which is masked to what lies between their clamped reads.
+Expr Widener::from_shared_load(const Expr& load) {
+    const LaneIndex index = split(load[0]);
+    const int stride = index.offsets.empty() ? 0 : stride_of(index.offsets).value_or(0);
+    const auto known = clamped_.find(block_of(load));
+    if (stride < 2 || stride > widest_shuffled_stride || known == clamped_.end() ||
+        known->second.size() < 2)
+        return {};
+    const std::multimap<int64_t, Expr>& taps = known->second;
+    const int64_t column = affine(load[0]).constant;
+    const int64_t first = taps.begin()->first;
+    const int64_t start = std::max(
+        first, std::min(column - ((column - first) % stride), taps.rbegin()->first + 1 - stride));
+    const Expr origin = at_lane(0)(load[0]) + (start - column);
+    Expr least;
+    Expr most;
+    for (auto tap = taps.lower_bound(start); tap != taps.lower_bound(start + stride); ++tap) {
+        const Expr from = at_lane(active_.first, tap->second) - origin;
+        const Expr to = at_lane(active_.last, tap->second) - origin;
+        least = least ? min(least, from) : from;
+        most = most ? max(most, to) : to;
+    }
+    const int length = rounded_up_width(stride * width_);
+    const LaneSpan elements = common_lanes(all_lanes(length), {least, most, truth(true)});
+    std::vector<int> picks(width_);
+    for (int lane = 0; lane < width_; ++lane)
+        picks[lane] = (lane * stride) + static_cast<int>(column - start);
+    return with_lanes(Op::Shuffle, load->type, std::move(picks),
+                      {named(Op::MaskedLoad, load->type.with_lanes(length), load->name,
+                             {origin, lane_mask(elements, length)})});
 }
 
 /// The lanes that a clamp holds back all have the value of the vector's first or last.

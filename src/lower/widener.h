@@ -48,6 +48,7 @@ private:
     Expr at_lane(const Expr& lane, const Expr& e) const;
     std::vector<int> evaluate(const Expr& varying);
     void note_loads(const Expr& value);
+    void note_clamped(const Expr& load);
 
     Expr special_form(const Expr& e);
     Expr widen_cast(const Expr& e);
@@ -60,6 +61,7 @@ private:
     bool is_better_masked(const Expr& load) const;
     Expr shuffled(const Expr& load, const LaneIndex& index);
     Expr masked(const Expr& load, const LaneIndex& index, const LaneSpan& span);
+    Expr from_shared_load(const Expr& load);
     Expr widen_clamped(const Expr& load);
     Expr widen_column(const Expr& load, const LaneIndex& index);
     bool is_plain_index(const Expr& index) const;
@@ -84,6 +86,8 @@ private:
     std::unordered_map<Expr, Range> readable_;
     /// By `block_of`: the constant offsets at which it reads.
     std::unordered_map<Expr, std::set<int64_t>> columns_;
+    /// By `block_of` without its clamps: the clamped indices, by their constant offsets.
+    std::unordered_map<Expr, std::multimap<int64_t, Expr>> clamped_;
 };
 
 }  // namespace tilewright::core
