@@ -147,6 +147,7 @@ private:
         for (const Contraction& contraction : contractions) {
             auto plan = schedule_contraction({users, machine_, contraction, names, rank});
             if (!plan) continue;
+            is_tailored_ = true;
             std::ranges::move(plan->directives, std::back_inserter(given));
             contractions_.push_back(std::move(plan->forecast));
         }

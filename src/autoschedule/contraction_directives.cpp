@@ -4,57 +4,12 @@
 #include <cmath>
 #include <ranges>
 
+#include "autoschedule/loop_writer.h"
+
 namespace tilewright::core {
 namespace {
 
 constexpr int short_row_vectors = 4;
-
-Expr factor_of(double size) {
-    return int_constant(Int(32), static_cast<int>(std::min<double>(size, 1 << 30)));
-}
-
-/// The directives of one definition. Its loops go by the axes of the contraction's update.
-class LoopWriter {
-public:
-    LoopWriter(Symbol stage, int definition, std::map<int, Symbol> loops, Directives& directives)
-        : stage_(stage),
-          definition_(definition),
-          loops_(std::move(loops)),
-          directives_(directives) {
-        for (const Symbol name : std::views::values(loops_)) names_.reserve(name);
-    }
-
-    template <typename Action>
-    void add(Action action, const std::vector<Expr>& branch = {}) {
-        directives_.push_back({stage_, std::move(action), {}, definition_, branch});
-    }
-
-    Symbol operator[](int axis) const { return loops_.at(axis); }
-    Level at(Symbol loop) const {
-        return {stage_, loop, definition_ == 0 ? std::nullopt : std::optional(definition_)};
-    }
-
-    /// Gives the outer loop. The inner one keeps the axis's name.
-    Symbol block(int axis, double size) {
-        const Symbol outer = names_.fresh(loops_[axis].str() + "o");
-        add(Split{loops_[axis], outer, loops_[axis], factor_of(size), TailStrategy::GuardWithIf});
-        return outer;
-    }
-
-    /// Gives the inner loop. The outer one keeps the axis's name.
-    Symbol tile(int axis, int size, TailStrategy tail = TailStrategy::GuardWithIf) {
-        const Symbol inner = names_.fresh(loops_[axis].str() + "i");
-        add(Split{loops_[axis], loops_[axis], inner, factor_of(size), tail});
-        return inner;
-    }
-
-private:
-    Symbol stage_;
-    int definition_;
-    std::map<int, Symbol> loops_;
-    Directives& directives_;
-    NameSupply names_;
-};
 
 class BlockingWriter {
 public:

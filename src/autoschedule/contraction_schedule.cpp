@@ -2,6 +2,8 @@
 
 #include "autoschedule/contraction_directives.h"
 #include "autoschedule/contraction_search.h"
+#include "autoschedule/vector_product_schedule.h"
+#include "autoschedule/window_schedule.h"
 
 namespace tilewright::core {
 namespace {
@@ -73,7 +75,8 @@ std::optional<ContractionPlan> schedule_contraction(const ContractionProblem& pr
         if (!ranked.empty())
             return plan_blocking(problem, ranked[std::min(problem.rank, ranked.size() - 1)]);
     }
-    return std::nullopt;
+    auto window = schedule_window(problem);
+    return window ? window : schedule_vector_product(problem);
 }
 
 }  // namespace tilewright::core
