@@ -315,7 +315,7 @@ private:
         const double held =
             task_tiles_ * blocking_.lanes * blocking_.rows * contraction_.element_bytes;
         const double visit =
-            vector_copy_cycles + (exposed_first_touch * machine_.vector_bytes *
+            pass_cycles + (exposed_first_touch * machine_.vector_bytes *
                                   fetch_cycles(machine_, held + cost_.packed_bytes));
         return cycles + (accumulators * (passes_ + 1.5) * visit);
     }

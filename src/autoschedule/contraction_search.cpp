@@ -90,7 +90,11 @@ private:
                 const bool are_rows_adjacent = !packs_across && all_following(across, is_dense);
                 try_tiles(blocking, are_rows_adjacent);
                 const auto moves = [&](const Factor& factor) { return blocking.moves(factor); };
-                if (std::ranges::none_of(contraction_.factors, moves)) continue;
+                const auto is_large = [&](const Factor& factor) {
+                    return moves(factor) && factor.bytes > cache_bytes_;
+                };
+                if (std::ranges::none_of(contraction_.factors, moves) ||
+                    std::ranges::any_of(contraction_.factors, is_large)) continue;
                 blocking.moves_stages = false;
                 try_tiles(blocking, are_rows_adjacent);
             }

@@ -377,7 +377,7 @@ private:
             padded ? Interval{index_constant(0), index_constant(*padded - 1)} : real;
         For result = open_loop(loop, bounds);
         const Expr position = padded ? real.lo + result.var : result.var;
-        if (padded) host.padded.push_back({loop, *padded, position - real.hi});
+        if (padded) host.padded.push_back({loop, result.var, *padded, position - real.hi});
         // Masks take the borders of a padded vector.
         if (padded && loop.partition == Partition::Auto &&
             lowering_.options.machine.vector_bytes > 16)

@@ -230,6 +230,8 @@ private:
         std::vector<Expr> inside;
         for (const auto& [axis, padded] : whole_) {
             if (!moves_with(read, axis)) continue;
+            // As when all the channels of a tile are in one group.
+            if (!is_reduction(axis) && !uses(here_(read), padded->var->name)) continue;
             const Expr& var = definition_.axes[axis];
             const Expr& last = host_.domain.region(axis).hi;
             const Expr& given = padded->loop.padding->value;

@@ -11,6 +11,7 @@ namespace tilewright::core {
 /// A loop that may run past its bounds.
 struct PaddedLoop {
     Loop loop;
+    Expr var;
     int extent = 0;
     /// An index that is at most 0 within the bounds.
     Expr excess;
