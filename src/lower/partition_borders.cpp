@@ -95,9 +95,10 @@ private:
             (loop.partition != Partition::Never && register_operations(loop, machine) > longest))
             return {};
         const Expr last = min(loop.max, loop.min + (most - 1));
-        const Stmt body = branch(at_most(loop.var, last), without_prefetches(loop.body));
-        const Stmt vector = vector_at(loop, body, loop.min);
-        return masks_cheaply(*vector.as<For>(), machine) ? vector : Stmt();
+        For vector = *vector_at(loop, without_prefetches(loop.body), loop.min).as<For>();
+        // A test of the loop's own variable would fold away, since that is known to be in range.
+        vector.body = branch(at_most(loop.min + vector.var, last), vector.body);
+        return masks_cheaply(vector, machine) ? vector : Stmt();
     }
 
     Stmt scalar_row(const For& loop) {

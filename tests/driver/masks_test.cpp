@@ -60,6 +60,15 @@ std::string transpose(const std::string& type, int lanes, int columns) {
         type, lanes, columns);
 }
 
+TEST_P(Masks, ABoundedAxisMayBeShorterThanItsVector) {
+    for (const int last : {0, 2, 6, 14}) {
+        expect_agreement(
+            fmt::format("input a: f32[x, y]\noutput o(x, y) = a(x, y) + 1\nbound o(x: 0..{})\n"
+                        "schedule\no.vectorize(x, 16)",
+                        last));
+    }
+}
+
 TEST_P(Masks, PartialVectorsTouchOnlyTheirOwnLanes) {
     for (const auto& [type, width] : {std::pair("f32", 16), {"f64", 7}, {"u8", 64}, {"i16", 24}}) {
         for (const char* value :
