@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "ir/accumulation.h"
+#include "ir/primitive.h"
 #include "ir/simplify.h"
 
 namespace tilewright::core {
@@ -104,8 +105,23 @@ private:
                 return std::nullopt;
             found.factors.push_back(factor_of(read, id));
         }
+        if (step->op == Op::Add && step->term->op == Op::Mul && !type.is_float())
+            found.dot_axis = dot_axis_of(found);
         follow_epilogue(found);
         return found;
+    }
+
+    static std::optional<int> dot_axis_of(const Contraction& found) {
+        const auto first = found.extents.begin();
+        const auto axis = static_cast<int>(std::max_element(first, first + found.reduced) - first);
+        const auto steps_by_bytes = [&](const Factor& factor) {
+            return factor.element_bytes == 1 && factor.follows(axis) &&
+                   factor.steps.at(axis).elements == 1;
+        };
+        const bool suits = found.element_bytes == dot_length && found.factors.size() == 2 &&
+                           found.extents[axis] >= dot_length &&
+                           std::ranges::all_of(found.factors, steps_by_bytes);
+        return suits ? std::optional(axis) : std::nullopt;
     }
 
     static size_t operations_in(const Expr& value) {

@@ -67,6 +67,8 @@ struct Contraction {
     std::map<int, int> root_dimensions = {};
     /// The pure axis along which `root` is dense in memory.
     std::optional<int> dense_axis = {};
+    /// For a sum of products of bytes: the axis of the reduction that goes four steps at a time.
+    std::optional<int> dot_axis = {};
     double element_bytes = 0;
     double root_element_bytes = 0;
 

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <ranges>
 
+#include "ir/primitive.h"
+
 namespace tilewright::core {
 namespace {
 
@@ -314,9 +316,8 @@ private:
         if (!blocking_.has_passes) return cycles;
         const double held =
             task_tiles_ * blocking_.lanes * blocking_.rows * contraction_.element_bytes;
-        const double visit =
-            pass_cycles + (exposed_first_touch * machine_.vector_bytes *
-                                  fetch_cycles(machine_, held + cost_.packed_bytes));
+        const double visit = pass_cycles + (exposed_first_touch * machine_.vector_bytes *
+                                            fetch_cycles(machine_, held + cost_.packed_bytes));
         return cycles + (accumulators * (passes_ + 1.5) * visit);
     }
 
@@ -366,6 +367,10 @@ std::vector<int> task_order(const AxisClasses& classes, const Blocking& blocking
     return axes;
 }
 
+int terms_at_once(const Contraction& contraction, const Machine& machine) {
+    return contraction.dot_axis && machine.has_dot_products ? dot_length : 1;
+}
+
 double step_cycles(const Contraction& contraction, const Machine& machine, int lanes, int rows) {
     const double bytes = lanes * contraction.element_bytes;
     const double vectors = std::ceil(bytes / machine.vector_bytes);
@@ -373,8 +378,9 @@ double step_cycles(const Contraction& contraction, const Machine& machine, int l
     // Whole vectors load as fast as they multiply, and half vectors are no faster than two a cycle.
     const double each = std::max(std::min(bytes / machine.multiply_add_bytes, full), 0.5);
     const double loads = (vectors + rows) * each;
-    return std::max<double>({vectors * rows * each, loads, 1.25 * machine.multiply_add_latency}) +
-           (exposed_load * (loads + 4));
+    const double busiest =
+        std::max({vectors * rows * each, loads, 1.25 * machine.multiply_add_latency});
+    return (busiest + (exposed_load * (loads + 4))) / terms_at_once(contraction, machine);
 }
 
 BlockingCost price_blocking(const Contraction& contraction, const Machine& machine,

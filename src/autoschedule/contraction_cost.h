@@ -61,6 +61,9 @@ struct BlockingCost {
     double packed_bytes = 0;
 };
 
+/// The terms that one instruction adds into each sum.
+int terms_at_once(const Contraction& contraction, const Machine& machine);
+
 /// Cycles for one term of each sum in a register tile, if its operands are in the first cache.
 double step_cycles(const Contraction& contraction, const Machine& machine, int lanes, int rows);
 

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "autoschedule/loop_writer.h"
+#include "ir/primitive.h"
 
 namespace tilewright::core {
 namespace {
@@ -173,6 +174,13 @@ private:
                                          blocking_.block[axis] < contraction_.extents[axis]))
                 passes.push_back(update.block(axis, blocking_.block[axis]));
         }
+        const std::optional<int> dot = contraction_.dot_axis;
+        if (dot) {
+            const Symbol four = update.tile(*dot, dot_length);
+            order.insert(order.end() - contraction_.reduced, four);
+            update.add(Mark{LoopKind::unrolled, four});
+            if (blocking_.packs_across) update.add(Pad{{four}});
+        }
         if (!passes.empty()) pass_ = update.at(passes.front());
         for (const std::vector<Symbol>* more : {&outer, &passes})
             order.insert(order.end(), more->begin(), more->end());
@@ -182,7 +190,9 @@ private:
         for (const Factor& factor : contraction_.factors) {
             if (!blocking_.packs(factor) || !packed.insert(factor.array).second) continue;
             const Symbol array = graph_[factor.array].name();
-            update.add(Pack{array, update[0]});
+            Pack pack{array, update[0]};
+            if (dot) pack.order = {*factor.steps.at(*dot).dimension};
+            update.add(std::move(pack));
             update.add(Hoist{array, factor.is_constant ? Level() : pass_});
         }
     }

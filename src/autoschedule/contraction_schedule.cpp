@@ -49,7 +49,7 @@ ContractionPlan plan_blocking(const ContractionProblem& problem, const Blocking&
     forecast.seconds = cost.cycles / hertz;
     forecast.compute_seconds = contraction.points() * contraction.terms() *
                                contraction.element_bytes / machine.multiply_add_bytes /
-                               machine.cores / hertz;
+                               terms_at_once(contraction, machine) / machine.cores / hertz;
     const double stored = contraction.points() * contraction.root_element_bytes;
     double needed = stored;
     for (const Factor& factor : contraction.factors) needed += factor.bytes;

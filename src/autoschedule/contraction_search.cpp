@@ -3,6 +3,8 @@
 #include <cmath>
 #include <ranges>
 
+#include "ir/primitive.h"
+
 namespace tilewright::core {
 namespace {
 
@@ -86,7 +88,7 @@ private:
                 Blocking blocking{along, across};
                 blocking.packs_along = packs_along;
                 blocking.packs_across = packs_across;
-                if (!is_consistent(blocking)) continue;
+                if (!is_consistent(blocking) || !suits_dot_products(blocking)) continue;
                 const bool are_rows_adjacent = !packs_across && all_following(across, is_dense);
                 try_tiles(blocking, are_rows_adjacent);
                 const auto moves = [&](const Factor& factor) { return blocking.moves(factor); };
@@ -94,11 +96,25 @@ private:
                     return moves(factor) && factor.bytes > cache_bytes_;
                 };
                 if (std::ranges::none_of(contraction_.factors, moves) ||
-                    std::ranges::any_of(contraction_.factors, is_large)) continue;
+                    std::ranges::any_of(contraction_.factors, is_large))
+                    continue;
                 blocking.moves_stages = false;
                 try_tiles(blocking, are_rows_adjacent);
             }
         }
+    }
+
+    /// Each lane's four bytes must lie side by side. They are interleaved quickly only if the last
+    /// four are padded, which takes a copy of both operands.
+    bool suits_dot_products(const Blocking& blocking) const {
+        const std::optional<int> axis = contraction_.dot_axis;
+        if (!axis) return true;
+        const auto is_ready = [&](const Factor& factor) {
+            return factor.follows(blocking.along) ? factor.is_constant
+                                                  : factor.steps.at(*axis).is_dense;
+        };
+        return blocking.packs_along &&
+               (blocking.packs_across || std::ranges::all_of(contraction_.factors, is_ready));
     }
 
     /// A `pack` takes all the reads of an array.
@@ -194,10 +210,14 @@ private:
             try_tasks(blocking, columns, rows);
         if (blocking.shifts_rows || !can_bound_passes()) return;
         blocking.has_passes = true;
+        const double four = contraction_.dot_axis ? dot_length : 1;
         double last = 0;
         for (const double depth : pass_depths) {
             const double extent = contraction_.extents[cut];
-            blocking.block[cut] = std::ceil(extent / std::ceil(contraction_.terms() / depth));
+            blocking.block[cut] =
+                std::ceil(extent / std::ceil(contraction_.terms() / depth / four));
+            if (cut == contraction_.dot_axis)
+                blocking.block[cut] = std::ceil(blocking.block[cut] / four) * four;
             if (blocking.block[cut] != last) try_tasks(blocking, columns, rows);
             last = blocking.block[cut];
         }

@@ -32,7 +32,7 @@ public:
         Stmt body = plan_.store;
         if (tile.size() > 1 && tile.back().width <= most_interleaved && is_const(tile.back().max) &&
             tile[tile.size() - 2].width > most_interleaved) {
-            body = unrolled(tile.back(), body);
+            body = unrolled(interleaved_.emplace(tile.back()), body);
             tile.pop_back();
         }
         if (tile.empty()) return nest(guarded(plan_.guards, body));
@@ -85,8 +85,7 @@ private:
             block.stmts.emplace_back(Prefetch{substitution(
                 {{rows, rows + rows_ahead}, {lanes.var, index_constant(lane)}})(reads.front())});
         }
-        block.stmts.push_back(copy);
-        return block;
+        return Block{{interleaved_ ? unrolled(*interleaved_, block) : block, copy}};
     }
 
     Stmt nest(Stmt body) const {
@@ -161,6 +160,8 @@ private:
     Lowering& lowering_;
     /// All that lie outside the vector, outermost first.
     std::vector<For> loops_;
+    /// The one that is unrolled within it, if any.
+    std::optional<For> interleaved_;
     int bytes_;
     int register_lanes_;
 };
