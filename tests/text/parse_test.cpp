@@ -554,16 +554,18 @@ TEST(ParseFile, ReadsAFileAndNamesWhatItCannot) {
 }
 
 TEST(Manual, ItsProgramsParse) {
-    std::ifstream page(TILEWRIGHT_SOURCE_DIR "/docs/language.md");
-    int programs = 0;
-    for (std::string line; std::getline(page, line);) {
-        if (line != "```tw") continue;
-        std::string text;
-        while (std::getline(page, line) && line != "```") text += line + '\n';
-        EXPECT_EQ(error_of(text), "no error") << text;
-        ++programs;
+    for (const char* name : {"language.md", "tensors.md"}) {
+        std::ifstream page(std::string(TILEWRIGHT_SOURCE_DIR "/docs/") + name);
+        int programs = 0;
+        for (std::string line; std::getline(page, line);) {
+            if (line != "```tw") continue;
+            std::string text;
+            while (std::getline(page, line) && line != "```") text += line + '\n';
+            EXPECT_EQ(error_of(text), "no error") << text;
+            ++programs;
+        }
+        EXPECT_GT(programs, 0);
     }
-    EXPECT_GT(programs, 0);
 }
 
 }  // namespace
