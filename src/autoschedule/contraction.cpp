@@ -30,6 +30,11 @@ bool is_affine(const Expr& index, const Definition& definition) {
     });
 }
 
+bool is_one_step(const Definition& update) {
+    return update.reduction.empty() && update.guards.empty() && !update.filter &&
+           !update.value->has_effects;
+}
+
 class Recogniser {
 public:
     Recogniser(const StageGraph& graph, const Sizes& sizes, const std::vector<StageWork>& stages,
@@ -75,7 +80,8 @@ private:
 
     std::optional<Contraction> recognise(int id) const {
         const GraphNode& node = graph_[id];
-        if (!is_open(id) || node.updates.size() != 1 || !node.is_pointwise() ||
+        if (!is_open(id) || node.updates.empty() || !node.is_pointwise() ||
+            !std::all_of(node.updates.begin() + 1, node.updates.end(), is_one_step) ||
             (node.consumers.empty() && !node.is_output()))
             return std::nullopt;
         const Definition& update = node.updates.front();
@@ -158,9 +164,13 @@ private:
         factor.is_constant = is_constant_[id];
         factor.extents = stages_[id].shape.extents;
         factor.is_open = can_vanish(id) && graph_[id].updates.empty();
-        const auto reads_it = [&](const Expr& e) { return e->name == graph_[id].name(); };
-        factor.is_movable = is_private && factor.is_open && stages_[id].nodes <= most_moved_nodes &&
-                            std::ranges::none_of(graph_[sum].reads, reads_it);
+        const auto reads_it = [&](const Expr& e) {
+            const int other = graph_.id(e->name);
+            return other == id || std::ranges::count(factor.renamings, other) != 0;
+        };
+        for (int i = 0; i < graph_[sum].definitions(); ++i)
+            is_private &= i == 1 || std::ranges::none_of(graph_[sum].definition(i).reads, reads_it);
+        factor.is_movable = is_private && factor.is_open && stages_[id].nodes <= most_moved_nodes;
         const std::vector<Expr>& axes = graph_[sum].updates.front().axes;
         for (int axis = 0; axis < std::ssize(axes); ++axis) {
             if (uses(read, axes[axis]->name)) factor.steps[axis] = step_of(read, axes[axis]);

@@ -46,6 +46,7 @@ struct Factor {
 };
 
 /// `sum(pure axes) op= term(factors)` over a whole reduction domain, and what is done with it.
+/// That is the first update of `sum`, and any others have no domain.
 struct Contraction {
     int sum = 0;
     /// The stage that is stored: the last of a chain in which each is the only reader of the one

@@ -157,15 +157,23 @@ private:
                            names[axis]);
             if (blocking_.has_passes || !is_tiled) outer.push_back(names[axis]);
         }
-        LoopWriter pure(sum_, 0, names, plan_.directives);
-        pure.add(ComputeAt{blocking_.has_passes ? task_ : tile_});
-        pure.add(ReorderStorage{storage});
-        std::vector<Symbol> order = register_tile(pure);
-        order.insert(order.end(), outer.begin(), outer.end());
-        pure.add(Reorder{order});
+        add(sum_, ComputeAt{blocking_.has_passes ? task_ : tile_});
+        add(sum_, ReorderStorage{storage});
+        for (int i = 0; i < graph_[contraction_.sum].definitions(); ++i) {
+            LoopWriter loops(sum_, i, names, plan_.directives);
+            std::vector<Symbol> order = register_tile(loops);
+            if (i == 1) {
+                write_reduction(loops, std::move(order), outer);
+                continue;
+            }
+            order.insert(order.end(), outer.begin(), outer.end());
+            loops.add(Reorder{order});
+        }
+    }
 
-        LoopWriter update(sum_, 1, names, plan_.directives);
-        order = register_tile(update);
+    /// `order` is the register tile, and `outer` the other pure loops.
+    void write_reduction(LoopWriter& update, std::vector<Symbol> order,
+                         const std::vector<Symbol>& outer) {
         pass_ = task_;
         std::vector<Symbol> passes;
         for (int axis = 0; axis < contraction_.reduced; ++axis) {
@@ -182,8 +190,8 @@ private:
             if (blocking_.packs_across) update.add(Pad{{four}});
         }
         if (!passes.empty()) pass_ = update.at(passes.front());
-        for (const std::vector<Symbol>* more : {&outer, &passes})
-            order.insert(order.end(), more->begin(), more->end());
+        order.insert(order.end(), outer.begin(), outer.end());
+        order.insert(order.end(), passes.begin(), passes.end());
         update.add(Reorder{order});
 
         std::set<int> packed;

@@ -75,6 +75,7 @@ std::optional<ContractionPlan> schedule_contraction(const ContractionProblem& pr
         if (!ranked.empty())
             return plan_blocking(problem, ranked[std::min(problem.rank, ranked.size() - 1)]);
     }
+    if (problem.graph[contraction.sum].updates.size() > 1) return std::nullopt;
     auto window = schedule_window(problem);
     return window ? window : schedule_vector_product(problem);
 }

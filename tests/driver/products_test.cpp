@@ -44,6 +44,8 @@ std::vector<std::string> products() {
         matrices("output o(x, y) = b(x, y)\no(x, y) -= a(r, y) * b(x, r)"),
         matrices(
             "output o(x, y) = 0.0\no(x, y) += a(r, y) * b(x, r)\no(x, y) = max(o(x, y), 9000.0)"),
+        matrices("p(x, y) = max(a(x, y), 9.0)\nq(x, y) = p(y, x)\noutput o(x, y) = q(x, y)\no(x, "
+                 "y) += q(y, r) * b(x, r)"),
         matrices("output o(x, y) = minimum(a(r, y) + b(x, r))"),
         matrices("t(x, y) = sum(a(r, y) * b(x, r))\noutput o(x, y) = max(t(y, x) - a(0, x), 0.0)"),
         matrices("p(x, y) = max(a(x, y), 9.0)\nq(x, y) = b(y, x)\noutput o(x, y) = sum(p(r, y) * "
