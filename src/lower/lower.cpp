@@ -40,6 +40,7 @@ constexpr Pass passes[] = {
     {"select-dot-products", select_dot_products, Form::vectorized},
     {"pair-products", pair_products, Form::vectorized},
     {"narrow-arithmetic", narrow_arithmetic, Form::vectorized},
+    {"collapse-parallel-loops", collapse_parallel_loops, Form::vectorized},
     {"keep-constants", keep_constants, Form::vectorized},
 };
 

@@ -211,6 +211,14 @@ Stmt pair_products(const Stmt& body, Lowering& lowering);
 ///   u8((i16(a) + 2 i16(b)) >> 2)
 Stmt narrow_arithmetic(const Stmt& body, Lowering& lowering);
 
+/// Makes one loop of parallel loops that have nothing between them. The pool is then entered once,
+/// and gives each thread the same tasks in every call.
+///
+///   parallel y in [0, h): parallel x in [0, w): body
+/// becomes
+///   parallel t in [0, h w): let y = t / w;  let x = t % w;  body
+Stmt collapse_parallel_loops(const Stmt& body, Lowering& lowering);
+
 /// Notes in `LoopProgram::kept` the allocations outside all loops that one statement fills from
 /// constant inputs, shapes and parameters alone. It comes last, to see all that the code depends
 /// on.

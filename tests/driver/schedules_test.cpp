@@ -1,7 +1,7 @@
 // Schedules under which compilers of this kind have given wrong answers, and the code they give.
 
 #include "codegen/llvm/jit.h"
-#include "driver/harness.h"
+#include "driver/every_size.h"
 #include "schedule/build_tree.h"
 #include "support_machine.h"
 
@@ -49,6 +49,18 @@ TEST(Tails, NestWithRunTimeSizes) {
             }
         }
     }
+}
+
+TEST(ParallelLoops, ThatCollapseVisitEachPointOnce) {
+    expect_agreement(R"(param n: i32
+rdom r(1, n - 3)
+output o(x, y, z) = x + 100 * y
+o(x, y, z) += z + r)",
+                     {"o.parallel(x).parallel(y).parallel(z)",
+                      "o.update(0).split(x, xo, x, 4).parallel(xo).parallel(y).parallel(z)",
+                      "o.update(0).split(y, yo, y, 5).parallel(yo).parallel(y)",
+                      "o.update(0).reorder(x, y, z, r).parallel(y).parallel(z)",
+                      "o.update(0).atomic().reorder(x, y, r, z).parallel(r).parallel(z)"});
 }
 
 TEST(Tails, TakeARunTimeFactorBelowOneAsOne) {

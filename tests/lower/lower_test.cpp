@@ -204,6 +204,20 @@ int streaming_stores(const Lowered& lowered) {
         std::ranges::count(all<Store>(lowered.body), StoreMode::streaming, &Store::mode));
 }
 
+TEST(ParallelLoops, CollapseUnlessSomethingLiesBetween) {
+    const auto parallel_loops = [](const std::string& more) {
+        const Lowered lowered(R"(input a: u8[x, y, z]
+g(x, y, z) = a(x, y, z) + 1
+output f(x, y, z) = g(x, y, z)
+schedule
+f.split(x, xo, x, 32).parallel(xo).parallel(y).parallel(z)
+)" + more);
+        return std::ranges::count(all<For>(lowered.body), LoopKind::parallel, &For::kind);
+    };
+    EXPECT_EQ(parallel_loops(""), 1);
+    EXPECT_EQ(parallel_loops("g.compute_at(f, y)"), 2);
+}
+
 TEST(Streaming, AppearsOnlyWhereItIsAskedForAndAllowed) {
     const std::string stencil = stencil_of("repeat_edge(a)(x, y)");
     const Lowered streamed(vectorized(stencil, ".stream_stores()"));
