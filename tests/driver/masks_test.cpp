@@ -81,6 +81,19 @@ TEST_P(Masks, PartialVectorsTouchOnlyTheirOwnLanes) {
     }
 }
 
+TEST_P(Masks, ShortVectorsOfBytesKeepTheirMasksAcrossACall) {
+    for (const int lanes : {2, 4, 7, 8}) {
+        // The call that allocates `f` spills the masks.
+        expect_agreement(fmt::format(R"(input a: u8[x, y]
+f(x, y) = a(x - 1, y) + a(x + 1, y)
+output o(x, y) = f(x, y - 1) + f(x + 1, y + 1)
+schedule
+o.vectorize(x, {0})
+f.compute_at(o, y).store_in(Heap).vectorize(x, {0}))",
+                                     lanes));
+    }
+}
+
 TEST_P(Masks, GuardsProtectEveryKindOfAccess) {
     for (const char* update :
          {"f(r.x, r.y) += a(r.x, r.y) + a(3 * r.x, r.y) + a(40 - 2 * r.x, r.y)",

@@ -3,8 +3,10 @@
 #include <llvm/IR/MDBuilder.h>
 
 #include <map>
+#include <numeric>
 
 #include "codegen/llvm/arithmetic.h"
+#include "codegen/llvm/x86.h"
 #include "codegen/llvm/x86_primitives.h"
 #include "codegen/llvm/x86_tables.h"
 #include "ir/affine.h"
@@ -31,6 +33,29 @@ Expr in_i32(const Expr& e) {
     case Op::Cast: return make(Op::Cast, narrow, {e[0]->type.is_float() ? e : e[0]});
     default: return make(Op::Cast, narrow, {e});
     }
+}
+
+unsigned lanes_in(llvm::Value* vector) {
+    return llvm::cast<llvm::FixedVectorType>(vector->getType())->getNumElements();
+}
+
+/// Cuts lanes off the end, or adds poison there.
+llvm::Value* with_lane_count(llvm::IRBuilder<>& b, llvm::Value* vector, unsigned lanes) {
+    if (lanes == lanes_in(vector)) return vector;
+    std::vector<int> picks(lanes, llvm::PoisonMaskElem);
+    std::iota(picks.begin(), picks.begin() + std::min(lanes, lanes_in(vector)), 0);
+    return b.CreateShuffleVector(vector, picks);
+}
+
+/// The mask for an access to `type`, with clear lanes added if that is less than a register of
+/// bytes. LLVM 22 would clear them with a move, and lose that move when it spills the mask.
+llvm::Value* whole_mask(llvm::IRBuilder<>& b, llvm::Value* mask, Type type) {
+    constexpr int narrowest_register = 16;
+    if (type.bytes() != 1 || type.is_scalar() || type.lanes() >= narrowest_register) return mask;
+    llvm::Value* word = b.CreateZExt(b.CreateBitCast(mask, b.getIntNTy(type.lanes())),
+                                     b.getIntNTy(narrowest_register));
+    return b.CreateBitCast(opaque_word(b, word),
+                           llvm::FixedVectorType::get(b.getInt1Ty(), narrowest_register));
 }
 
 }  // namespace
@@ -155,12 +180,12 @@ llvm::Value* ValueEmitter::read(llvm::Type* type, llvm::Value* place, Symbol nam
 }
 
 llvm::Value* ValueEmitter::read_masked(const Expr& e) {
-    llvm::Type* type = memory_type(e->type);
-    llvm::Value* mask = (*this)(e[1]);
+    llvm::Value* mask = whole_mask(b_, (*this)(e[1]), e->type);
+    llvm::Type* type = memory_type(e->type.with_lanes(static_cast<int>(lanes_in(mask))));
     llvm::Instruction* access =
         b_.CreateMaskedLoad(type, address(e), unaligned, mask, llvm::Constant::getNullValue(type));
     mark_buffer(access, e->name);
-    return access;
+    return with_lane_count(b_, access, e->type.lanes());
 }
 
 llvm::Value* ValueEmitter::gather(const Expr& e) {
@@ -207,7 +232,9 @@ void ValueEmitter::write(const Store& store, llvm::Value* value, llvm::Value* pl
     if (target->op == Op::Gather) {
         access = b_.CreateMaskedScatter(value, place, llvm::Align(target->type.bytes()));
     } else if (target->op == Op::MaskedLoad) {
-        access = b_.CreateMaskedStore(value, place, unaligned, (*this)(target[1]));
+        llvm::Value* mask = whole_mask(b_, (*this)(target[1]), target->type);
+        access = b_.CreateMaskedStore(with_lane_count(b_, value, lanes_in(mask)), place, unaligned,
+                                      mask);
     } else if (store.mode == StoreMode::streaming) {
         const int bytes = std::min(target->type.bytes() * target->type.lanes(), cache_line_bytes);
         access = b_.CreateAlignedStore(value, place, llvm::Align(bytes));

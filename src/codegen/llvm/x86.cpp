@@ -1,6 +1,7 @@
 #include "codegen/llvm/x86.h"
 
 #include <llvm-c/Target.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Target/TargetMachine.h>
@@ -59,6 +60,16 @@ void tune_for_x86(llvm::Function& function, const Target& target) {
 
 void fence_streamed_stores(llvm::IRBuilder<>& builder) {
     builder.CreateIntrinsic(llvm::Intrinsic::x86_sse_sfence, {});
+}
+
+llvm::Value* opaque_word(llvm::IRBuilder<>& builder, llvm::Value* word) {
+    auto* signature = llvm::FunctionType::get(word->getType(), {word->getType()}, false);
+    llvm::CallInst* copy =
+        builder.CreateCall(llvm::InlineAsm::get(signature, "", "=r,0", false), word);
+    copy->setDoesNotAccessMemory();
+    copy->setDoesNotThrow();
+    copy->addFnAttr(llvm::Attribute::WillReturn);
+    return copy;
 }
 
 }  // namespace tilewright::core

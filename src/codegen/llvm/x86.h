@@ -18,4 +18,7 @@ void tune_for_x86(llvm::Function& function, const Target& target);
 /// Makes streamed stores visible to other threads, which no ordinary release does.
 void fence_streamed_stores(llvm::IRBuilder<>& builder);
 
+/// The same integer, but LLVM cannot see where it comes from, and so rework it at each use.
+llvm::Value* opaque_word(llvm::IRBuilder<>& builder, llvm::Value* word);
+
 }  // namespace tilewright::core

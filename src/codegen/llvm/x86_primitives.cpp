@@ -1,13 +1,13 @@
 #include "codegen/llvm/x86_primitives.h"
 
 #include <llvm/Analysis/VectorUtils.h>
-#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicsX86.h>
 
 #include <array>
 #include <bit>
 
 #include "codegen/llvm/arithmetic.h"
+#include "codegen/llvm/x86.h"
 #include "ir/primitive.h"
 #include "support/error.h"
 
@@ -256,18 +256,6 @@ private:
         return joined(sums);
     }
 
-    /// The same value, but LLVM cannot see where it comes from, and so test a condition anew at
-    /// each use.
-    Value* opaque(Value* word) {
-        auto* signature = llvm::FunctionType::get(word->getType(), {word->getType()}, false);
-        llvm::CallInst* copy =
-            b_.CreateCall(llvm::InlineAsm::get(signature, "", "=r,0", false), word);
-        copy->setDoesNotAccessMemory();
-        copy->setDoesNotThrow();
-        copy->addFnAttr(llvm::Attribute::WillReturn);
-        return copy;
-    }
-
     /// LLVM sinks a comparison into the loops that use it, but leaves a mask made of bits outside.
     Value* lane_span(Value* first, Value* count) {
         const int lanes = e_->type.lanes();
@@ -278,7 +266,7 @@ private:
             Value* ones = b_.CreateSub(b_.CreateShl(one, b_.CreateZExt(count, wide)), one);
             Value* word =
                 b_.CreateTrunc(b_.CreateShl(ones, b_.CreateZExt(first, wide)), b_.getIntNTy(bits));
-            if (e_[1]->op == Op::Select) word = opaque(word);
+            if (e_[1]->op == Op::Select) word = opaque_word(b_, word);
             return joined({b_.CreateBitCast(word, llvm_type(b_.getContext(), Bool(bits)))});
         }
         const auto in_each_lane = [&](Value* index) {
