@@ -70,7 +70,7 @@ public:
     }
 
     /// The matrix is dense along the output, a part of which stays in the first cache.
-    ContractionPlan by_adding_rows() && {
+    ContractionPlan by_adding_rows(const Factor& matrix) && {
         const Machine& machine = problem_.machine;
         const double extent = contraction_.extents[axis_];
         const double cores = std::ceil(machine.cores * extent / contraction_.points());
@@ -98,6 +98,10 @@ public:
         update.add(Reorder{order});
         update.add(Mark{LoopKind::unrolled, order.front()});
         update.add(Mark{LoopKind::vector, update[axis_], width});
+        // The hardware's prefetchers start anew at each row.
+        const GraphNode& source = problem_.graph[matrix.array];
+        if (source.is_input() && matrix.bytes > second_cache_bytes(machine) * machine.cores)
+            update.add(PrefetchAhead{source.name(), update[0]});
         return finish(fmt::format("{} rows at a time are added into {} sums", added_rows, columns));
     }
 
@@ -159,7 +163,7 @@ std::optional<ContractionPlan> schedule_vector_product(const ContractionProblem&
     if (steps_densely(matrix, *own) && own == contraction.dense_axis &&
         std::min(share, contraction.extents[*own]) * matrix.element_bytes >=
             shortest_matrix_run_bytes)
-        return VectorProductScheduler(problem, *own).by_adding_rows();
+        return VectorProductScheduler(problem, *own).by_adding_rows(matrix);
     return std::nullopt;
 }
 

@@ -12,6 +12,10 @@ namespace {
 /// With fewer channels, or rows of more vectors, the general search does as well.
 constexpr double fewest_window_channels = 8;
 constexpr double most_masked_row_vectors = 16;
+/// In a row of more vectors than this, masks cost more than scalar borders do if the window has a
+/// stride, or is a loop. Without masks to share, few rows are computed together.
+constexpr double short_window_row = 3;
+constexpr int most_unmasked_rows = 4;
 constexpr int64_t widest_window_stride = 4;
 /// Lowering writes out a window of this many taps, and runs a larger one as loops.
 constexpr double most_written_taps = 50;
@@ -102,14 +106,15 @@ public:
         // Any other stage is better computed in the same tiles, which the general search can do.
         if (image_.is_open && !(image_.is_movable && is_boundary(problem_.graph[image_.array])))
             return false;
-        if (row_) {
-            return channels_ && extent(*channels_) >= fewest_window_channels &&
-                   extent(along_) <= most_masked_row_vectors * whole_;
-        }
-        // A filter down the columns of an image differs in that its lanes share their weights.
-        const auto follows = [&](const Factor& factor) { return factor.follows(along_); };
-        return extent(along_) >= fewest_window_channels &&
-               slides_.size() >= (std::ranges::count_if(contraction_.factors, follows) > 1 ? 1 : 2);
+        const std::optional<int> channels = row_ ? channels_ : along_;
+        if (!channels || extent(*channels) < fewest_window_channels) return false;
+        if (row_ && extent(along_) >
+                        (is_written_out_ ? most_masked_row_vectors : short_window_row) * whole_)
+            return false;
+        // The rows of an image look like channels to a filter in one dimension, but share weights.
+        const auto follows = [&](const Factor& factor) { return factor.follows(*channels); };
+        const size_t dimensions = slides_.size() + (row_ ? 1 : 0);
+        return dimensions >= (std::ranges::count_if(contraction_.factors, follows) > 1 ? 1 : 2);
     }
 
     ContractionPlan write() const {
@@ -130,7 +135,7 @@ public:
         }
         inner.push_back(root.tile(along_, tile.lanes));
         root.add(Mark{LoopKind::vector, inner.back()});
-        root.add(PartitionLoop{{}, Partition::Never});
+        if (masks_borders()) root.add(PartitionLoop{{}, Partition::Never});
 
         std::vector<SweepWriter::Counted> outer;
         for (const int axis : writer.pure_axes()) {
@@ -147,13 +152,18 @@ public:
         writer.order_loops(std::move(inner), std::move(outer), tile.cycles);
         return std::move(writer).finish(
             fmt::format("`{}` slides a window over each channel. It is computed {} at a time, to "
-                        "share loads, and masks take the borders.",
-                        problem_.graph[contraction_.sum].name(), fmt::join(sides, " by ")),
+                        "share loads{}.",
+                        problem_.graph[contraction_.sum].name(), fmt::join(sides, " by "),
+                        masks_borders() ? ", and masks take the borders" : ""),
             tile.count * sums_in(tile) * tile.lanes / contraction_.points());
     }
 
 private:
     double extent(int axis) const { return contraction_.extents[axis]; }
+
+    bool masks_borders() const {
+        return !row_ || row_->stride == 1 || extent(along_) <= short_window_row * whole_;
+    }
 
     void classify(int axis) {
         Slide slide{axis};
@@ -180,10 +190,8 @@ private:
     double channels_in_a_task() const {
         const double bytes =
             image_.bytes + (contraction_.points() * contraction_.root_element_bytes);
-        const double cache =
-            machine_.caches[std::min<size_t>(1, machine_.caches.size() - 1)].capacity;
         return std::ceil(extent(*channels_) / machine_.cores /
-                         std::ceil(2 * bytes / machine_.cores / cache));
+                         std::ceil(2 * bytes / machine_.cores / second_cache_bytes(machine_)));
     }
 
     double tiles_along(const WindowTile& tile, int axis) const {
@@ -222,7 +230,7 @@ private:
         const double in_a_row = row_ ? row_->taps * row_->stride * straddled_load : 1;
         const double loads = ((pointers * in_a_row * vectors) + contraction_.terms()) * each;
         const double arithmetic = sums * (contraction_.terms() + 2) * each;
-        const double masks = row_ ? row_->taps * tap_mask_cycles : 0;
+        const double masks = row_ && masks_borders() ? row_->taps * tap_mask_cycles : 0;
         // The innermost loop shares the addresses, and along channels the masks too.
         const double shared = window_tile_cycles + ((pointers + sums) * window_pointer_cycles);
         const double setup = is_lone(tile) ? (masks + shared) / channels_in_a_task()
@@ -238,13 +246,13 @@ private:
         const auto fitting = static_cast<int>(std::bit_ceil(
             static_cast<unsigned>(std::clamp<double>(extent(along_), least, whole_))));
         std::vector<WindowTile> tiles{{fitting}};
-        if (row_ && extent(along_) > whole_) tiles.push_back({2 * whole_});
+        if (row_ && extent(along_) > whole_ && masks_borders()) tiles.push_back({2 * whole_});
         // Along a row, each tap of each axis needs a load and a mask of its own.
+        const int longest = masks_borders() ? longest_window_tile : most_unmasked_rows;
         const size_t unrolled = std::min<size_t>(slides_.size(), row_ ? 1 : 2);
         for (const Slide& slide : std::span(slides_).first(unrolled)) {
             for (WindowTile tile : std::exchange(tiles, {})) {
-                for (int copies = 1;
-                     copies <= std::min<double>(longest_window_tile, extent(slide.axis));
+                for (int copies = 1; copies <= std::min<double>(longest, extent(slide.axis));
                      ++copies) {
                     tile.copies[slide.axis] = copies;
                     tiles.push_back(tile);

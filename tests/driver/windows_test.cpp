@@ -100,16 +100,20 @@ TEST(WindowSchedules, LeaveImagesToTheGeneralSearch) {
     const std::string tall_filter =
         "input a: f32[x, y]\ninput w: f32[x]\nrdom r(0, 99)\n"
         "output o(x, y) = sum(a(x, y + r) * w(r))";
+    const std::string small_blur =
+        "input a: f32[x, y]\nrdom r(0, 5)\noutput o(x, y) = sum(a(x + r, y))\n"
+        "estimate o(x: 0..99, y: 0..99)";
     for (const std::string& text :
-         {Layer{.side = 2000}.text(), Layer{.side = 56, .channels = 3}.text(),
+         {small_blur, Layer{.side = 2000}.text(), Layer{.side = 56, .channels = 3}.text(),
           Layer{.is_channels_last = true, .side = 2000, .channels = 4}.text(),
           Layer{.boundary = "mirror_image(a, {})"}.text(), tall_filter}) {
         EXPECT_THAT(reasons_for(text), Not(testing::ContainsRegex("a window|by a vector"))) << text;
     }
 }
 
-TEST(WindowSchedules, HaveNoScalarBorders) {
+TEST(WindowSchedules, SmallPlanesHaveNoScalarBorders) {
     for (const Layer& layer : layers()) {
+        if (layer.side > 48) continue;
         const std::string assembly = Compiled(layer.text(), avx512).assembly();
         EXPECT_THAT(assembly, Not(testing::ContainsRegex("(vfmadd...|vmax)ss"))) << layer.text();
     }
