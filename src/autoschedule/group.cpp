@@ -10,8 +10,9 @@ namespace tilewright::core {
 namespace {
 
 // Cycles.
-/// To wake the thread pool and wait for it: a few microseconds.
-constexpr double launch_cycles = 20000;
+/// To hand a loop to workers that are still spinning and wait for them, measured as up to one
+/// microsecond, and as much again for the data that then moves between cores.
+constexpr double launch_cycles = 6000;
 /// To claim a task and get the hardware's prefetchers going, and to set up each of its buffers.
 constexpr double task_cycles = 800;
 constexpr double buffer_cycles = 100;

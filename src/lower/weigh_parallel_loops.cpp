@@ -4,8 +4,9 @@
 namespace tilewright::core {
 namespace {
 
-/// Operations that take one core some 10 microseconds, which is about what waking another does.
-constexpr int least_shared_operations = 1 << 16;
+/// Operations that take one core some 3 microseconds. Sharing them with a worker that is still
+/// spinning costs up to one.
+constexpr int least_shared_operations = 1 << 14;
 /// Wider vectors are seldom faster in proportion.
 constexpr int most_counted_lanes = 16;
 /// A deeper bound would cost more to compile than it could save.
