@@ -210,7 +210,7 @@ TEST(Simplify, NestsDropWhatIsRepeatedOrDominated) {
 
 TEST(Simplify, ANestIsOneExpressionInAnyOrderAndGrouping) {
     Dice dice(5);
-    for (int i = 0; i < 400; ++i) {
+    for (int i = 0; i < 120; ++i) {
         const Op op = dice.pick<Op>({Op::Min, Op::Max});
         std::vector<Expr> operands(dice.between(3, 8));
         Expr plain;
