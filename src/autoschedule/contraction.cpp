@@ -91,7 +91,9 @@ private:
         const Type type = node.array->type;
         const auto step =
             as_accumulation(element(type, node.name(), 0, update.coordinates), update.value);
-        if (!step || operations_in(step->term) > most_term_nodes) return std::nullopt;
+        if (!step) return std::nullopt;
+        const auto [term, spelt_in] = term_of(step->term, id);
+        if (operations_in(term) > most_term_nodes) return std::nullopt;
 
         Contraction found{.sum = id, .root = id, .op = step->op};
         found.keeps_order = node.stage->updates.front().is_strict ||
@@ -106,15 +108,27 @@ private:
             found.root_dimensions[found.axes()] = d;
             found.extents.push_back(stages_[id].shape.extents[d]);
         }
-        for (const Expr& read : find_all(step->term, Op::Call)) {
+        for (const Expr& read : find_all(term, Op::Call)) {
             if (std::ranges::any_of(read->args, [](const Expr& e) { return e->reads_memory; }))
                 return std::nullopt;
-            found.factors.push_back(factor_of(read, id));
+            found.factors.push_back(factor_of(read, id, spelt_in));
         }
-        if (step->op == Op::Add && step->term->op == Op::Mul && !type.is_float())
+        if (step->op == Op::Add && term->op == Op::Mul && !type.is_float())
             found.dot_axis = dot_axis_of(found);
         follow_epilogue(found);
         return found;
+    }
+
+    /// With the stage that spells it, which may be one that has an element for each term.
+    std::pair<Expr, int> term_of(const Expr& term, int sum) const {
+        if (term->op != Op::Call ||
+            !std::ranges::is_permutation(term->args, graph_[sum].updates.front().axes))
+            return {term, sum};
+        const int id = graph_.id(term->name);
+        if (!can_vanish(id) || !graph_[id].updates.empty() ||
+            graph_[id].consumers != std::vector{sum})
+            return {term, sum};
+        return {at_coordinates(graph_[id], term->args)(graph_[id].value), id};
     }
 
     static std::optional<int> dot_axis_of(const Contraction& found) {
@@ -146,9 +160,9 @@ private:
         return value->op == Op::Call && std::ranges::all_of(value->args, is_plain) ? value : Expr();
     }
 
-    Factor factor_of(Expr read, int sum) const {
+    Factor factor_of(Expr read, int sum, int reader) const {
         Factor factor{graph_.id(read->name)};
-        int reader = sum;
+        if (reader != sum) factor.renamings.push_back(reader);
         bool is_private = true;
         for (;; factor.array = graph_.id(read->name)) {
             is_private &= graph_[factor.array].consumers == std::vector{reader};
@@ -278,17 +292,6 @@ bool is_outer_product(const Contraction& contraction, int along, int across) {
         });
     };
     return count(true, true) == 0 && count(true, false) > 0 && count(false, true) > 0;
-}
-
-bool has_products(const std::vector<Contraction>& contractions) {
-    for (const Contraction& contraction : contractions) {
-        for (int along = contraction.reduced; along < contraction.axes(); ++along) {
-            for (int across = contraction.reduced; across < along; ++across) {
-                if (is_outer_product(contraction, along, across)) return true;
-            }
-        }
-    }
-    return false;
 }
 
 }  // namespace tilewright::core

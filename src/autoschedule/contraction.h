@@ -10,7 +10,7 @@ namespace tilewright::core {
 struct Factor {
     /// The node that is read, past any stages that only rename or convert its elements.
     int array = 0;
-    /// Those stages, which are inlined.
+    /// Those stages, and any that holds the whole term. They are inlined.
     std::vector<int> renamings = {};
     /// By dimension of `array`, in the axes of the update.
     std::vector<Expr> coordinates = {};
@@ -83,9 +83,6 @@ struct Contraction {
 std::vector<Contraction> find_contractions(const StageGraph& graph, const Sizes& sizes,
                                            const std::vector<StageWork>& stages,
                                            const std::vector<Settled>& settled);
-
-/// Whether the program has a reduction whose best schedule changes quickly with its sizes.
-bool has_products(const std::vector<Contraction>& contractions);
 
 /// Whether a register tile with these axes loads each operand once for a whole row or column.
 bool is_outer_product(const Contraction& contraction, int along, int across);

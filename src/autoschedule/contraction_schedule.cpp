@@ -11,6 +11,17 @@ namespace {
 /// Fewer terms do not repay a register tile's loads and stores, nor less work its compilation.
 constexpr double fewest_terms = 8;
 constexpr double least_product_work = 4096;
+/// With fewer, a sum takes less time than its trip to main memory and back.
+constexpr double fewest_spilled_terms = 16;
+
+/// Whether it gains more from being computed in the tiles of its readers, as a filter bank does.
+bool is_better_fused(const ContractionProblem& problem) {
+    const Contraction& contraction = problem.contraction;
+    return !problem.graph[contraction.root].is_output() &&
+           contraction.terms() < fewest_spilled_terms &&
+           contraction.points() * contraction.root_element_bytes >
+               problem.machine.caches.back().capacity * problem.machine.cores;
+}
 
 std::string describe_blocking(const ContractionProblem& problem, const Blocking& blocking) {
     const Contraction& contraction = problem.contraction;
@@ -67,10 +78,26 @@ ContractionPlan plan_blocking(const ContractionProblem& problem, const Blocking&
 
 }  // namespace
 
+bool has_products(const std::vector<Contraction>& contractions) {
+    for (const Contraction& contraction : contractions) {
+        // A colour matrix is too short at every size of image.
+        if (contraction.terms() < fewest_terms &&
+            std::ranges::count(contraction.is_static, false) == 0)
+            continue;
+        for (int along = contraction.reduced; along < contraction.axes(); ++along) {
+            for (int across = contraction.reduced; across < along; ++across) {
+                if (is_outer_product(contraction, along, across)) return true;
+            }
+        }
+    }
+    return false;
+}
+
 std::optional<ContractionPlan> schedule_contraction(const ContractionProblem& problem) {
     const Contraction& contraction = problem.contraction;
     if (contraction.terms() >= fewest_terms &&
-        contraction.terms() * contraction.points() >= least_product_work) {
+        contraction.terms() * contraction.points() >= least_product_work &&
+        !is_better_fused(problem)) {
         const auto ranked = search_blockings(contraction, problem.machine, problem.rank > 0);
         if (!ranked.empty())
             return plan_blocking(problem, ranked[std::min(problem.rank, ranked.size() - 1)]);

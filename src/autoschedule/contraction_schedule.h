@@ -23,6 +23,9 @@ struct ContractionProblem {
     size_t rank = 0;
 };
 
+/// Whether the program has a reduction whose best schedule changes quickly with its sizes.
+bool has_products(const std::vector<Contraction>& contractions);
+
 /// Nothing where the general search would do as well, as for a short reduction in an image
 /// pipeline, which gains more from fusion.
 std::optional<ContractionPlan> schedule_contraction(const ContractionProblem& problem);

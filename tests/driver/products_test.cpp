@@ -46,6 +46,7 @@ std::vector<std::string> products() {
             "output o(x, y) = 0.0\no(x, y) += a(r, y) * b(x, r)\no(x, y) = max(o(x, y), 9000.0)"),
         matrices("p(x, y) = max(a(x, y), 9.0)\nq(x, y) = p(y, x)\noutput o(x, y) = q(x, y)\no(x, "
                  "y) += q(y, r) * b(x, r)"),
+        matrices("p(k, x, y) = a(k, y) * b(x, k)\noutput o(x, y) = sum(p(r, x, y))"),
         matrices("output o(x, y) = minimum(a(r, y) + b(x, r))"),
         matrices("t(x, y) = sum(a(r, y) * b(x, r))\noutput o(x, y) = max(t(y, x) - a(0, x), 0.0)"),
         matrices("p(x, y) = max(a(x, y), 9.0)\nq(x, y) = b(y, x)\noutput o(x, y) = sum(p(r, y) * "
@@ -180,6 +181,26 @@ TEST(ProductSchedules, LeaveShortSumsAndYourOwnDirectives) {
     EXPECT_FALSE(Planned(matrices(plain, 3)).has_register_tiles());
     const std::string sum = matrices("output o(x, y) = 0.0\no(x, y) += a(r, y) * b(x, r)");
     EXPECT_FALSE(Planned(scheduled(sum, "o.update(0).parallel(y)")).has_register_tiles());
+}
+
+TEST(ProductSchedules, LeaveAFilterBankToBeFusedWithItsReader) {
+    const Planned planned(R"(input a: f32[x, y]
+input w: f32[c, x, y]
+rdom r(0, 3, 0, 3)
+bank(x, y, c) = sum(a(x + r.x, y + r.y) * w(c, r.x, r.y))
+output o(x, y) = max(bank(x, y, 0), bank(x, y, 1)) + max(bank(x, y, 2), bank(x, y, 3)))" +
+                          estimate("o", "xy", {4000, 3000}));
+    EXPECT_EQ(planned.plan.groups.size(), 1);
+}
+
+TEST(ProductSchedules, DoNotTailorAColourMatrixToOneSizeOfImage) {
+    const Planned planned(R"(input a: f32[x, y, c]
+input m: f32[k, c]
+rdom r(0, 3)
+output o(x, y, c) = sum(a(x, y, r) * m(r, c)))" +
+                          estimate("o", "xyc", {600, 400, 3}));
+    EXPECT_FALSE(planned.plan.is_tailored);
+    EXPECT_TRUE(Planned(matrices(plain, 3)).plan.is_tailored);
 }
 
 TEST(ProductSchedules, ReadBackAsTheyArePrinted) {
