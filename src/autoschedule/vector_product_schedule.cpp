@@ -11,11 +11,13 @@ constexpr double fewest_matrix_steps = 64;
 /// The rows that are read at once: where each has a vector of sums, and where all add into one.
 /// More would outrun the prefetchers.
 constexpr int dotted_rows = 8;
-constexpr int added_rows = 4;
+constexpr int added_rows = 2;
+/// The vectors in each step of a task that reads whole rows, one after another.
+constexpr int streamed_vectors = 4;
 /// A task that reads less of each row would wait for memory at each.
 constexpr double shortest_matrix_run_bytes = 256;
 /// The sums of a task take at most this share of the first cache.
-constexpr double sums_share = 0.25;
+constexpr double sums_share = 0.5;
 /// For each vector of the matrix, in multiply-adds: its load, and its share of the others.
 constexpr double matrix_vector_cost = 1.25;
 
@@ -93,6 +95,12 @@ public:
         pure.add(Reorder{order});
         pure.add(Mark{LoopKind::vector, pure[axis_], width});
         LoopWriter update = writer_.loops_of(writer_.sum(), 1, names_);
+        const double rows = std::ceil(contraction_.terms() / machine.cores);
+        if (!contraction_.keeps_order && cores > 1 && extent <= held &&
+            rows >= fewest_matrix_steps) {
+            share_rows(update, order, rows);
+            return finish(fmt::format("each task adds up {} whole rows", rows));
+        }
         order.insert(order.begin() + 1, update[0]);
         order.insert(order.begin(), update.tile(0, added_rows));
         update.add(Reorder{order});
@@ -106,6 +114,31 @@ public:
     }
 
 private:
+    /// Gives each task partial sums of its own, so that it reads the matrix as one stream. `order`
+    /// has the pure axes.
+    void share_rows(LoopWriter& total, std::vector<Symbol> order, double rows) {
+        const Symbol part = problem_.names.fresh(writer_.sum().str() + "_part");
+        const Symbol chunk = problem_.names.fresh("chunk");
+        writer_.note_stored(part);
+        total.add(RFactor{part, {{total.block(0, rows), chunk}}});
+        total.add(Mark{LoopKind::vector, total[axis_], int_constant(Int(32), lanes_)});
+
+        order.push_back(chunk);
+        for (const int definition : {0, 1}) {
+            LoopWriter loops = writer_.loops_of(part, definition, names_);
+            if (definition == 0) {
+                loops.add(ComputeAt{});
+                loops.add(ReorderStorage{order});
+            } else {
+                order.insert(order.begin() + 1, loops[0]);
+            }
+            loops.add(Reorder{order});
+            loops.add(Mark{LoopKind::vector, loops[axis_],
+                           int_constant(Int(32), streamed_vectors * lanes_)});
+            loops.add(Mark{LoopKind::parallel, chunk});
+        }
+    }
+
     /// Gives the loop that runs once for each tile.
     Symbol order_loops(Symbol within, Symbol tiles, double size) {
         std::vector<SweepWriter::Counted> outer{

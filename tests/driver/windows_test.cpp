@@ -75,6 +75,7 @@ const std::string vector_products[] = {
     by_vector("output o(i, z) = max(sum(a(i, r, z) * v(r, z)) - 90000.0, 0.0)"),
     by_vector("output o(i, z) = v(i, 0)\no(i, z) += v(r, 0) * a(r, i, z)"),
     by_vector("output o(i, z) = v(i, 0)\no(i, z) += v(r, 0) * a(i, r, z)"),
+    by_vector("output o(i, z) = sum(a(i, r, z) * v(r, z))", 20000),
 };
 
 class Windows : public OnEachTarget {};
@@ -88,6 +89,25 @@ TEST_P(Windows, ProductsWithAVectorAgreeAtEverySize) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, Windows, each_target(), target_name);
+
+TEST(WindowSchedules, TasksShareOutTheRowsOfAMatrix) {
+    const Source source = parse_text(
+        "input a: i32[x, y]\ninput v: i32[x]\nrdom r(0, v.extent(0))\n"
+        "output o(i) = sum(a(i, r) * v(r))\nestimate v(x: 0..999)\nestimate o(i: 0..299)",
+        "test.tw");
+    const Directives directives =
+        autoschedule(StageGraph(source.program), expected_sizes(source.program, nullptr),
+                     find_machine("laptop-4-avx2"), {})
+            .directives;
+    const std::string schedule = print_directives(directives);
+    EXPECT_THAT(schedule, HasSubstr("rfactor"));
+    const Compiled compiled(print_text(source.program, directives));
+    for (const int terms : {1, 251, 1003}) {
+        EXPECT_TRUE(compiled.agrees(
+            {with_noise(Buffer<int32_t>(301, terms)), with_noise(Buffer<int32_t>(terms))},
+            Buffer<int32_t>(301)));
+    }
+}
 
 TEST(WindowSchedules, AreChosenByHowTheyRead) {
     for (const Layer& layer : layers())
