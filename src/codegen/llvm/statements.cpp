@@ -47,6 +47,9 @@ public:
           status_(llvm::PHINode::Create(b_.getInt32Ty(), 1, "status", exit_)) {
         function->setDoesNotThrow();
         blocks_ = b_.CreateAlloca(b_.getPtrTy(), b_.getInt64(0));
+        // This keeps the frame's set-up at the entry. LLVM would move it past live registers, and
+        // the loop that probes a large frame overwrites r11 whatever that holds.
+        b_.CreateStore(b_.getInt8(0), b_.CreateAlloca(b_.getInt8Ty()), true);
         BasicBlock* start = block("start");
         prologue_ = b_.CreateBr(start);
         b_.SetInsertPoint(start);
