@@ -47,7 +47,12 @@ Regions Needs::of(const std::vector<Host*>& hosts, int first) const {
         }
         work.push_back({host->stage, host->definition, std::move(domain)});
     }
-    return infer_regions(graph_, work, first, std::bind_front(&Needs::confine, this));
+    Regions regions = infer_regions(graph_, work, first, std::bind_front(&Needs::confine, this));
+    // The hook sees only stages, but a packed copy reads all of an input's region too.
+    for (auto& [id, region] : regions) {
+        if (graph_[id].is_input()) confine(id, region);
+    }
+    return regions;
 }
 
 /// Keeps a region within the one inferred further out, which is what was checked and allocated.

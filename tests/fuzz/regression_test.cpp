@@ -107,6 +107,32 @@ TEST(Regression, AClampBoundsAFloatThatMayBeInfinite) {
                        {{-3, 9}}));
 }
 
+TEST(Regression, ACopyOfIrregularReadsKeepsWithinWhatWasChecked) {
+    EXPECT_TRUE(agrees(R"(
+        input a: u8[x]
+        output o(x) = u8(0)
+        o(x) += a(i32(i8(f32(r))) * 10000) for r(0, 2) where r > 0
+        schedule
+          o.update(0).pack(a, r)
+    )",
+                       {{0, 3}}));
+}
+
+TEST(Regression, ProbingALargeFrameKeepsEveryRegister) {
+    EXPECT_TRUE(agrees(R"(
+        input b: f32[x, n, k]
+        acc(y, x, n) = 1.0
+        acc(y, x, n) += b(x, n, k) for k(0, 2)
+        output out(y, x, n) = acc(y, x, n)
+        schedule
+          out.split(x, xo, x, 64, GuardWithIf).split(y, yo, y, 168, GuardWithIf)
+            .tile(x, y, xi, yi, 16, 16, GuardWithIf).reorder(xi, yi, x, y, yo, n, xo)
+            .parallel(yo).parallel(n)
+          acc.compute_at(out, yo).split(x, x, xi, 64).split(y, y, yi, 6).pad(xi, yi)
+    )",
+                       {{0, 1}, {0, 1}, {0, 1}}));
+}
+
 TEST(Regression, ATileOfNaNsNeedsNoMoreThanTheWhole) {
     for (const char* coordinate : {"sqrt(f32(x))", "clamp(log(f32(y)) + f32(x), 0.0, 9.0)"}) {
         EXPECT_TRUE(agrees(fmt::format(R"(
