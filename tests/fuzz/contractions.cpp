@@ -158,7 +158,7 @@ private:
         const Coordinate k = any_depth(true);
         Coordinates a = {k};
         Coordinates b = {k};
-        const int kind = random_.between(0, 11);
+        const int kind = random_.between(0, 5);
         if (kind != 0) b.insert(b.begin(), pure("x", any_size()));
         if (kind != 1) a.push_back(pure("y", any_size()));
         if (random_.percent(25)) {
@@ -203,7 +203,8 @@ private:
 
     void convolution() {
         enum Kind : uint8_t { dense, grouped, depthwise, pooling };
-        const Kind kind = random_.pick({dense, dense, dense, grouped, depthwise, pooling});
+        const Kind kind =
+            random_.pick({dense, dense, dense, grouped, depthwise, depthwise, pooling});
         const bool has_boundary = random_.percent(55);
         const bool has_inner_channels = random_.percent(55);
         const bool reduces_channels_first = random_.percent(60);
@@ -317,6 +318,8 @@ private:
             value = fmt::format("{}(r, {}, \"acc\")", reduction, term);
         } else {
             write_update(is_output ? out : value, reduction, term, starts_with_bias);
+            if (random_.percent(15))
+                text_ += fmt::format("{0} = max({0}, 0)\n", is_output ? out : value);
             if (is_output) value.clear();
         }
         if (!value.empty()) {
