@@ -43,6 +43,9 @@ struct Factor {
     double row_bytes() const { return element_bytes * (extents.empty() ? 1 : extents.front()); }
     /// Whether it moves within a short aligned run of the axis.
     bool follows(int axis) const { return steps.contains(axis) && steps.at(axis).period == 0; }
+    bool steps_densely(int axis) const {
+        return follows(axis) && steps.at(axis).is_dense && steps.at(axis).elements == 1;
+    }
 };
 
 /// `sum(pure axes) op= term(factors)` over a whole reduction domain, and what is done with it.

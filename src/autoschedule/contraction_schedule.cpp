@@ -13,6 +13,8 @@ constexpr double fewest_terms = 8;
 constexpr double least_product_work = 4096;
 /// With fewer, a sum takes less time than its trip to main memory and back.
 constexpr double fewest_spilled_terms = 16;
+/// A register tile of fewer sums leaves most of its lanes idle.
+constexpr double fewest_tiled_sums = 32;
 
 /// Whether it gains more from being computed in the tiles of its readers, as a filter bank does.
 bool is_better_fused(const ContractionProblem& problem) {
@@ -21,6 +23,13 @@ bool is_better_fused(const ContractionProblem& problem) {
            contraction.terms() < fewest_spilled_terms &&
            contraction.points() * contraction.root_element_bytes >
                problem.machine.caches.back().capacity * problem.machine.cores;
+}
+
+/// Whether vectors are better laid along the reduction, as for the covariance of a few long rows.
+bool is_few_dot_products(const Contraction& contraction) {
+    const auto is_dense = [](const Factor& factor) { return factor.steps_densely(0); };
+    return contraction.points() < fewest_tiled_sums && !contraction.keeps_order &&
+           std::ranges::all_of(contraction.factors, is_dense);
 }
 
 std::string describe_blocking(const ContractionProblem& problem, const Blocking& blocking) {
@@ -97,7 +106,7 @@ std::optional<ContractionPlan> schedule_contraction(const ContractionProblem& pr
     const Contraction& contraction = problem.contraction;
     if (contraction.terms() >= fewest_terms &&
         contraction.terms() * contraction.points() >= least_product_work &&
-        !is_better_fused(problem)) {
+        !is_better_fused(problem) && !is_few_dot_products(contraction)) {
         const auto ranked = search_blockings(contraction, problem.machine, problem.rank > 0);
         if (!ranked.empty())
             return plan_blocking(problem, ranked[std::min(problem.rank, ranked.size() - 1)]);

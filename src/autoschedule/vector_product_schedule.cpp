@@ -166,11 +166,6 @@ private:
     std::map<int, Symbol> names_;
 };
 
-bool steps_densely(const Factor& factor, int axis) {
-    return factor.follows(axis) && factor.steps.at(axis).is_dense &&
-           factor.steps.at(axis).elements == 1;
-}
-
 }  // namespace
 
 std::optional<ContractionPlan> schedule_vector_product(const ContractionProblem& problem) {
@@ -185,15 +180,15 @@ std::optional<ContractionPlan> schedule_vector_product(const ContractionProblem&
     for (int axis = 1; axis < contraction.axes(); ++axis) {
         if (contraction.extents[axis] <= 1) continue;
         if (!matrix.follows(axis) || share_dimension(matrix, axis, 0)) return std::nullopt;
-        if (!vector.steps.contains(axis) && (!own || steps_densely(matrix, axis))) own = axis;
+        if (!vector.steps.contains(axis) && (!own || matrix.steps_densely(axis))) own = axis;
     }
     if (!own || matrix.is_open || !matrix.follows(0) || !vector.follows(0)) return std::nullopt;
 
     const double share = contraction.points() / problem.machine.cores;
-    if (steps_densely(matrix, 0) && steps_densely(vector, 0) && !contraction.keeps_order &&
+    if (matrix.steps_densely(0) && vector.steps_densely(0) && !contraction.keeps_order &&
         std::min(share, contraction.extents[*own]) >= dotted_rows)
         return VectorProductScheduler(problem, *own).by_dot_products();
-    if (steps_densely(matrix, *own) && own == contraction.dense_axis &&
+    if (matrix.steps_densely(*own) && own == contraction.dense_axis &&
         std::min(share, contraction.extents[*own]) * matrix.element_bytes >=
             shortest_matrix_run_bytes)
         return VectorProductScheduler(problem, *own).by_adding_rows(matrix);

@@ -193,6 +193,16 @@ output o(x, y) = max(bank(x, y, 0), bank(x, y, 1)) + max(bank(x, y, 2), bank(x, 
     EXPECT_EQ(planned.plan.groups.size(), 1);
 }
 
+TEST(ProductSchedules, LayVectorsAlongAFewLongRows) {
+    const auto covariance = [](int rows) {
+        return Planned(
+            "input a: f32[k, y]\nrdom r(0, 1000000)\noutput o(x, y) = sum(a(r, x) * a(r, y))" +
+            estimate("o", "xy", {rows, rows}));
+    };
+    EXPECT_FALSE(covariance(2).has_register_tiles());
+    EXPECT_TRUE(covariance(16).has_register_tiles());
+}
+
 TEST(ProductSchedules, DoNotTailorAColourMatrixToOneSizeOfImage) {
     const Planned planned(R"(input a: f32[x, y, c]
 input m: f32[k, c]
