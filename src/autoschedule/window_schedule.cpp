@@ -12,6 +12,8 @@ namespace {
 /// With fewer channels, or rows of more vectors, the general search does as well.
 constexpr double fewest_window_channels = 8;
 constexpr double most_masked_row_vectors = 16;
+/// Every tap pays for its mask, so with more taps than this the rows must be shorter in proportion.
+constexpr double most_cheaply_masked_taps = 9;
 /// In a row of more vectors than this, masks cost more than scalar borders do if the window has a
 /// stride, or is a loop. Without masks to share, few rows are computed together.
 constexpr double short_window_row = 3;
@@ -108,9 +110,9 @@ public:
             return false;
         const std::optional<int> channels = row_ ? channels_ : along_;
         if (!channels || extent(*channels) < fewest_window_channels) return false;
-        if (row_ && extent(along_) >
-                        (is_written_out_ ? most_masked_row_vectors : short_window_row) * whole_)
-            return false;
+        const double share = std::min(most_cheaply_masked_taps / contraction_.terms(), 1.0);
+        const double vectors = is_written_out_ ? share * most_masked_row_vectors : short_window_row;
+        if (row_ && extent(along_) > vectors * whole_) return false;
         // The rows of an image look like channels to a filter in one dimension, but share weights.
         const auto follows = [&](const Factor& factor) { return factor.follows(*channels); };
         const size_t dimensions = slides_.size() + (row_ ? 1 : 0);

@@ -124,7 +124,8 @@ TEST(WindowSchedules, LeaveImagesToTheGeneralSearch) {
         "input a: f32[x, y]\nrdom r(0, 5)\noutput o(x, y) = sum(a(x + r, y))\n"
         "estimate o(x: 0..99, y: 0..99)";
     for (const std::string& text :
-         {small_blur, Layer{.side = 2000}.text(), Layer{.side = 56, .channels = 3}.text(),
+         {small_blur, Layer{.side = 224, .taps = "7"}.text(), Layer{.side = 2000}.text(),
+          Layer{.side = 56, .channels = 3}.text(),
           Layer{.is_channels_last = true, .side = 2000, .channels = 4}.text(),
           Layer{.boundary = "mirror_image(a, {})"}.text(), tall_filter}) {
         EXPECT_THAT(reasons_for(text), Not(testing::ContainsRegex("a window|by a vector"))) << text;
