@@ -31,7 +31,8 @@ public:
         NoBoundsQuery,  ///< A compiled function refuses a buffer without memory.
         UserContext,    ///< A compiled function first takes a pointer for the handlers.
 
-        // These are compiled as the best instruction set above that they imply.
+        // These are compiled as the best instruction set above that they imply. The last three add
+        // VNNI to it.
         AVX, FMA, FMA4, F16C, AVXVNNI, AVX512_KNL, AVX512_Skylake, AVX512_Cannonlake, AVX512_Zen4,
         AVX512_Zen5, AVX512_SapphireRapids,
 

@@ -414,9 +414,12 @@ TEST(Autoschedule, FusesTheSumOfARowWithItsReader) {
 }
 
 TEST(Autoschedule, AccumulatesAnOutputInRegisters) {
-    const Scheduled scheduled(product);
+    const Scheduled scheduled(image +
+                              "output o(x, y) = 0.0\no(x, y) += a(x + s, y + s) for s(0, 30)");
     EXPECT_TRUE(scheduled.is_inlined("o_clone")) << scheduled.text();
-    EXPECT_THAT(scheduled.text(), HasSubstr("unroll("));
+    const Scheduled tiled(product);
+    EXPECT_THAT(tiled.text(), HasSubstr("o_sum.compute_at(o, "));
+    EXPECT_THAT(tiled.text(), HasSubstr("unroll("));
 }
 
 TEST(Autoschedule, LeavesInPlaceAnOutputThatMentionsUndef) {

@@ -12,9 +12,9 @@ const std::string blur =
     "input a: u8[x, y]\nparam n: i32\nf(x, y) = i32(a(x - 1, y)) + i32(a(x + 1, y)) + n\n"
     "output o(x, y) = f(x, y - 1) + f(x + 1, y + 1)";
 
-std::string loops_of(const std::string& text) {
+std::string loops_of(const std::string& text, const Target& target = get_host_target()) {
     const Source source = parse_text(text, "test.tw");
-    return Executable(source.program, source.directives, get_host_target()).compile().loops;
+    return Executable(source.program, source.directives, target).compile().loops;
 }
 
 TEST(Bounds, HoldForEachOfSeveralOutputs) {
@@ -142,8 +142,10 @@ TEST(Partition, FollowsThePolicy) {
         "input a: u8[x, y]\noutput o(x, y) = a(clamp(x, 2, 20), clamp(y, 1, 9))";
     expect_agreement(
         edges, {"o.vectorize(x, 8).partition(x, Never)", "o.vectorize(x, 8).partition(y, Always)"});
+    // A target with masks needs no gather either way.
     const auto loops = [&](const std::string& policy) {
-        return loops_of(edges + "\nschedule\no.vectorize(x, 8).partition(" + policy + ")");
+        return loops_of(edges + "\nschedule\no.vectorize(x, 8).partition(" + policy + ")",
+                        Target("x86-64-linux-sse41"));
     };
     EXPECT_THAT(loops("x, Never"), HasSubstr("gather"));
     EXPECT_THAT(loops("x, Auto"), Not(HasSubstr("gather")));
