@@ -18,7 +18,7 @@ add_test(NAME Fuzz.AutomaticSchedulesAgreeWithTheInterpreter
 add_test(NAME Fuzz.StagedContractionsAgreeWithTheInterpreter
   COMMAND tilewright_fuzz 1 12 --contractions --calls 6)
 add_test(NAME Fuzz.AutomaticContractionsAgreeWithTheInterpreter
-  COMMAND tilewright_fuzz 1001 12 --contractions --automatic --calls 6)
+  COMMAND tilewright_fuzz 1001 32 --contractions --automatic --calls 5)
 
 add_executable(test_fuzz regression_test.cpp)
 target_link_libraries(test_fuzz PRIVATE fuzz_harness GTest::gmock_main)
