@@ -27,20 +27,27 @@ void add_strides(KnownStrides& known, std::span<const tw_dimension> shape) {
     }
 }
 
-bool is_near(double a, double b, double least, double tolerance) {
-    return std::max(a, b) <= std::max(std::min(a, b), least) * tolerance;
+/// How many times smaller, and how many times larger, than planned.
+struct Leeway {
+    double below = 1;
+    double above = 1;
+};
+
+bool is_near(double planned, double actual, double least, const Leeway& leeway) {
+    return planned <= std::max(actual, least) * leeway.below &&
+           actual <= std::max(planned, least) * leeway.above;
 }
 
-bool is_like(std::span<const tw_dimension> planned, const tw_buffer& buffer, double tolerance) {
+bool is_like(std::span<const tw_dimension> planned, const tw_buffer& buffer, const Leeway& leeway) {
     double planned_points = 1;
     double points = 1;
     for (size_t d = 0; d < planned.size(); ++d) {
         const int extent = buffer.dim[d].extent;
-        if (!is_near(planned[d].extent, extent, small_extent, tolerance)) return false;
+        if (!is_near(planned[d].extent, extent, small_extent, leeway)) return false;
         planned_points *= planned[d].extent;
         points *= extent;
     }
-    return is_near(planned_points, points, few_points, points_tolerance);
+    return is_near(planned_points, points, few_points, {points_tolerance, points_tolerance});
 }
 
 }  // namespace
@@ -87,16 +94,18 @@ PlannedSizes::PlannedSizes(const Program& program, const Sizes& sizes, const Arg
     for (auto& [i, shape] : buffers_) std::copy_n(given[i]->dim, shape.size(), shape.begin());
 }
 
-bool PlannedSizes::suit(const Arguments& arguments) const {
+bool PlannedSizes::suit(const Arguments& arguments, bool is_lenient) const {
+    // Blocks that were made for less work still give every core a task.
+    const Leeway leeway{extent_tolerance_, is_lenient ? extent_tolerance : extent_tolerance_};
     const size_t inputs = arguments.inputs.size();
     for (const auto& [i, shape] : buffers_) {
         if (!is_like(shape, i < inputs ? *arguments.inputs[i] : *arguments.outputs[i - inputs],
-                     extent_tolerance_))
+                     leeway))
             return false;
     }
     return std::ranges::all_of(parameters_, [&](const auto& planned) {
         return is_near(planned.second, arguments.parameters[planned.first].as_double(),
-                       small_extent, extent_tolerance_);
+                       small_extent, leeway);
     });
 }
 

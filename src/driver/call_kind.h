@@ -33,8 +33,8 @@ public:
                  bool is_tailored);
 
     bool follows_arguments() const { return !buffers_.empty() || !parameters_.empty(); }
-    /// Whether the schedule is still a good one.
-    bool suit(const Arguments& arguments) const;
+    /// Whether the schedule is still a good one or, with `is_lenient`, at least a fair one.
+    bool suit(const Arguments& arguments, bool is_lenient) const;
 
 private:
     /// By position among the buffers, and among the parameters.

@@ -25,6 +25,9 @@ namespace {
 
 using Buffers = std::vector<const tw_buffer*>;
 
+/// A caller whose sizes have needed this many would rather not wait for a closer fit each time.
+constexpr size_t many_variants = 8;
+
 /// Loops as machine code.
 class Code {
 public:
@@ -196,10 +199,12 @@ public:
 private:
     const Variant* find(const KnownStrides& strides, const std::set<Symbol>& wrapping,
                         const Arguments* arguments) const {
-        for (const auto& known : variants_) {
-            if (known->strides == strides && known->wrapping == wrapping &&
-                (arguments == nullptr || known->planned.suit(*arguments))) {
-                return known.get();
+        for (const bool is_lenient : {false, variants_.size() >= many_variants}) {
+            for (const auto& known : variants_) {
+                if (known->strides == strides && known->wrapping == wrapping &&
+                    (arguments == nullptr || known->planned.suit(*arguments, is_lenient))) {
+                    return known.get();
+                }
             }
         }
         return nullptr;

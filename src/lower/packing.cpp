@@ -304,7 +304,11 @@ void Packer::describe(const Copy& copy, const Realize& storage) const {
     std::vector<std::string> shared;
     for (const Enclosing& loop : site_.around.subspan(site_.first_crossed)) {
         const bool moves = std::ranges::count(copy.loops, loop.var, &Enclosing::var) != 0;
-        if (loop.kind) (moves ? moving : shared).push_back(fmt::format("`{}`", loop.loop));
+        const bool is_own = loop.stage == lowering_.graph[stage_].name();
+        if (loop.kind)
+            (moves ? moving : shared)
+                .push_back(is_own ? fmt::format("`{}`", loop.loop)
+                                  : fmt::format("`{}.{}`", loop.stage, loop.loop));
     }
     text += '.';
     if (!moving.empty())

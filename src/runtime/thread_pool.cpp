@@ -66,6 +66,8 @@ struct alignas(64) Loop {
     std::atomic<int> depth = 0;
 
     uint32_t chunk = 0;
+    /// Where the owner of an outermost loop was running. Else negative.
+    int cpu = -1;
     tw_task task = nullptr;
     void* closure = nullptr;
     int64_t min = 0;
@@ -199,6 +201,18 @@ Loop* join_open(Filter suits) {
     return nullptr;
 }
 
+/// A task runs only where its caller may. A worker that finds itself on the caller's own CPU stays
+/// off it from then on: in a virtual machine, Linux often wakes it there although another is idle.
+void place_worker(const Loop& loop, cpu_set_t& known) {
+    const Team& team = *loop.team.load();
+    const bool is_crowded =
+        loop.cpu >= 0 && loop.cpu == sched_getcpu() && team.threads <= CPU_COUNT(&team.cpus);
+    if (!is_crowded && CPU_EQUAL(&known, &team.cpus)) return;
+    cpu_set_t cpus = known = team.cpus;
+    if (is_crowded) CPU_CLR(loop.cpu, &cpus);
+    sched_setaffinity(0, sizeof cpus, &cpus);
+}
+
 void* work(void* /*unused*/) {
     pthread_setname_np(pthread_self(), "tilewright");
     const int rank = pool.ranked.fetch_add(1);
@@ -209,11 +223,7 @@ void* work(void* /*unused*/) {
         if (!is_wanted()) {
             pool.for_spare_workers.wait(is_wanted);
         } else if (Loop* loop = join_open([&](const Loop&) { return is_wanted(); })) {
-            // A task runs only where its caller may.
-            if (const Team* team = loop->team.load(); !CPU_EQUAL(&cpus, &team->cpus)) {
-                cpus = team->cpus;
-                sched_setaffinity(0, sizeof cpus, &cpus);
-            }
+            place_worker(*loop, cpus);
             drain(*loop);
             leave(*loop);
         } else {
@@ -287,6 +297,7 @@ int run_on_team(const Team& team, tw_task task, void* closure, int64_t min, int6
     loop->task = task;
     loop->closure = closure;
     loop->min = min;
+    loop->cpu = nesting.depth == 0 ? sched_getcpu() : -1;
     Share shares[max_shares];
     const int64_t count = std::min<int64_t>({extent, team.threads, max_shares});
     // The first shares are the longer ones, since the caller starts first.

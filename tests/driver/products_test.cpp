@@ -222,6 +222,27 @@ TEST(ProductSchedules, ReadBackAsTheyArePrinted) {
     }
 }
 
+TEST(ProductSchedules, FollowTheSizesOfCallsUntilThereAreMany) {
+    const Source source = parse_text(
+        "input a: f32[x, y]\ninput b: f32[x, y]\nrdom r(0, a.extent(0))\n" + plain, "test.tw");
+    const Executable executable(source.program, {}, get_host_target());
+    const auto seconds_to_compile = [&](int columns, int rows) {
+        const Buffer<float> a(32, rows);
+        const Buffer<float> b(columns, 32);
+        const Buffer<float> o(columns, rows);
+        const Arguments call{{a.raw_buffer(), b.raw_buffer()}, {}, {o.raw_buffer()}};
+        return executable.compile(&call).seconds;
+    };
+    // The time that a version took to compile tells it from the others.
+    std::set<double> versions;
+    for (const int rows : {100, 200, 400, 800}) {
+        for (const int columns : {100, 200}) versions.insert(seconds_to_compile(columns, rows));
+    }
+    EXPECT_EQ(versions.size(), 8);
+    EXPECT_TRUE(versions.contains(seconds_to_compile(300, 150)));
+    EXPECT_FALSE(versions.contains(seconds_to_compile(40, 40)));
+}
+
 TEST(ProductSchedules, OfferOtherBlockingsToTune) {
     const Planned planned(matrices(plain, 1000));
     std::set<std::string> schedules;
