@@ -1,0 +1,285 @@
+#include "affine/order_loops.h"
+
+#include <ranges>
+
+#include "affine/band_tiles.h"
+#include "affine/reductions.h"
+#include "affine/strides.h"
+#include "ir/simplify.h"
+#include "support/error.h"
+
+namespace tilewright::core {
+namespace {
+
+// Cycles for one iteration of an innermost loop.
+constexpr double dense_access_cycles = 0.2;
+constexpr double jumping_access_cycles = 1.5;
+constexpr double recurrence_cycles = 10;
+constexpr double lane_sum_cycles = 0.05;
+/// Independent recurrences that run side by side. More rows would crowd the first cache.
+constexpr int interleaved_rows = 8;
+constexpr int steepest_wave = 3;
+constexpr double fewest_inner_trips = 8;
+
+class LoopOrderer {
+public:
+    explicit LoopOrderer(NestWriter& writer) : writer_(writer), machine_(writer.options.machine) {}
+
+    Stmt sequence(const Work& work) {
+        std::vector<std::vector<size_t>> groups;
+        for (const std::vector<size_t>& next : work.components()) {
+            if (!groups.empty() && should_fuse(work, groups.back(), next)) {
+                groups.back().insert(groups.back().end(), next.begin(), next.end());
+            } else {
+                groups.push_back(next);
+            }
+        }
+        Block block;
+        for (const std::vector<size_t>& ids : groups) block.stmts.push_back(group(work.only(ids)));
+        return block.stmts.size() == 1 ? block.stmts.front() : block;
+    }
+
+private:
+    NestWriter::Inner rest() {
+        return [this](const Work& work) { return sequence(work); };
+    }
+
+    static size_t depth_of(const Work& work) {
+        size_t depth = 0;
+        for (const Piece& piece : work.pieces) depth = std::max(depth, piece.free.size());
+        return depth;
+    }
+
+    static Expr next_loop(const Work& work) {
+        std::vector<Expr> common = work.common();
+        std::erase(common, work.sunk);
+        return common.empty() ? Expr() : common.front();
+    }
+
+    bool may_thread(const Work& work) const {
+        return machine_.cores > 1 && !work.is_in_parallel &&
+               (work.depth == 0 || depth_of(work) > 1);
+    }
+
+    /// Pieces that share a loop find each other's rows in the cache.
+    bool should_fuse(const Work& work, std::vector<size_t> ids,
+                     const std::vector<size_t>& next) const {
+        const Work first = work.only(ids);
+        const Work second = work.only(next);
+        ids.insert(ids.end(), next.begin(), next.end());
+        const Work both = work.only(ids);
+        const Expr loop = next_loop(both);
+        if (!loop || depth_of(both) < 2 || loop != next_loop(first) || loop != next_loop(second) ||
+            (!work.is_tiled && has_product(both, machine_)))
+            return false;
+        return !both.carried_by(both.row_of(loop)).orders;
+    }
+
+    /// What the links do within one iteration of all the piece's other loops.
+    static Carried carried_innermost(const Work& work, const Piece& piece, const Expr& iterator) {
+        Work own = work.only({piece.id});
+        for (Link& link : own.links) {
+            for (const Expr& other : piece.free) {
+                if (other != iterator) link.pairs = link.pairs & equal(other, primed(other));
+            }
+        }
+        return own.carried_by(own.row_of(iterator));
+    }
+
+    static double innermost_cycles(const Work& work, const Piece& piece, const Expr& iterator) {
+        const Strides strides = strides_along(piece, iterator);
+        const Carried carried = carried_innermost(work, piece, iterator);
+        const double cycles = (strides.dense * dense_access_cycles) +
+                              (strides.jumping * jumping_access_cycles) +
+                              (carried.orders     ? recurrence_cycles
+                               : carried.commutes ? lane_sum_cycles
+                                                  : 0);
+        const double trips = expected_trips(work.only({piece.id}), {{piece.id, iterator}});
+        return trips < fewest_inner_trips ? cycles * fewest_inner_trips / std::max(trips, 1.0)
+                                          : cycles;
+    }
+
+    static bool can_sink(const Work& work, const Expr& iterator) {
+        const Carried carried = work.carried_by(work.row_of(iterator));
+        if (work.pieces.size() > 1) return carried.is_parallel();
+        const auto is_forward = [&](const Expr& other) {
+            return !work.carried_by(work.row_of(other)).is_backward;
+        };
+        const std::vector<Expr>& free = work.pieces.front().free;
+        return !carried.orders || iterator == free.back() || std::ranges::all_of(free, is_forward);
+    }
+
+    /// A common loop that would be a better innermost one than those within it.
+    static Expr loop_to_sink(const Work& work) {
+        const size_t depth = depth_of(work);
+        const std::vector<Expr> common = work.common();
+        double least = 0;
+        for (const Piece& piece : work.pieces) {
+            if (piece.free.size() < depth) continue;
+            double own = innermost_cycles(work, piece, piece.free.back());
+            for (const Expr& iterator : piece.free) {
+                if (std::ranges::count(common, iterator) == 0)
+                    own = std::min(own, innermost_cycles(work, piece, iterator));
+            }
+            least += own;
+        }
+        Expr best;
+        for (const Expr& iterator : std::views::reverse(common)) {
+            double cycles = 0;
+            for (const Piece& piece : work.pieces)
+                cycles += piece.free.size() < depth ? 0 : innermost_cycles(work, piece, iterator);
+            if (cycles >= least || !can_sink(work, iterator)) continue;
+            least = cycles;
+            best = iterator;
+        }
+        return best;
+    }
+
+    Stmt group(const Work& work) {
+        if (!work.is_tiled && !work.sunk &&
+            (has_product(work, machine_) || repeats_in_time(work))) {
+            if (const Stmt tiled = tile_band(writer_, work, rest())) return tiled;
+        }
+        if (work.pieces.size() == 1 && depth_of(work) <= 1) return innermost(work);
+        if (!work.sunk && depth_of(work) > 1) {
+            if (const Expr best = loop_to_sink(work)) return sink(work, best);
+            if (const Stmt skewed = wavefront(work)) return skewed;
+        }
+        const Expr loop = next_loop(work);
+        ensure(static_cast<bool>(loop), "pieces that depend on each other share a loop");
+        return outer_loop(work, loop);
+    }
+
+    Stmt outer_loop(const Work& work, const Expr& loop) {
+        const Carried carried = work.carried_by(work.row_of(loop));
+        const bool is_long =
+            may_thread(work) && expected_trips(work, work.row_of(loop)) >= fewest_inner_trips;
+        if (is_long && carried.is_parallel()) return threaded(work, loop, rest());
+        const auto serial = [&](const Work& part) {
+            return writer_.loop(part, loop, LoopKind::serial, rest());
+        };
+        if (is_long && !carried.orders && work.depth == 0) {
+            if (const Stmt shared = reduce_in_threads(writer_, work, loop, serial)) return shared;
+        }
+        if (is_long && carried.orders) {
+            if (const Stmt parts = split(work, loop)) return parts;
+        }
+        return serial(work);
+    }
+
+    Stmt threaded(const Work& work, const Expr& loop, const NestWriter::Inner& inner) {
+        writer_.gain(fmt::format("{}: `{}` runs in parallel.", labels_of(work), loop->name));
+        return writer_.loop(work, loop, LoopKind::parallel, inner);
+    }
+
+    Stmt sink(Work work, const Expr& iterator) {
+        writer_.gain(fmt::format("{}: `{}` moves innermost.", labels_of(work), iterator->name));
+        work.sunk = iterator;
+        const Row row = work.row_of(iterator);
+        if (!work.carried_by(row).is_parallel()) return group(work);
+        const bool jumps = std::ranges::any_of(work.pieces, [&](const Piece& piece) {
+            return piece.free.size() == depth_of(work) &&
+                   strides_along(piece, iterator).jumping > 0;
+        });
+        if (jumps) {
+            const Expr strips = writer_.fresh_index(iterator->name.str() + "_strip");
+            work.add_tiles(row, interleaved_rows, strips);
+            return may_thread(work) ? threaded(work, strips, rest())
+                                    : writer_.loop(work, strips, LoopKind::serial, rest());
+        }
+        const Expr outer = next_loop(work);
+        if (!may_thread(work) || (outer && work.carried_by(work.row_of(outer)).is_parallel()))
+            return sequence(work);
+        writer_.gain(fmt::format("{}: threads share `{}`.", labels_of(work), iterator->name));
+        const int line = cache_line_bytes / work.pieces.front().assignment.target->type.bytes();
+        return writer_.shares(work, iterator, line,
+                              [&](const Work& share, const Expr&) { return sequence(share); });
+    }
+
+    /// Where both of a piece's loops carry a recurrence, the points on a diagonal do not.
+    Stmt wavefront(const Work& work) {
+        const Piece& piece = work.pieces.front();
+        if (work.pieces.size() > 1 || piece.free.size() != 2 || !work.is_tiled ||
+            !carried_innermost(work, piece, piece.free.back()).orders)
+            return {};
+        const Expr outer = piece.free.front();
+        const Expr inner = piece.free.back();
+        for (int slope = 1; slope <= steepest_wave; ++slope) {
+            const Expr wave = (outer * slope) + inner;
+            const IntegerSet later(less(wave, (primed(outer) * slope) + primed(inner)));
+            if (!std::ranges::all_of(work.links,
+                                     [&](const Link& link) { return link.pairs.is_within(later); }))
+                continue;
+            writer_.gain(fmt::format("{}: points with equal `{}` run together.", labels_of(work),
+                                     to_string(wave)));
+            return writer_.loop(work, work.row_of(wave), {"diagonal"}, [&](const Work& one) {
+                return writer_.loop(one, one.row_of(outer),
+                                    {outer->name.str(), LoopKind::serial, 1, {outer, inner}},
+                                    rest());
+            });
+        }
+        return {};
+    }
+
+    /// Where every link touches the one iteration that equals an outer loop's, those before and
+    /// after it are independent.
+    Stmt split(const Work& work, const Expr& loop) {
+        const Piece& piece = work.pieces.front();
+        const Row row = work.row_of(loop);
+        for (const Expr& outer :
+             work.pieces.size() == 1 ? piece.assignment.iterators : std::vector<Expr>()) {
+            if (piece.has_free(outer) || !uses(piece.assignment.value, outer->name)) continue;
+            const Expr pivot = NestWriter::settled(work, piece)(outer);
+            if (!is_quasi_affine(pivot)) continue;
+            const Work before = work.where(row, [&](const Expr& e) { return less(e, pivot); });
+            const Work after = work.where(row, [&](const Expr& e) { return less(pivot, e); });
+            if (before.carried_by(row).orders || after.carried_by(row).orders) continue;
+            writer_.gain(fmt::format("{}: `{}` is split where it equals `{}`.", labels_of(work),
+                                     loop->name, outer->name));
+            const Work at = work.where(row, [&](const Expr& e) { return equal(e, pivot); });
+            return Block{
+                {sequence(before),
+                 at.pieces.empty() ? Stmt() : writer_.loop(at, loop, LoopKind::serial, rest()),
+                 sequence(after)}};
+        }
+        return {};
+    }
+
+    Stmt innermost(const Work& work) {
+        const Piece& piece = work.pieces.front();
+        if (piece.free.empty()) return writer_.statement(work);
+        const Expr loop = piece.free.front();
+        const auto statement = [&](const Work& one) { return writer_.statement(one); };
+        const Carried carried = work.carried_by(work.row_of(loop));
+        const Strides strides = strides_along(piece, loop);
+        const int lanes = lanes_for(piece, machine_);
+        const bool suits_vectors = lanes > 1 && !strides.target_jumps &&
+                                   2 * strides.jumping <= strides.dense &&
+                                   expected_trips(work, work.row_of(loop)) >= lanes;
+        if (carried.orders && suits_vectors) {
+            if (const Stmt parts = split(work, loop)) return parts;
+        }
+        if (carried.is_parallel() && may_thread(work)) {
+            writer_.gain(fmt::format("{}: threads share `{}`.", labels_of(work), loop->name));
+            return writer_.shares(work, loop, cache_line_bytes,
+                                  [&](const Work& share, const Expr&) { return innermost(share); });
+        }
+        if (carried.is_parallel() && suits_vectors)
+            return writer_.loop(work, loop, LoopKind::vector, statement, lanes);
+        if (!carried.orders && carried.commutes && lanes > 1 && strides.dense > 0 &&
+            !uses(piece.assignment.target, loop->name))
+            return reduce_in_lanes(writer_, work, loop, lanes);
+        return writer_.loop(work, loop, LoopKind::serial, statement);
+    }
+
+    NestWriter& writer_;
+    const Machine& machine_;
+};
+
+}  // namespace
+
+Stmt order_loops(NestWriter& writer, const Work& work) {
+    return LoopOrderer(writer).sequence(work);
+}
+
+}  // namespace tilewright::core

@@ -1,0 +1,43 @@
+#include "affine/strides.h"
+
+#include "ir/prove.h"
+#include "ir/simplify.h"
+
+namespace tilewright::core {
+
+bool is_dense_along(const Expr& element, const Expr& iterator) {
+    const auto moves = [&](const Expr& e) { return uses(e, iterator->name); };
+    return std::ranges::count_if(element->args, moves) == 1 && moves(element[0]) &&
+           (!moves(element[0] - iterator) || !moves(element[0] + iterator));
+}
+
+Strides strides_along(const Piece& piece, const Expr& iterator) {
+    std::vector<Expr> elements = piece.assignment.reads();
+    elements.push_back(piece.assignment.target);
+    Strides strides;
+    for (const Expr& element : elements) {
+        if (!uses(element, iterator->name)) continue;
+        const bool jumps = !is_dense_along(element, iterator);
+        ++(jumps ? strides.jumping : strides.dense);
+        strides.target_jumps |= jumps && element == piece.assignment.target;
+    }
+    return strides;
+}
+
+int lanes_for(const Piece& piece, const Machine& machine) {
+    int widest = piece.assignment.target->type.bytes();
+    bool has_calls = false;
+    for_each_node(piece.assignment.value, [&](const Expr& e) {
+        if (!is_index(e->type)) widest = std::max(widest, e->type.bytes());
+        has_calls |= e->op == Op::Math;
+    });
+    return has_calls ? 1 : std::max(machine.vector_bytes / widest, 1);
+}
+
+double expected_trips(const Work& work, const Row& row) {
+    const Interval bounds = work.span_of(row, variable(Symbol("#trip"), index_type)).bounds;
+    const auto most = largest_extent(bounds.lo, bounds.hi, INT32_MAX / 8);
+    return most ? static_cast<double>(*most) : many_trips;
+}
+
+}  // namespace tilewright::core

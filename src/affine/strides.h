@@ -1,0 +1,25 @@
+// How a piece walks memory along each of its iterators.
+#pragma once
+
+#include "affine/work.h"
+
+namespace tilewright::core {
+
+/// Accesses that step to the next element, and those that jump.
+struct Strides {
+    int dense = 0;
+    int jumping = 0;
+    bool target_jumps = false;
+};
+
+bool is_dense_along(const Expr& element, const Expr& iterator);
+Strides strides_along(const Piece& piece, const Expr& iterator);
+
+/// The lanes of a vector for all its types. 1 if it has an operation that vectors lack.
+int lanes_for(const Piece& piece, const Machine& machine);
+
+/// The iterations of a row where those are few and fixed, and otherwise a large number.
+double expected_trips(const Work& work, const Row& row);
+constexpr double many_trips = 1000;
+
+}  // namespace tilewright::core
