@@ -9,6 +9,7 @@
 #   make bench-cliffs [ONLY=]   runs each automatic schedule at sizes that it was not made for
 #   make bench-ranking [ONLY=]  compares the cost model's predictions with measured times
 #   make bench-tensors [ONLY=]  times products and convolutions against libraries and Halide
+#   make bench-nests [ONLY=]    times optimised C loop nests against clang and Polly
 #   make compare-generators     builds one generator against Halide too, and compares the results
 #   make lint, make format      check, or reformat, the source
 #   make install [PREFIX=DIR]   the headers, the library, the command and the CMake package
@@ -100,6 +101,12 @@ bench-tensors: configured python-tools
 	@build/venv/bin/python -m bench.tensors.compile_peers -- "$$ONLY"
 	@PYTHONPATH=build/python build/venv/bin/python -m bench.tensors \
 	    --report build/bench/tensors.md -- "$$ONLY"
+
+.PHONY: bench-nests
+bench-nests: configured python-tools
+	@$(need) libomp-22-dev libpolly-22-dev
+	cmake --build build --target tilewright_cli
+	@build/venv/bin/python -m bench.nests --report build/bench/nests.md -- "$$ONLY"
 
 .PHONY: compare-generators
 compare-generators: configured

@@ -16,13 +16,7 @@ from .contest import TILEWRIGHT, Outcome, Rules, hold_contest
 from .kernels import Kernel, define, mark_constants, set_estimates
 from .peak import float32_operations_per_second
 from .suite import add_choice_arguments, chosen_kernels
-from .timing import core_count, retain_freed_memory
-
-
-def _positive(text: str) -> float:
-    if not 0 < float(text) < float("inf"):
-        raise argparse.ArgumentTypeError(f"{text} is not a positive number")
-    return float(text)
+from .timing import core_count, positive, retain_freed_memory
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -30,7 +24,7 @@ def _parser() -> argparse.ArgumentParser:
     add_choice_arguments(parser)
     add, peers = parser.add_argument, ["library", "halide"]
     add("--peers", nargs="*", choices=peers, default=peers, help="time only these, or none")
-    add("--seconds", type=_positive, default=0.06, help="of timed runs, per contestant and kernel")
+    add("--seconds", type=positive, default=0.06, help="of timed runs, per contestant and kernel")
     add("--unaligned", action="store_true", help="align arrays as NumPy does, not to 64 bytes")
     add("--no-constants", action="store_true", help="do not tell Tilewright that weights are fixed")
     add("--halide-folder", type=Path, default=halide_peer.DEFAULT_FOLDER, metavar="DIR")

@@ -7,6 +7,7 @@ from .contest import BLOCKED, LIBRARY, TILEWRIGHT, Outcome
 from .halide_peer import ADAMS, MULLAPUDI, NARROW_ADAMS, NARROW_BEAM
 from .problems import Pooling, QuantisedProduct, operations
 from .suite import FAMILIES, NETWORK_FAMILIES
+from .tables import heading, line
 from .timing import Timing
 
 _HALIDE = "Halide"
@@ -39,20 +40,9 @@ def _compile_seconds(outcome: Outcome) -> float:
     return max(0, outcome.first_call_seconds - outcome.timings[TILEWRIGHT].median)
 
 
-def _line(cells: Sequence[str], widths: Sequence[int]) -> str:
-    padded = [cell.rjust(width) for cell, width in zip(cells, widths, strict=True)]
-    return "| " + " | ".join([cells[0].ljust(widths[0]), *padded[1:]]) + " |"
-
-
-def _heading(columns: dict[str, int]) -> str:
-    widths = list(columns.values())
-    rules = ["-" * widths[0], *["-" * (width - 1) + ":" for width in widths[1:]]]
-    return f"{_line(list(columns), widths)}\n{_line(rules, widths)}"
-
-
 _KERNEL_COLUMNS = {"Kernel": 35, "Compile, s": 10, "KiB": 6, "ms": 19, "GFLOP/s": 7, "of peak": 7}
 _KERNEL_COLUMNS |= {title: len(title) for peer in _PEERS for title in (peer, f"ratio to {peer}")}
-KERNEL_HEADING = _heading(_KERNEL_COLUMNS)
+KERNEL_HEADING = heading(_KERNEL_COLUMNS)
 
 
 def _share_of_peak(outcome: Outcome, peak: float) -> str:
@@ -76,7 +66,7 @@ def kernel_row(outcome: Outcome, peak: float) -> str:
         name, ratio = _contestant(outcome, peer), _ratio(outcome, peer)
         cells.append("" if name is None else rate(name) + (name[0] if peer == _HALIDE else ""))
         cells.append(f"{ratio.best:.2f} / {ratio.median:.2f}" if ratio else "")
-    return _line(cells, list(_KERNEL_COLUMNS.values()))
+    return line(cells, list(_KERNEL_COLUMNS.values()))
 
 
 _SUMMARY_COLUMNS = {"Family": 14, "Peer": 7, "Kernels": 10, "Geomean": 11, "Minimum": 11}
@@ -94,14 +84,14 @@ def _summary_rows(title: str, outcomes: Sequence[Outcome]) -> list[str]:
         cells.append(f"{geometric_mean(best):.2f} / {geometric_mean(median):.2f}")
         cells.append(f"{min(best):.2f} / {min(median):.2f}")
         cells.append(list(ratios)[best.index(min(best))])
-        rows.append(_line(cells, list(_SUMMARY_COLUMNS.values())))
+        rows.append(line(cells, list(_SUMMARY_COLUMNS.values())))
     return rows
 
 
 def summary(outcomes: Sequence[Outcome]) -> str:
     groups = {family: [family] for family in FAMILIES if family != "extra"}
     groups |= {"all products": ["sgemm", "dgemm"], "all layers": NETWORK_FAMILIES}
-    lines = [_heading(_SUMMARY_COLUMNS)]
+    lines = [heading(_SUMMARY_COLUMNS)]
     for title, families in groups.items():
         lines += _summary_rows(title, [each for each in outcomes if each.kernel.family in families])
     if compiled := [each for each in outcomes if TILEWRIGHT in each.timings]:

@@ -1,5 +1,6 @@
 """Contestants take turns on all the cores."""
 
+import argparse
 import ctypes
 import os
 import statistics
@@ -19,11 +20,17 @@ ENOUGH_SECONDS = 2.5
 
 
 @dataclass
-class Contestant:
+class Timed:
     run: Callable[[], object]
+    # Comes before each run, off the clock.
+    prepare: Callable[[], object] = field(default=lambda: None, kw_only=True)
+    samples: list[float] = field(default_factory=list, kw_only=True)
+
+
+@dataclass
+class Contestant(Timed):
     # What the last run gave, in the problem's own layout.
     result: Callable[[], Array]
-    samples: list[float] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -32,8 +39,15 @@ class Timing:
     median: float
 
 
-def timing_of(contestant: Contestant) -> Timing:
+def timing_of(contestant: Timed) -> Timing:
     return Timing(min(contestant.samples), statistics.median(contestant.samples))
+
+
+def positive(text: str) -> float:
+    """For an option that gives seconds or a factor."""
+    if not 0 < float(text) < float("inf"):
+        raise argparse.ArgumentTypeError(f"{text} is not a positive number")
+    return float(text)
 
 
 def core_count() -> int:
@@ -73,16 +87,17 @@ def seconds_of(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def warm_up(contestant: Contestant) -> float:
+def warm_up(contestant: Timed) -> float:
     """One run, which counts only if it is long."""
     wait_for_workers_to_sleep()
+    contestant.prepare()
     seconds = seconds_of(contestant.run)
     if seconds >= LONG_RUN_SECONDS:
         contestant.samples.append(seconds)
     return seconds
 
 
-def time_interleaved(contestants: Sequence[Contestant], seconds_each: float) -> None:
+def time_interleaved(contestants: Sequence[Timed], seconds_each: float) -> None:
     for _ in range(ROUNDS):
         for contestant in contestants:
             if sum(contestant.samples) > max(ENOUGH_SECONDS, 2 * seconds_each):
@@ -90,5 +105,6 @@ def time_interleaved(contestants: Sequence[Contestant], seconds_each: float) -> 
             first = warm_up(contestant)
             spent = first if first >= LONG_RUN_SECONDS else 0
             while spent < seconds_each / ROUNDS:
+                contestant.prepare()
                 contestant.samples.append(seconds_of(contestant.run))
                 spent += contestant.samples[-1]

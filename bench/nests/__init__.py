@@ -1,0 +1,1 @@
+"""Times loop nests from `tilewright optimize` against clang and Polly."""

@@ -1,0 +1,65 @@
+"""The results as a Markdown table. A ratio is the best peer's time over Tilewright's."""
+
+from collections.abc import Sequence
+from statistics import geometric_mean
+
+from ..tensors.tables import heading, line
+from ..tensors.timing import Timing
+from .compilers import PEERS, TILEWRIGHT
+from .contest import Outcome
+
+LEGEND = """\
+Times are in ms, and each pair is best / median. A star marks code that has parallel loops. Polly is
+`-polly -polly-parallel`, and untiled adds `-polly-tiling=false`. The ratio is the fastest peer's
+time over Tilewright's, so above 1 is a win."""
+
+_CONTESTANTS = [TILEWRIGHT, *PEERS]
+_COLUMNS = {"Kernel": 14, "Optimise, s": 11} | dict.fromkeys(_CONTESTANTS, 17) | {"Ratio": 13}
+HEADING = heading(_COLUMNS)
+
+
+def ratio_of(outcome: Outcome) -> Timing | None:
+    ours = outcome.timings.get(TILEWRIGHT)
+    peers = [timing for name, timing in outcome.timings.items() if name in PEERS]
+    if ours is None or not peers:
+        return None
+    best, median = min(peer.best for peer in peers), min(peer.median for peer in peers)
+    return Timing(best / ours.best, median / ours.median)
+
+
+def _milliseconds(seconds: float) -> str:
+    return f"{seconds * 1e3:.0f}" if seconds >= 0.1 else f"{seconds * 1e3:.3g}"
+
+
+def _times(outcome: Outcome, name: str) -> str:
+    if name not in outcome.timings:
+        return "failed" if name in outcome.failures else ""
+    timing, star = outcome.timings[name], "* " if name in outcome.threaded else ""
+    return f"{star}{_milliseconds(timing.best)} / {_milliseconds(timing.median)}"
+
+
+def kernel_row(outcome: Outcome) -> str:
+    ratio, seconds = ratio_of(outcome), outcome.optimise_seconds
+    cells = [outcome.kernel.name, f"{seconds:.2f}" if seconds else ""]
+    cells += [_times(outcome, name) for name in _CONTESTANTS]
+    cells.append(f"{ratio.best:.2f} / {ratio.median:.2f}" if ratio else "")
+    return line(cells, list(_COLUMNS.values()))
+
+
+def summary(outcomes: Sequence[Outcome]) -> str:
+    lines = []
+    if ratios := {each.kernel.name: ratio for each in outcomes if (ratio := ratio_of(each))}:
+        best, median = zip(*[(ratio.best, ratio.median) for ratio in ratios.values()], strict=True)
+        lines.append(
+            f"- Geomean over {len(ratios)} of {len(outcomes)} kernels: "
+            f"{geometric_mean(best):.2f} / {geometric_mean(median):.2f}"
+        )
+        lowest = list(ratios)[best.index(min(best))]
+        lines.append(f"- Minimum: {min(best):.2f} / {min(median):.2f}; the lowest best is {lowest}")
+    slowest = max(outcomes, key=lambda outcome: outcome.optimise_seconds)
+    if seconds := slowest.optimise_seconds:
+        lines.append(f"- The slowest to optimise is {slowest.kernel.name}, in {seconds:.2f} s")
+    for outcome in outcomes:
+        for name, message in outcome.failures.items():
+            lines.append(f"- {name} failed on {outcome.kernel.name}: {' '.join(message.split())}")
+    return "\n".join(lines)
