@@ -2,6 +2,7 @@
 #pragma once
 
 #include "affine/work.h"
+#include "ir/simplify.h"
 
 namespace tilewright::core {
 

@@ -158,7 +158,7 @@ private:
         const auto serial = [&](const Work& part) {
             return writer_.loop(part, loop, LoopKind::serial, rest());
         };
-        if (is_long && !carried.orders && work.depth == 0) {
+        if (is_long && !carried.orders && IntegerSet().is_within(work.known) && work.depth == 0) {
             if (const Stmt shared = reduce_in_threads(writer_, work, loop, serial)) return shared;
         }
         if (is_long && carried.orders) {

@@ -1,5 +1,6 @@
 #include "affine/work.h"
 
+#include <numeric>
 #include <ranges>
 
 #include "ir/simplify.h"
@@ -150,8 +151,8 @@ std::vector<std::vector<size_t>> Work::components() const {
         }
     }
     std::vector<std::vector<size_t>> groups;
-    std::vector<size_t> left(std::views::iota(size_t{0}, count).begin(),
-                             std::views::iota(size_t{0}, count).end());
+    std::vector<size_t> left(count);
+    std::iota(left.begin(), left.end(), 0);
     while (!left.empty()) {
         const size_t next = *std::ranges::find_if(left, [&](size_t one) {
             return std::ranges::all_of(
