@@ -3,6 +3,7 @@
 #include "ir/simplify.h"
 #include "lower/entry_checks.h"
 #include "lower/passes.h"
+#include "lower/portable.h"
 #include "lower/verify.h"
 
 namespace tilewright::core {
@@ -13,6 +14,8 @@ struct Pass {
     Stmt (*run)(const Stmt&, Lowering&);
     /// The form that the pass leaves, and that the next may rely on.
     Form leaves;
+    /// Whether C can say what it makes.
+    bool is_portable = true;
 };
 
 constexpr Pass passes[] = {
@@ -26,22 +29,22 @@ constexpr Pass passes[] = {
     {"flatten-storage", flatten_storage, Form::flat},
     {"specialize-branches", specialize_branches, Form::flat},
     {"shorten-lifetimes", shorten_lifetimes, Form::flat},
-    {"sum-unrolled-products", sum_unrolled_products, Form::flat},
+    {"sum-unrolled-products", sum_unrolled_products, Form::flat, false},
     {"unroll-loops", unroll_loops, Form::unrolled},
     {"jam-reductions", jam_reductions, Form::unrolled},
-    {"stream-stores", stream_stores, Form::unrolled},
+    {"stream-stores", stream_stores, Form::unrolled, false},
     {"fill-exteriors", fill_exteriors, Form::unrolled},
     {"partition-borders", partition_borders, Form::whole_vectors},
     {"unswitch-selects", unswitch_selects, Form::whole_vectors},
     {"vectorize-loops", vectorize_loops, Form::vectorized},
-    {"split-parities", split_parities, Form::vectorized},
-    {"interleave-stores", interleave_stores, Form::vectorized},
-    {"select-primitives", select_primitives, Form::vectorized},
-    {"select-dot-products", select_dot_products, Form::vectorized},
-    {"pair-products", pair_products, Form::vectorized},
-    {"narrow-arithmetic", narrow_arithmetic, Form::vectorized},
+    {"split-parities", split_parities, Form::vectorized, false},
+    {"interleave-stores", interleave_stores, Form::vectorized, false},
+    {"select-primitives", select_primitives, Form::vectorized, false},
+    {"select-dot-products", select_dot_products, Form::vectorized, false},
+    {"pair-products", pair_products, Form::vectorized, false},
+    {"narrow-arithmetic", narrow_arithmetic, Form::vectorized, false},
     {"collapse-parallel-loops", collapse_parallel_loops, Form::vectorized},
-    {"keep-constants", keep_constants, Form::vectorized},
+    {"keep-constants", keep_constants, Form::vectorized, false},
 };
 
 void describe_arguments(Lowering& lowering) {
@@ -63,6 +66,26 @@ void describe_arguments(Lowering& lowering) {
             program.buffers.push_back({output, component++, name, type});
         }
     }
+}
+
+/// With `c_register_bytes`, the result is for C.
+LoopProgram run_passes(const StageGraph& graph, const Tree& tree, const LoweringOptions& options,
+                       std::optional<int> c_register_bytes) {
+    LoopProgram program;
+    Lowering lowering{graph, tree, options, program};
+    describe_arguments(lowering);
+    static_assert(scratch_status == 1);
+    lowering.status({Failure::out_of_memory, "out of memory: {i} bytes of scratch are needed",
+                     program.buffers.back().array->where});
+    for (const Pass& pass : passes) {
+        if (c_register_bytes && !pass.is_portable) continue;
+        if (c_register_bytes && pass.run == vectorize_loops)
+            program.body = fit_registers(program.body, *c_register_bytes, lowering);
+        program.body = pass.run(program.body, lowering);
+        if (options.trace) options.trace(pass.name, program.body);
+        if (options.verify) verify(program, pass.leaves, pass.name);
+    }
+    return program;
 }
 
 }  // namespace
@@ -100,18 +123,15 @@ std::string escaped(std::string_view text) {
 }
 
 LoopProgram lower(const StageGraph& graph, const Tree& tree, const LoweringOptions& options) {
-    LoopProgram program;
-    Lowering lowering{graph, tree, options, program};
-    describe_arguments(lowering);
-    static_assert(scratch_status == 1);
-    lowering.status({Failure::out_of_memory, "out of memory: {i} bytes of scratch are needed",
-                     program.buffers.back().array->where});
-    for (const Pass& pass : passes) {
-        program.body = pass.run(program.body, lowering);
-        if (options.trace) options.trace(pass.name, program.body);
-        if (options.verify) verify(program, pass.leaves, pass.name);
-    }
-    return program;
+    return run_passes(graph, tree, options, std::nullopt);
+}
+
+LoopProgram lower_portable(const StageGraph& graph, const Tree& tree,
+                           const LoweringOptions& options) {
+    LoweringOptions plain = options;
+    plain.machine = without_masks(options.machine);
+    plain.allow_streaming = false;
+    return run_passes(graph, tree, plain, options.machine.vector_bytes);
 }
 
 LoopProgram lower_bounds_query(const StageGraph& graph) {

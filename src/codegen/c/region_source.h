@@ -45,7 +45,7 @@ struct RegionSource {
 /// `program` comes from `lower_region`. The new loops are a static function, whose parameters have
 /// the user's names. Nothing is included.
 ///
-///   if (!tw_gemm(n, alpha, &C[0][0], &A[0][0], &B[0][0])) {
+///   if (tw_gemm(n, alpha, &C[0][0], &A[0][0], &B[0][0]) != 0) {
 ///       the fallback
 ///   }
 RegionSource region_source(const AffineRegion& region, const LoopProgram& program,

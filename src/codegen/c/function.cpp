@@ -1,0 +1,506 @@
+#include "codegen/c/function.h"
+
+#include "affine/region.h"
+#include "codegen/c/plain_form.h"
+#include "ir/accumulation.h"
+#include "ir/simplify.h"
+#include "support/error.h"
+
+namespace tilewright::core {
+namespace {
+
+/// The stack that one function's allocations may take, and those that ask for it.
+constexpr int64_t usual_stack_bytes = 1 << 16;
+constexpr int64_t generous_stack_bytes = 1 << 18;
+/// A longer array is not worth a variable for each vector.
+constexpr size_t most_register_variables = 64;
+/// A dynamic schedule hands out about this many chunks, so that short iterations do not queue.
+constexpr int dynamic_chunks = 512;
+
+/// The compiler numbers its variables to keep them apart, which scopes do in C.
+std::string without_numbers(Symbol name) {
+    std::string hint = name.str();
+    for (size_t mark = hint.find_last_not_of("0123456789");
+         mark != 0 && mark + 1 < hint.size() && (hint[mark] == '_' || hint[mark] == '#');
+         mark = hint.find_last_not_of("0123456789"))
+        hint.resize(mark);
+    return hint;
+}
+
+/// The statements of nested blocks, in order. A block that allocates keeps its scope.
+void add_parts(const Stmt& stmt, std::vector<Stmt>& parts, bool is_outermost = true) {
+    if (const auto* produce = stmt.as<Produce>())
+        return add_parts(produce->body, parts, is_outermost);
+    const auto* block = stmt.as<Block>();
+    const auto allocates = [](const Stmt& part) { return part.as<Allocate>() != nullptr; };
+    if (block == nullptr || (!is_outermost && std::ranges::any_of(block->stmts, allocates))) {
+        if (stmt) parts.push_back(stmt);
+        return;
+    }
+    const bool is_alone = std::ranges::count_if(block->stmts, &Stmt::operator bool) == 1;
+    for (const Stmt& part : block->stmts) add_parts(part, parts, is_outermost && is_alone);
+}
+
+std::vector<Stmt> parts_of(const Stmt& stmt) {
+    std::vector<Stmt> parts;
+    add_parts(stmt, parts);
+    return parts;
+}
+
+const Store* first_store(const Stmt& stmt) {
+    const auto* together = stmt.as<Together>();
+    return (together != nullptr ? together->stores.front() : stmt).as<Store>();
+}
+
+bool is_plain_store(const Stmt& stmt) {
+    return first_store(stmt) != nullptr && first_store(stmt)->mode != StoreMode::atomic;
+}
+
+bool is_used_in(const Stmt& stmt, Symbol name) {
+    bool is_used = false;
+    for_each_node(stmt, [&](const Expr& e) { is_used |= e->name == name; });
+    return is_used;
+}
+
+/// The type at each place of an array, if all accesses are to fixed places that do not overlap.
+std::map<int64_t, Type> register_places(Symbol array, std::span<const Stmt> users) {
+    std::map<int64_t, Type> places;
+    bool suits = true;
+    const Stmt all = Block{{users.begin(), users.end()}};
+    for_each_node(all, [&](const Expr& e) {
+        if (e->name != array || e->op == Op::Var) return;
+        const auto place = e->op == Op::Load ? as_int(e[0]) : std::nullopt;
+        suits &= place && places.try_emplace(*place, e->type).first->second == e->type;
+    });
+    for_each_stmt(all, [&](const Stmt& stmt) {
+        const auto* loop = stmt.as<For>();
+        const bool needs_address = (loop != nullptr && loop->kind == LoopKind::parallel) ||
+                                   stmt.as<Copy>() || stmt.as<Prefetch>() ||
+                                   (first_store(stmt) != nullptr && !is_plain_store(stmt));
+        suits = suits && !(needs_address && is_used_in(stmt, array));
+    });
+    const auto overlap = [](const auto& a, const auto& b) {
+        return a.first + a.second.lanes() > b.first;
+    };
+    suits &= std::ranges::adjacent_find(places, overlap) == places.end();
+    return suits && places.size() <= most_register_variables ? places : std::map<int64_t, Type>();
+}
+
+/// `loop` and its step, where it only counts the steps of another variable.
+std::pair<For, int64_t> with_step(const For& loop) {
+    const auto* block = loop.body.as<Block>();
+    const auto* let =
+        block != nullptr && !block->stmts.empty() ? block->stmts[0].as<Let>() : nullptr;
+    if (let == nullptr || let->value->type != index_type || let->value->reads_memory)
+        return {loop, 1};
+    Affine origin = affine(let->value);
+    const Affine moving =
+        origin.extract([&](const auto& term) { return uses(term.atom, loop.var->name); });
+    const Stmt rest = Block{{block->stmts.begin() + 1, block->stmts.end()}};
+    if (moving.terms.size() != 1 || moving.terms[0].atom != loop.var ||
+        moving.terms[0].factor < 1 || is_used_in(rest, loop.var->name))
+        return {loop, 1};
+    const int64_t step = moving.terms[0].factor;
+    // The steps stop by themselves, so their count need not be rounded.
+    Affine steps = affine(loop.max);
+    bool is_first = true;
+    const Affine rounded = steps.extract([&](const auto& term) {
+        return term.factor == 1 && term.atom->op == Op::Div && as_int(term.atom[1]) == step &&
+               std::exchange(is_first, false);
+    });
+    Affine last = steps.scaled(step).add(origin.expr());
+    if (!rounded.terms.empty()) last.add(rounded.terms[0].atom[0]);
+    return {For{let->var, Affine(origin).add(loop.min, step).expr(), last.expr(), rest}, step};
+}
+
+/// `loop` and the parallel loops directly inside it whose bounds are the same throughout.
+std::vector<For> rectangle_of(const For& loop) {
+    std::vector<For> loops{loop};
+    for (;;) {
+        const std::vector<Stmt> parts = parts_of(loops.back().body);
+        const For* inner = parts.size() == 1 ? parts[0].as<For>() : nullptr;
+        const auto moves_bounds = [&](const For& outer) {
+            return uses(inner->min, outer.var->name) || uses(inner->max, outer.var->name);
+        };
+        if (inner == nullptr || inner->kind != LoopKind::parallel || inner->min->reads_memory ||
+            inner->max->reads_memory || std::ranges::any_of(loops, moves_bounds))
+            return loops;
+        loops.push_back(*inner);
+    }
+}
+
+/// Whether the length of a loop inside, or the outcome of a test, depends on the iteration.
+bool is_uneven(const std::vector<For>& loops) {
+    std::vector<Symbol> moving;
+    moving.reserve(loops.size());
+    for (const For& loop : loops) moving.push_back(loop.var->name);
+    const auto moves = [&](const Expr& e) {
+        return std::ranges::any_of(moving, [&](Symbol name) { return uses(e, name); });
+    };
+    bool is = false;
+    for_each_stmt(loops.back().body, [&](const Stmt& stmt) {
+        if (const auto* let = stmt.as<Let>(); let && moves(let->value))
+            moving.push_back(let->var->name);
+        if (const auto* test = stmt.as<If>()) is |= moves(test->condition);
+        if (const auto* loop = stmt.as<For>()) {
+            is |= moves(difference(loop->max, loop->min).expr());
+            if (moves(loop->min)) moving.push_back(loop->var->name);
+        }
+    });
+    return is;
+}
+
+}  // namespace
+
+CFunction::CFunction(std::string name, const LoopProgram& program, const CDialect& dialect,
+                     CPrelude& prelude)
+    : name_(std::move(name)),
+      program_(program),
+      dialect_(dialect),
+      prelude_(prelude),
+      listing_(dialect.reserved, dialect.prefix, dialect.has_headers),
+      values_(dialect, prelude, listing_) {
+    for_each_stmt(program.body, [this](const Stmt& stmt) {
+        if (const auto* store = stmt.as<Store>()) written_.insert(store->target->name);
+        if (const auto* copy = stmt.as<Copy>()) written_.insert(copy->to->name);
+    });
+}
+
+std::string CFunction::pointer_type(Symbol buffer, const std::string& element) const {
+    return fmt::format("{}{} *__restrict", written_.contains(buffer) ? "" : "const ", element);
+}
+
+std::string CFunction::take_value(const Expr& leaf, std::string_view hint) {
+    std::string name = listing_.name(hint, prelude_.type(leaf->type));
+    values_.bind(leaf, name);
+    return name;
+}
+
+std::string CFunction::take_shape(const Expr& shape, std::string_view hint) {
+    std::string name = listing_.name(hint, prelude_.type(index_type));
+    values_.bind(shape, name);
+    return name;
+}
+
+std::string CFunction::take_buffer(Symbol buffer, std::string_view hint,
+                                   const std::string& element) {
+    std::string name = listing_.name(hint, pointer_type(buffer, element));
+    values_.bind_buffer(buffer, name);
+    return name;
+}
+
+std::string CFunction::take_report() {
+    return report_ = listing_.name("report", prelude_.type(index_type) + " *");
+}
+
+void CFunction::derive(const Expr& leaf, std::string_view hint, std::string text) {
+    derived_.push_back({leaf, std::string(hint), std::move(text)});
+}
+
+std::vector<std::string> CFunction::define(const Stmt& body, std::string_view comment) {
+    listing_.open_scope();
+    for (const auto& [leaf, hint, text] : derived_) {
+        const std::string name = take_value(leaf, hint);
+        listing_.declare(name,
+                         fmt::format("const {} {} = {};", prelude_.type(leaf->type), name, text));
+    }
+    write_scope(in_plain_form(body, dialect_.is_exact));
+    listing_.close_scope();
+    return finish(name_, 0, true, comment);
+}
+
+std::vector<std::string> CFunction::finish(const std::string& name, size_t first_line, bool returns,
+                                           std::string_view comment) {
+    if (returns) listing_.add("return 0;");
+    const CListing::Body body = listing_.take(first_line);
+    std::vector<std::string> names;
+    std::vector<std::string> parameters;
+    for (const auto& [local, type] : body.parameters) {
+        names.push_back(local);
+        parameters.push_back(fmt::format("{}{}{}", type, type.ends_with('*') ? "" : " ", local));
+    }
+    if (parameters.empty()) parameters.emplace_back("void");
+    std::string text(comment);
+    if (frame_.has_wide_vectors) text += prelude_.helper("wide_vectors") + '\n';
+    text += c_line("", fmt::format("static {} {}({}) {{", returns ? "int" : "void", name,
+                                   fmt::join(parameters, ", ")));
+    prelude_.define(name, fmt::format("\n{}{}}}\n", text, body.text));
+    return names;
+}
+
+void CFunction::write_scope(const Stmt& body) {
+    const size_t outer = frame_.heap.size();
+    const std::vector<Stmt> parts = parts_of(body);
+    for (auto part = parts.begin(); part != parts.end(); ++part) {
+        if (const auto* allocate = part->as<Allocate>()) {
+            write(*allocate, {part + 1, parts.end()});
+        } else if (is_plain_store(*part)) {
+            const std::vector run(part, std::find_if_not(part, parts.end(), is_plain_store));
+            for_each_node(Block{run}, [this](const Expr& e) {
+                frame_.has_wide_vectors |= e->type.bits() * e->type.lanes() >= 512;
+            });
+            values_.write_stores(run);
+            part += std::ssize(run) - 1;
+        } else {
+            write(*part);
+        }
+    }
+    while (frame_.heap.size() > outer) write(Free{frame_.heap.back().first});
+}
+
+void CFunction::write(const Stmt& stmt) {
+    if (const auto* let = stmt.as<Let>()) return write(*let);
+    if (const auto* test = stmt.as<If>()) return write(*test);
+    if (const auto* loop = stmt.as<For>()) return write(*loop);
+    if (const auto* check = stmt.as<Check>()) return write(*check);
+    if (first_store(stmt) != nullptr) return write_atomic(stmt);
+    if (const auto* free = stmt.as<Free>()) {
+        const auto held = std::ranges::find(frame_.heap, free->name, &Frame::Held::first);
+        if (held == frame_.heap.end()) return;
+        listing_.add(fmt::format("{}({});", prelude_.helper("release"), held->second));
+        frame_.heap.erase(held);
+    } else if (const auto* prefetch = stmt.as<Prefetch>()) {
+        values_.begin(prefetch->target->args);
+        listing_.add(
+            fmt::format("__builtin_prefetch(&{}, 0, 2);", values_.element(prefetch->target)));
+    } else if (const auto* copy = stmt.as<Copy>()) {
+        values_.begin({copy->to[0], copy->from[0], copy->count});
+        const std::string to = values_.element(copy->to);
+        const std::string from = values_.element(copy->from);
+        listing_.add(fmt::format("__builtin_memcpy(&{}, &{}, {});", to, from,
+                                 values_(copy->count * copy->to->type.bytes()).text));
+    } else if (const auto* print = stmt.as<Print>()) {
+        values_.begin(print->values);
+        std::string list;
+        for (const Expr& value : print->values) list += values_(value).text + ", ";
+        const std::string name = listing_.name("values", "");
+        listing_.declare(
+            name, fmt::format("const {} {}[] = {{{}0}};", prelude_.type(index_type), name, list));
+        listing_.add(fmt::format("{}({}, {});", printer_, c_string(print->message), name));
+    } else {
+        ensure(stmt.as<Block>() != nullptr, "storage has a layout before code is generated");
+        listing_.open("{");
+        write_scope(stmt);
+        listing_.close();
+    }
+}
+
+void CFunction::write(const Let& let) {
+    const std::string value = values_.alone(let.value).text;
+    const std::string name = take_value(let.var, without_numbers(let.var->name));
+    listing_.declare(name,
+                     fmt::format("const {} {} = {};", prelude_.type(let.var->type), name, value));
+}
+
+void CFunction::write(const If& test) {
+    listing_.open(fmt::format("if ({}) {{", values_.alone(test.condition).text));
+    write_scope(test.then);
+    if (!parts_of(test.otherwise).empty()) {
+        listing_.close("} else {");
+        listing_.open("");
+        write_scope(test.otherwise);
+    }
+    listing_.close();
+}
+
+/// What follows the counter in a loop's test. A bound that takes work is found before the loop.
+std::string CFunction::end_test(const Expr& var, const Expr& last) {
+    Affine form = affine(last);
+    const bool is_open = form.constant < 0 || (form.terms.empty() && form.constant < INT64_MAX);
+    form.constant += is_open ? 1 : 0;
+    const CText value = values_.alone(form.expr());
+    std::string bound = value.at_most(CText::sum);
+    if (std::ranges::any_of(form.terms, [](const auto& term) {
+            return term.atom->depth > (term.atom->op == Op::Cast ? 2 : 1);
+        })) {
+        const std::string type = prelude_.type(index_type);
+        const std::string name =
+            listing_.name(without_numbers(var->name) + (is_open ? "_end" : "_last"), type);
+        listing_.declare(name, fmt::format("const {} {} = {};", type, name, value.text));
+        bound = name;
+    }
+    return fmt::format("{} {}", is_open ? "<" : "<=", bound);
+}
+
+void CFunction::write(const For& loop) {
+    if (parts_of(loop.body).empty() || loop.max->range.hi < loop.min->range.lo) return;
+    if (loop.kind == LoopKind::parallel && !frame_.is_task) return write_tasks(loop);
+    const auto [plain, step] = with_step(loop);
+    const std::string first = values_.alone(plain.min).text;
+    const std::string test = end_test(plain.var, plain.max);
+    listing_.open_scope();
+    const std::string counter = take_value(plain.var, without_numbers(plain.var->name));
+    listing_.open(fmt::format("for ({0} {1} = {2}; {1} {3}; {1}{4}) {{", prelude_.type(index_type),
+                              counter, first, test, step == 1 ? "++" : fmt::format(" += {}", step)),
+                  counter);
+    write_scope(plain.body);
+    listing_.close();
+    listing_.close_scope();
+}
+
+/// Writes the pragma for `loops`, and what only it uses.
+void CFunction::write_pragma(const std::vector<For>& loops, const std::string& status) {
+    std::string clauses = loops.size() > 1 ? fmt::format(" collapse({})", loops.size()) : "";
+    const auto local = [this](std::string_view hint, const Expr& value) {
+        const Stmt plain = in_plain_form(Let{value, value}, dialect_.is_exact);
+        const std::string text = values_.alone(plain.as<Let>()->value).text;
+        const std::string type = prelude_.type(value->type);
+        std::string name = listing_.name(hint, type);
+        listing_.declare(name, fmt::format("const {} {} = {};", type, name, text));
+        return name;
+    };
+    std::string unused;
+    const bool counts_threads = loops[0].max + 1 == thread_count_variable();
+    if (!counts_threads && is_uneven(loops)) {
+        Expr trips = index_constant(1);
+        for (const For& loop : loops) trips = trips * (loop.max - loop.min + 1);
+        const std::string chunk = local("chunk", max(trips / dynamic_chunks, 1));
+        clauses += fmt::format(" schedule(dynamic, {})", chunk);
+        unused += fmt::format("(void){};\n", chunk);
+    } else {
+        clauses += " schedule(static)";
+    }
+    const auto test = program_.thread_tests.find(loops[0].var->name);
+    if (test != program_.thread_tests.end() && test->second != truth(true)) {
+        const std::string is_large = local("is_large", test->second);
+        clauses += fmt::format(" if({})", is_large);
+        unused += fmt::format("(void){};\n", is_large);
+    }
+    if (!status.empty()) clauses += fmt::format(" reduction(max: {})", status);
+    listing_.add(fmt::format("#ifdef _OPENMP\n#pragma omp parallel for{}\n{}{}#endif", clauses,
+                             unused.empty() ? "" : "#else\n", unused));
+}
+
+void CFunction::write_tasks(const For& loop) {
+    const std::vector<For> loops = rectangle_of(loop);
+    std::vector<std::pair<std::string, std::string>> bounds;
+    for (const For& one : loops) {
+        std::string first = values_.alone(one.min).text;
+        bounds.emplace_back(std::move(first), end_test(one.var, one.max));
+    }
+    const bool may_fail = can_fail(loops.back().body);
+    const std::string status = may_fail ? listing_.name("status", "int") : "";
+    if (may_fail) listing_.declare(status, fmt::format("int {} = 0;", status));
+    write_pragma(loops, status);
+    for (size_t i = 0; i < loops.size(); ++i) {
+        listing_.open_scope();
+        const std::string counter = take_value(loops[i].var, without_numbers(loops[i].var->name));
+        listing_.open(
+            fmt::format("for ({0} {1} = {2}; {1} {3}; {1}++) {{", prelude_.type(index_type),
+                        counter, bounds[i].first, bounds[i].second),
+            counter);
+    }
+
+    Frame caller = std::exchange(frame_, {.is_task = true});
+    const size_t first_line = listing_.size();
+    listing_.open_scope();
+    write_scope(loops.back().body);
+    listing_.close_scope();
+    const std::string task = fmt::format("{}_task{}", name_, ++tasks_);
+    const std::string call =
+        fmt::format("{}({})", task, fmt::join(finish(task, first_line, may_fail, ""), ", "));
+    frame_ = std::move(caller);
+
+    listing_.add(may_fail ? fmt::format("if ({0} == 0) {0} = {1};", status, call) : call + ';');
+    for (size_t i = 0; i < loops.size(); ++i) {
+        listing_.close();
+        listing_.close_scope();
+    }
+    if (may_fail) write_return(status + " != 0", status);
+}
+
+bool CFunction::can_fail(const Stmt& body) const {
+    bool can = false;
+    int64_t bytes = 0;
+    for_each_stmt(body, [&](const Stmt& stmt) {
+        const auto* allocate = stmt.as<Allocate>();
+        can |= stmt.as<Check>() || (allocate != nullptr && !claims_stack(*allocate, bytes));
+    });
+    return can;
+}
+
+void CFunction::write_return(const std::string& condition, const std::string& status,
+                             const std::vector<Expr>& values) {
+    const bool reports = !values.empty() && !report_.empty();
+    if (!reports && frame_.heap.empty())
+        return listing_.add(fmt::format("if ({}) return {};", condition, status));
+    listing_.open(fmt::format("if ({}) {{", condition));
+    values_.begin(values);
+    for (size_t i = 0; reports && i < values.size(); ++i) {
+        listing_.add(fmt::format("{}(&{}[{}], {});", prelude_.helper("report"), report_, i,
+                                 values_(values[i]).text));
+    }
+    for (const auto& [buffer, pointer] : frame_.heap)
+        listing_.add(fmt::format("{}({});", prelude_.helper("release"), pointer));
+    listing_.add(fmt::format("return {};", status));
+    listing_.close();
+}
+
+void CFunction::write(const Check& check) {
+    if (check.condition == truth(true)) return;
+    write_return('!' + values_.alone(check.condition).at_most(CText::primary),
+                 std::to_string(check.status), check.values);
+}
+
+bool CFunction::claims_stack(const Allocate& allocate, int64_t& used) const {
+    const Wide bytes = std::max<Wide>(allocate.count->range.hi, 1) * allocate.type.bytes();
+    const bool is_trusted = dialect_.trusts_stack && allocate.memory == MemoryType::Stack;
+    const int64_t room =
+        allocate.memory == MemoryType::Auto ? usual_stack_bytes : generous_stack_bytes;
+    if (allocate.memory == MemoryType::Heap || (!is_trusted && bytes > room - used)) return false;
+    used += static_cast<int64_t>(bytes);
+    return true;
+}
+
+void CFunction::write(const Allocate& allocate, std::span<const Stmt> users) {
+    const std::string hint = without_numbers(allocate.name);
+    const std::string element = prelude_.type(allocate.type.is_bool() ? UInt(8) : allocate.type);
+    written_.insert(allocate.name);
+    if (!claims_stack(allocate, frame_.stack_bytes)) {
+        const Expr bytes =
+            make(Op::Mul, index_type, {allocate.count, index_constant(allocate.type.bytes())});
+        const std::string size = values_.alone(bytes).text;
+        const std::string name = take_buffer(allocate.name, hint, element);
+        listing_.declare(name, fmt::format("{0} *{1} = ({0} *){2}({3});", element, name,
+                                           prelude_.helper("allocate"), size));
+        write_return('!' + name, std::to_string(allocate.status), {bytes});
+        frame_.heap.emplace_back(allocate.name, name);
+        return;
+    }
+    const std::map<int64_t, Type> places = register_places(allocate.name, users);
+    if (places.empty()) {
+        const std::string name = take_buffer(allocate.name, hint, element);
+        listing_.declare(
+            name, fmt::format("{} {}[{}] __attribute__((aligned({})));", element, name,
+                              std::max<Wide>(allocate.count->range.hi, 1), cache_line_bytes));
+        return;
+    }
+    std::map<int64_t, std::string> variables;
+    for (const auto& [place, type] : places) {
+        const std::string spelling = prelude_.type(type);
+        const std::string name = listing_.name(
+            places.size() == 1 ? hint : fmt::format("{}_{}", hint, variables.size()), spelling);
+        listing_.declare(
+            name, fmt::format("{} {} = {};", spelling, name, type.is_vector() ? "{0}" : "0"));
+        variables[place] = name;
+    }
+    values_.bind_registers(allocate.name, std::move(variables));
+}
+
+void CFunction::write_atomic(const Stmt& stmt) {
+    const auto* store = stmt.as<Store>();
+    const auto step =
+        store != nullptr ? as_accumulation(store->target, store->value) : std::nullopt;
+    if (step && step->op == Op::Add && !store->target->type.is_float()) {
+        values_.begin({store->target[0], step->term});
+        const std::string place = values_.element(store->target);
+        return listing_.add(fmt::format("__atomic_fetch_add(&{}, {}, __ATOMIC_RELAXED);", place,
+                                        values_(step->term).text));
+    }
+    listing_.add("#ifdef _OPENMP\n#pragma omp critical\n#endif");
+    listing_.open("{");
+    values_.write_stores({stmt});
+    listing_.close();
+}
+
+}  // namespace tilewright::core
