@@ -25,7 +25,7 @@ tilewright_layer(lower tw_schedule tw_machine)
 tilewright_layer(affine tw_lower)
 tilewright_layer(codegen/c tw_affine)
 tilewright_layer(codegen/llvm tw_lower)
-tilewright_layer(driver tw_codegen_llvm tw_autoschedule tw_reference tw_text)
+tilewright_layer(driver tw_codegen_c tw_codegen_llvm tw_autoschedule tw_reference tw_text)
 tilewright_layer(frontend/api tw_driver tw_text)
 
 target_link_libraries(tw_machine PRIVATE tomlplusplus::tomlplusplus)

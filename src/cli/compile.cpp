@@ -27,6 +27,7 @@ constexpr FileKind file_kinds[] = {
     {"static_library", ".a", [](const Library& l) { return l.static_library(); }},
     {"object", ".o", [](const Library& l) { return l.object(); }},
     {"c_header", ".h", [](const Library& l) { return l.header(); }},
+    {"c_source", ".c", [](const Library& l) { return l.c_source(); }},
     {"assembly", ".s", [](const Library& l) { return l.assembly(); }},
     {"llvm_assembly", ".ll", [](const Library& l) { return l.llvm_assembly(); }},
     {"stmt", ".stmt", [](const Library& l) { return l.statement(); }},

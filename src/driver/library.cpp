@@ -3,8 +3,10 @@
 
 #include <algorithm>
 
+#include "driver/c_source.h"
 #include "driver/description.h"
 #include "driver/planning.h"
+#include "lower/portable.h"
 #include "machine/target_support.h"
 #include "runtime/buffers.h"
 #include "support/error.h"
@@ -79,7 +81,7 @@ Machine machine_for(const LibraryTarget& source) {
     return *machine;
 }
 
-TargetVersions lower_versions(const LibraryTarget& source) {
+TargetVersions lower_versions(const LibraryTarget& source, decltype(&lower) passes = lower) {
     const Program program = rewrite_for(source.program, source.target);
     const StageGraph graph(program);
     const LoweringOptions options = lowering_options(program, source.target, machine_for(source));
@@ -99,12 +101,13 @@ TargetVersions lower_versions(const LibraryTarget& source) {
         versions.inner_strides.push_back(expected_stride(graph, *array));
     LoweringOptions dense = options;
     dense.inner_strides = versions.inner_strides;
-    versions.scheduled = lower_scheduled(program, versions.directives, {}, dense);
+    versions.scheduled = lower_scheduled(program, versions.directives, {}, dense, passes);
 
     std::set<Symbol> all;
     for (const Stage& stage : program.stages) all.insert(stage.name);
-    versions.fallback = lower_scheduled(
-        program, plain_schedule(StageGraph(program, all), versions.directives), all, options);
+    versions.fallback =
+        lower_scheduled(program, plain_schedule(StageGraph(program, all), versions.directives), all,
+                        options, passes);
     if (!source.target.has_feature(Target::NoBoundsQuery)) {
         versions.query = lower_bounds_query(StageGraph(*versions.fallback.program));
         versions.wrapping_query = lower_bounds_query(StageGraph(*versions.fallback.program, all));
@@ -117,6 +120,8 @@ TargetVersions lower_versions(const LibraryTarget& source) {
 struct Library::State {
     Signature signature;
     std::vector<TargetVersions> targets;
+    /// The first target, without its constants, whose buffers may be gone.
+    LibraryTarget source;
 
     std::string link(Artifact artifact) const {
         return link_library({describe_function(signature, targets)}, artifact);
@@ -125,7 +130,9 @@ struct Library::State {
 
 Library::Library(const std::string& name, const std::vector<Symbol>& arguments,
                  const std::vector<LibraryTarget>& targets)
-    : state_(std::make_unique<State>(State{make_signature(name, arguments, targets), {}})) {
+    : state_(std::make_unique<State>(State{make_signature(name, arguments, targets), {}, {}})) {
+    state_->source = targets.front();
+    state_->source.constants.clear();
     const ForkGuard guard;
     for (const LibraryTarget& source : targets) state_->targets.push_back(lower_versions(source));
 }
@@ -154,6 +161,19 @@ std::string Library::assembly() const {
 
 std::string Library::llvm_assembly() const {
     return state_->link(Artifact::llvm_assembly);
+}
+
+std::string Library::c_source() const {
+    if (state_->targets.size() > 1) {
+        fail({},
+             "C source is for one target, but `{}` has {}\n"
+             "  name one, and choose the instructions with the C compiler's flags",
+             symbol(), state_->targets.size());
+    }
+    const ForkGuard guard;
+    TargetVersions versions = lower_versions(state_->source, lower_portable);
+    versions.constants = state_->targets.front().constants;
+    return core::c_source(state_->signature, versions);
 }
 
 std::string Library::statement() const {

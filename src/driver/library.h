@@ -55,6 +55,8 @@ public:
     std::string header() const;
     std::string assembly() const;
     std::string llvm_assembly() const;
+    /// C that stands alone, and needs no LLVM. Refuses several targets.
+    std::string c_source() const;
     /// The loop IR of each target, after the last pass.
     std::string statement() const;
     /// The user's or the autoscheduler's, for the first target.

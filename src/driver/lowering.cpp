@@ -33,7 +33,8 @@ std::vector<const Array*> buffer_arrays(const Program& program) {
 }
 
 Lowered lower_scheduled(const Program& program, const Directives& directives,
-                        const std::set<Symbol>& wrapping, const LoweringOptions& options) {
+                        const std::set<Symbol>& wrapping, const LoweringOptions& options,
+                        decltype(&lower) passes) {
     ScheduledProgram scheduled = add_stages(program, directives);
     auto owned = std::make_unique<const Program>(std::move(scheduled.program));
     const StageGraph graph(*owned, wrapping);
@@ -41,7 +42,7 @@ Lowered lower_scheduled(const Program& program, const Directives& directives,
     std::optional<StageGraph> algorithm;
     LoweringOptions checked = options;
     if (adds_stages(directives)) checked.algorithm = &algorithm.emplace(program, wrapping);
-    return {std::move(owned), lower(graph, tree, checked), to_string(tree, graph)};
+    return {std::move(owned), passes(graph, tree, checked), to_string(tree, graph)};
 }
 
 Directives root_schedule(const StageGraph& graph) {

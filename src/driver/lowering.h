@@ -28,7 +28,8 @@ std::vector<const Array*> buffer_arrays(const Program& program);
 
 /// `program` has been rewritten. The stages in `wrapping` may be ones that the directives add.
 Lowered lower_scheduled(const Program& program, const Directives& directives,
-                        const std::set<Symbol>& wrapping, const LoweringOptions& options);
+                        const std::set<Symbol>& wrapping, const LoweringOptions& options,
+                        decltype(&lower) passes = lower);
 
 /// Every stage of a rewritten program at the root, apart from those that can only be inlined.
 Directives root_schedule(const StageGraph& graph);

@@ -93,15 +93,6 @@ bool is_alike(const CArgument& a, const CArgument& b) {
     return a.kind == b.kind && a.type == b.type && a.estimates.size() == b.estimates.size();
 }
 
-std::string c_type(const CArgument& argument) {
-    const Type type = argument.type;
-    if (argument.kind != CArgument::scalar) return "struct halide_buffer_t *";
-    if (type.is_handle()) return "const void *";
-    if (type.is_bool()) return "bool ";
-    if (type.is_float() && type.bits() > 16) return type.bits() == 32 ? "float " : "double ";
-    return fmt::format("{}int{}_t ", type.is_int() ? "" : "u", type.bits());
-}
-
 /// The suffix keeps it from being a keyword, or a macro of the usual headers.
 std::string c_name(const CArgument& argument) {
     std::string name = argument.name;
@@ -169,6 +160,15 @@ Signature make_signature(const std::string& name, const std::vector<Symbol>& arg
              other.target.to_string(), first.target.to_string());
     }
     return signature;
+}
+
+std::string c_type(const CArgument& argument) {
+    const Type type = argument.type;
+    if (argument.kind != CArgument::scalar) return "struct halide_buffer_t *";
+    if (type.is_handle()) return "const void *";
+    if (type.is_bool()) return "bool ";
+    if (type.is_float() && type.bits() > 16) return type.bits() == 32 ? "float " : "double ";
+    return fmt::format("{}int{}_t ", type.is_int() ? "" : "u", type.bits());
 }
 
 std::string c_header(const Signature& signature) {

@@ -38,6 +38,9 @@ struct Signature {
 Signature make_signature(const std::string& name, const std::vector<Symbol>& arguments,
                          const std::vector<LibraryTarget>& targets);
 
+/// As it stands before a name.
+std::string c_type(const CArgument& argument);
+
 std::string c_header(const Signature& signature);
 
 }  // namespace tilewright::core

@@ -94,7 +94,25 @@ protected:
     }
 };
 
-TEST_F(Libraries, RunOnAnyStrides) {
+/// What objects and C source have in common.
+class LibrariesAndSources : public Libraries, public testing::WithParamInterface<bool> {
+protected:
+    static void compile(const std::string& name, const std::vector<LibraryTarget>& sources) {
+        if (!GetParam()) return Libraries::compile(name, sources);
+        compile_source(name, Library(name, arguments_of(sources[0].program), sources));
+    }
+
+    static void compile_source(const std::string& name, const Library& library) {
+        save(name + ".h", library.header());
+        save(name + ".c", library.c_source());
+        shell("cc -std=c99 -O1 -Wall -Wextra -Werror -c " + name + ".c");
+    }
+};
+
+INSTANTIATE_TEST_SUITE_P(, LibrariesAndSources, testing::Bool(),
+                         [](const auto& info) { return info.param ? "source" : "object"; });
+
+TEST_P(LibrariesAndSources, RunOnAnyStrides) {
     for (const std::string& schedule : {std::string(), in_strips}) {
         compile("f", {source_of(blur + schedule)});
         EXPECT_EQ(run_c(blur_prelude + R"c(int main(void) {
@@ -139,7 +157,7 @@ schedule
               "");
 }
 
-TEST_F(Libraries, ReturnACodeAndAMessageForBadArguments) {
+TEST_P(LibrariesAndSources, ReturnACodeAndAMessageForBadArguments) {
     compile("f", {source_of(blur + in_strips)});
     const std::string printed = run_c(blur_prelude + R"c(
         static void handler(void* context, const char* text) { printf("%d[%s]", !!context, text); }
@@ -171,7 +189,7 @@ TEST_F(Libraries, ReturnACodeAndAMessageForBadArguments) {
     }
 }
 
-TEST_F(Libraries, AnswerBoundsQueries) {
+TEST_P(LibrariesAndSources, AnswerBoundsQueries) {
     compile("f", {source_of(blur)});
     compile("g", {source_of(blur, "host-no_bounds_query")});
     EXPECT_THAT(run_c("#include \"g.h\"\n" + blur_prelude + R"c(int main(void) {
@@ -187,7 +205,7 @@ TEST_F(Libraries, AnswerBoundsQueries) {
                 HasSubstr("`a` is not allocated"));
 }
 
-TEST_F(Libraries, KeepTheUsersAssertionsOnEveryPath) {
+TEST_P(LibrariesAndSources, KeepTheUsersAssertionsOnEveryPath) {
     compile("f", {source_of(R"(input a: u8[x, c]
 param n: i32
 constrain a.stride(0) = 3
@@ -211,7 +229,7 @@ output o(x) = a(x, 0) + a(x, 2)
                 HasSubstr("n is -5"));
 }
 
-TEST_F(Libraries, LetCoordinatesWrap) {
+TEST_P(LibrariesAndSources, LetCoordinatesWrap) {
     compile("f", {source_of("g(i) = i >> 1\noutput o(x) = g(x + 20) + g(x)\n")});
     EXPECT_EQ(run_c(R"c(int main(void) {
         int32_t o[30];
@@ -224,7 +242,7 @@ TEST_F(Libraries, LetCoordinatesWrap) {
               "");
 }
 
-TEST_F(Libraries, TakeScalarsTuplesConstantsAndAContext) {
+TEST_P(LibrariesAndSources, TakeScalarsTuplesConstantsAndAContext) {
     LibraryTarget source = source_of(R"(input table: i16[i]
 param on: bool
 param small: i16 = 7
@@ -245,6 +263,7 @@ output last() = print(big + u64(1), "next is {}", big + u64(1))
     const Library library("f", arguments, {source});
     save("f.h", library.header());
     save("f.a", library.static_library());
+    if (GetParam()) compile_source("f", library);
     EXPECT_THAT(run_c(R"c(
         void halide_error(void* context, const char* text) { printf("%s:%s", (char*)context, text); }
         static void on_print(void* context, const char* text) { printf("%d<%s>", !!context, text); }
@@ -272,7 +291,7 @@ output last() = print(big + u64(1), "next is {}", big + u64(1))
             CHECK(strcmp(about->arguments[7].name, "pair.1") == 0);
             CHECK(about->arguments[7].kind == halide_argument_kind_output_buffer);
         })c",
-                      "f.a"),
+                      GetParam() ? "f.o" : "f.a"),
                 AllOf(HasSubstr("0<next is 18446744073709551615\n>"), HasSubstr("mine:f: error")));
 }
 
@@ -379,7 +398,30 @@ TEST_F(Libraries, AssembleAndServeCxxInANamespace) {
               "");
 }
 
-TEST_F(Libraries, KeepUsersNamesAsText) {
+TEST_F(Libraries, AsSourceAreCxxTooAndHaveOneTarget) {
+    const LibraryTarget source = source_of(blur + in_strips);
+    const Library library("photo::blur", arguments_of(source.program), {source});
+    save("f.h", library.header());
+    save("f.cpp", library.c_source());
+    save("main.cpp", R"(#include "f.h"
+        #include "HalideBuffer.h"
+        int main() {
+            Halide::Runtime::Buffer<int, 2> out(900, 500);
+            Halide::Runtime::Buffer<uint8_t> in(nullptr, 0, 0);
+            if (photo::blur(in, 1, out) != 0) return 1;
+            in.allocate();
+            in.fill(2);
+            return photo::blur(in, 1, out) == 0 && out.all_equal(9) ? 0 : 2;
+        })");
+    EXPECT_EQ(shell("c++ -std=c++17 -Wall -Wextra -fopenmp -I '" TILEWRIGHT_SOURCE_DIR
+                    "/include/halide' main.cpp f.cpp && ./a.out"),
+              "");
+    EXPECT_THAT(
+        [&] { return Library("f", arguments_of(source.program), {source, source}).c_source(); },
+        ThrowsMessage<CompileError>(HasSubstr("C source is for one target")));
+}
+
+TEST_P(LibrariesAndSources, KeepUsersNamesAsText) {
     compile("f", {source_of("param `int`: i32\nparam `*/ x`: i32\nparam `/* x`: i32\n"
                             "output `9?`() = `int` + `*/ x` * `/* x`\n")});
     EXPECT_EQ(run_c(R"c(int main(void) {

@@ -14,6 +14,7 @@
 #include "autoschedule/autoschedule.h"
 #include "driver/executable.h"
 #include "driver/lowering.h"
+#include "fuzz/c_function.h"
 #include "fuzz/calls.h"
 #include "fuzz/scratch.h"
 #include "reference/interpreter.h"
@@ -111,7 +112,18 @@ public:
           outcome_(outcome),
           schedule_asserts_(std::ranges::any_of(trial.source.directives, asserts_a_size)),
           executable_(program_, directives_of(trial), trial.target, options_of(trial)) {
-        if (trial.compares_refusals)
+        if (!trial.c_compiler.empty()) {
+            const ExecutableOptions options = options_of(trial);
+            c_.emplace(LibraryTarget{program_,
+                                     directives_of(trial),
+                                     trial.target,
+                                     {},
+                                     0,
+                                     options.autoschedule,
+                                     options.machine},
+                       trial.c_compiler);
+        }
+        if (trial.compares_refusals && !c_)
             naive_.emplace(program_, root_schedule(StageGraph(rewrite_for(program_, trial.target))),
                            trial.target);
     }
@@ -159,12 +171,16 @@ private:
         return error;
     }
 
+    void call(const Arguments& arguments) const {
+        c_ ? c_->run(arguments) : executable_.run(arguments);
+    }
+
     Refusal run(const Buffers& buffers) {
         note(outcome_.call, buffers.to_string());
         if (!std::exchange(is_compiled_, true))
             refusal([&] { outcome_.is_padded = pads(executable_.compile(&buffers.arguments)); });
         poison_stack();
-        Refusal error = timed(Phase::running, [&] { executable_.run(buffers.arguments); });
+        Refusal error = timed(Phase::running, [&] { call(buffers.arguments); });
         if (scratch_in_use() != 0) throw Mismatch("scratch was not released");
         return error;
     }
@@ -179,7 +195,7 @@ private:
         }
         const Buffers actual(trial_, call, shapes, before.arguments.parameters, &before);
         const Buffers expected(trial_, call, shapes, before.arguments.parameters, &before);
-        if (timed(Phase::running, [&] { executable_.run(actual.arguments); })) return;
+        if (timed(Phase::running, [&] { this->call(actual.arguments); })) return;
         const CallCounts counts = outcome_.calls;
         compare(actual, expected);
         outcome_.calls = counts;
@@ -243,6 +259,7 @@ private:
     const bool schedule_asserts_;
     Executable executable_;
     std::optional<Executable> naive_;
+    std::optional<LoadedC> c_;
     bool is_compiled_ = false;
     double seconds_ = 0;
 };

@@ -1,14 +1,14 @@
 // Runs random programs under random schedules at awkward sizes, against the interpreter.
 //
 //   tilewright_fuzz FIRST_SEED COUNT [--calls N] [--cover] [--automatic] [--contractions]
-//                                    [--shrink N] [--save FOLDER]
+//                                    [--c COMPILER] [--shrink N] [--save FOLDER]
 //   tilewright_fuzz FILE.tw [--shrink 1]
 //
 // The first N failures, 3 by default, are shrunk. Each is printed as a `.tw` file that the second
 // form runs again, or saved as FOLDER/SEED.tw. A single seed is printed in any case. With --cover,
 // every feature must have appeared in a case that was compared. With --automatic, the autoscheduler
 // makes or fills in every schedule. With --contractions, the programs are products, convolutions
-// and poolings.
+// and poolings. With --c, such as --c "cc -O2", the C source is compiled and compared.
 
 #include <fmt/format.h>
 #include <fmt/os.h>
@@ -36,6 +36,7 @@ struct Options {
     /// Shrinking is slow, and later failures tend to repeat the first.
     std::optional<uint64_t> most_shrunk;
     std::string folder;
+    std::string c_compiler;
 };
 
 uint64_t number(std::string_view text) {
@@ -44,7 +45,7 @@ uint64_t number(std::string_view text) {
     if (end == text.end() && error == std::errc()) return value;
     throw std::invalid_argument(
         "usage: tilewright_fuzz (FIRST_SEED COUNT | FILE.tw) [--calls N] [--cover] [--automatic] "
-        "[--contractions] [--shrink N] [--save FOLDER]");
+        "[--contractions] [--c COMPILER] [--shrink N] [--save FOLDER]");
 }
 
 Options read_options(std::span<char* const> words) {
@@ -61,6 +62,8 @@ Options read_options(std::span<char* const> words) {
             options.calls = static_cast<int>(std::clamp<uint64_t>(number(words[++i]), 1, 1000));
         } else if (word == "--shrink" && i + 1 < words.size()) {
             options.most_shrunk = number(words[++i]);
+        } else if (word == "--c" && i + 1 < words.size()) {
+            options.c_compiler = words[++i];
         } else if (word == "--save" && i + 1 < words.size()) {
             options.folder = words[++i];
         } else if (word.ends_with(".tw")) {
@@ -190,7 +193,10 @@ bool run_seeds(const Options& options) {
     Tally tally;
     for (uint64_t seed = options.first; seed < options.first + options.count; ++seed) try {
             const auto make = options.has_contractions ? random_contraction_trial : random_trial;
-            const Trial trial = make(seed, options.calls, options.is_automatic);
+            Trial trial = make(seed, options.calls, options.is_automatic);
+            trial.c_compiler = options.c_compiler;
+            // C source runs its schedule only on dense rows.
+            if (!trial.c_compiler.empty() && seed % 4 != 0) trial.layout_seed = 0;
             const Outcome outcome = check(trial);
             const bool shrinks =
                 outcome.is_bug() && std::cmp_less(tally.bugs, options.most_shrunk.value_or(3));

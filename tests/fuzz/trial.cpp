@@ -141,6 +141,7 @@ std::string to_string(const Trial& trial) {
     if (trial.finalist != 0) text += fmt::format("#! finalist {}\n", trial.finalist);
     if (trial.weighs_loops) text += "#! weighs\n";
     if (trial.has_exact_inputs) text += "#! exact\n";
+    if (!trial.c_compiler.empty()) text += fmt::format("#! c {}\n", trial.c_compiler);
     for (const Call& call : trial.calls) {
         text += fmt::format("#! call {}", call.seed);
         for (const auto& [min, extent] : call.output) text += fmt::format("  {} {}", min, extent);
@@ -165,6 +166,7 @@ Trial read_trial(const std::string& path) {
         if (word == "finalist") words >> trial.finalist;
         if (word == "weighs") trial.weighs_loops = true;
         if (word == "exact") trial.has_exact_inputs = true;
+        if (word == "c") std::getline(words >> std::ws, trial.c_compiler);
         if (word == "call") {
             Call& call = trial.calls.emplace_back();
             words >> call.seed;

@@ -34,6 +34,8 @@ struct Trial {
     bool weighs_loops = false;
     /// Whether float inputs hold small whole numbers, whose sums are the same in any order.
     bool has_exact_inputs = false;
+    /// A C compiler and its flags. With this, the C source runs in place of LLVM's code.
+    std::string c_compiler = {};
     /// From the making of the schedule. A file does not hold these.
     Acceptances acceptances = {};
 

@@ -286,12 +286,12 @@ TEST_F(Command, WritesALibraryByDefault) {
 }
 
 TEST_F(Command, WritesEachKindThatIsAskedFor) {
-    ASSERT_EQ(run("-g shrink_bytes -n s -e o,h,assembly,llvm_assembly,stmt,stmt_html,schedule "
-                  "target=host autoscheduler=Adams2019 schedule=tiles factor=5"),
+    ASSERT_EQ(run("-g shrink_bytes -n s -e o,h,assembly,llvm_assembly,stmt,stmt_html,schedule,"
+                  "c_source target=host autoscheduler=Adams2019 schedule=tiles factor=5"),
               0)
         << errors;
     EXPECT_THAT(files(), UnorderedElementsAre("s.o", "s.h", "s.s", "s.ll", "s.stmt", "s.stmt.html",
-                                              "s.schedule.h"));
+                                              "s.schedule.h", "s.halide_generated.cpp"));
     EXPECT_THAT(read("s.s"), HasSubstr("shrink_bytes_argv"));
     EXPECT_THAT(read("s.stmt.html"), HasSubstr("total"));
     EXPECT_THAT(read("s.schedule.h"), AllOf(HasSubstr("compute_at(output, x)"), HasSubstr(", 5")));
@@ -335,7 +335,7 @@ TEST_F(Command, SaysWhatIsWrongAndWritesNothing) {
         {shrink + "input.dim=2", "declared with 3 dimensions"},
         {shrink + "input.dim=-1", "not a count"},
         {shrink + "output.type=float32", "f32"},
-        {shrink + "-e c_header,c_source", "cannot emit `c_source`"},
+        {shrink + "-e c_header,cpp_stub", "cannot emit `cpp_stub`"},
         {shrink + "-f 3d", "3d"},
         {shrink + "-d 1", "gradients"},
         {shrink + "-t soon", "whole number"},

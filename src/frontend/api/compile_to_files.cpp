@@ -68,6 +68,7 @@ constexpr FileKind file_kinds[] = {
     {static_library, "static_library", ".a", from_library<&Library::static_library>},
     {object, "object", ".o", from_library<&Library::object>},
     {c_header, "c_header", ".h", from_library<&Library::header>},
+    {c_source, "c_source", ".halide_generated.cpp", from_library<&Library::c_source>},
     {assembly, "assembly", ".s", from_library<&Library::assembly>},
     {llvm_assembly, "llvm_assembly", ".ll", from_library<&Library::llvm_assembly>},
     {stmt, "stmt", ".stmt", from_library<&Library::statement>},
