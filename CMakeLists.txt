@@ -42,6 +42,7 @@ if(TILEWRIGHT_TESTS)
 endif()
 
 if(TILEWRIGHT_CLI)
+  add_subdirectory(src/frontend/c)
   add_subdirectory(src/cli)
   if(NOT SKBUILD)
     add_subdirectory(examples)

@@ -15,10 +15,10 @@
 #   make install [PREFIX=DIR]   the headers, the library, the command and the CMake package
 #   make clean
 
-BUILD_PACKAGES := clang-22 llvm-22-dev libisl-dev libgmp-dev cmake ninja-build ccache mold \
-                  libfmt-dev libcli11-dev libpng-dev libjpeg62-turbo-dev \
+BUILD_PACKAGES := clang-22 llvm-22-dev libclang-22-dev libisl-dev libgmp-dev cmake ninja-build \
+                  ccache mold libfmt-dev libcli11-dev libpng-dev libjpeg62-turbo-dev \
                   libtomlplusplus-dev nlohmann-json3-dev
-TEST_PACKAGES := libgtest-dev libgmock-dev g++
+TEST_PACKAGES := libgtest-dev libgmock-dev g++ libomp-22-dev
 PYTHON_PACKAGES := python3-dev python3-venv
 PYTHON_TOOLS := nanobind==3.1.0 numpy==2.4.6 pytest==9.2.0 mypy==1.18.2 ruff==0.14.0
 HALIDE := halide==21.0.0

@@ -1,11 +1,13 @@
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
+#include <charconv>
 #include <cstdio>
 #include <cstdlib>
 #include <new>
 
 #include "cli/compile.h"
+#include "cli/optimize.h"
 #include "cli/options.h"
 #include "cli/request.h"
 #include "machine/machine_description.h"
@@ -43,7 +45,15 @@ constexpr const char* explain_footer =
 
 Examples:
   tilewright explain blur.tw --size 3840x2160
-  tilewright explain blur.tw --machine server-64-avx512 --json)";
+  tilewright explain blur.tw --machine server-64-avx512 --json
+  tilewright explain gemm.c -- -Iinclude -DN=1024)";
+
+constexpr const char* optimize_footer =
+    R"(Flags after -- are for the C parser. Compile the result with them, and with -fopenmp.
+
+Examples:
+  tilewright optimize gemm.c -o gemm_fast.c
+  tilewright optimize heat.c -o heat_fast.c --strict-float -- -Iinclude -DN=1024)";
 
 constexpr const char* tune_footer =
     R"(An input without a file is random data. Ctrl-C keeps the best schedule so far.
@@ -118,6 +128,56 @@ void add_options(CLI::App& command, CompileRequest& request) {
     add_single(command, "--machine", "MACHINE", request.machine, machine_help);
 }
 
+/// The options that `optimize` shares with `explain`, for a C file.
+void add_nest_options(CLI::App& command, NestRequest& request) {
+    static constexpr int largest_tile = 1 << 20;
+    const auto check_size = [](const std::string& text) {
+        int size = 0;
+        const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), size);
+        const bool is_valid = end == text.data() + text.size() && size >= 1 && size <= largest_tile;
+        return is_valid ? ""
+                        : fmt::format("`{}` is not an integer from 1 to {}", text, largest_tile);
+    };
+    command.add_flag("--strict-float", request.is_strict,
+                     "In C loops, neither reorder float sums nor fuse multiply-adds");
+    command
+        .add_option("--tile-sizes", request.tile_sizes,
+                    "For C loops, outermost first (default: the model's)")
+        ->type_name("A,B,...")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->check(check_size);
+}
+
+void add_options(CLI::App& command, NestRequest& request) {
+    command.add_option("SOURCE", request.source, "A C file")->type_name("")->required();
+    add_single(command, "-o,--output", "FILE", request.output, "Where the new C goes")->required();
+    add_nest_options(command, request);
+    add_single(command, "--target", "TARGET", request.target,
+               "Whose vectors to use, such as x86-64-linux-avx2 (default: host)");
+    add_single(command, "--machine", "MACHINE", request.machine, machine_help);
+}
+
+/// `explain` has some options only for pipelines, and some only for C.
+void check_explain_options(const CLI::App& explain, bool is_c) {
+    const auto others = is_c ? std::vector{"--input", "--param", "--size", "--json"}
+                             : std::vector{"--strict-float", "--tile-sizes"};
+    for (const char* name : others) {
+        if (explain.count(name) > 0)
+            throw CLI::ValidationError(name, is_c ? "is not for C files" : "is only for C files");
+    }
+}
+
+/// Where the `--` is that comes before the flags for a C file, or else `argc`.
+int end_of_own_arguments(int argc, char** argv) {
+    char** const end = std::find(argv + 1, argv + argc, std::string_view("--"));
+    const bool takes_flags =
+        argc > 1 &&
+        (argv[1] == std::string_view("optimize") ||
+         (argv[1] == std::string_view("explain") && std::any_of(argv + 1, end, is_c_file)));
+    return takes_flags ? static_cast<int>(end - argv) : argc;
+}
+
 void show_machines(const std::string& name, bool lists) {
     if (lists) {
         fmt::print("host\n");
@@ -172,6 +232,12 @@ int run_command_line(int argc, char** argv) {
         *app.add_subcommand("explain", "Say where a program's time goes")->footer(explain_footer);
     add_call_options(explain, request);
     explain.add_flag("--json", request.json, "Print JSON in place of text");
+    explain.get_option("PROGRAM")->description("A .tw file, or a C file");
+    NestRequest nests;
+    add_nest_options(explain, nests);
+    CLI::App& optimize = *app.add_subcommand("optimize", "Rewrite the loop nests of a C file")
+                              ->footer(optimize_footer);
+    add_options(optimize, nests);
     CLI::App& tune =
         *app.add_subcommand("tune", "Time schedules, and save the fastest")->footer(tune_footer);
     add_tune_options(tune, request);
@@ -186,8 +252,11 @@ int run_command_line(int argc, char** argv) {
     bool lists = false;
     machine.add_flag("--list", lists, "Print the names")->excludes(named->type_name(""));
 
+    const int own = end_of_own_arguments(argc, argv);
+    nests.flags.assign(argv + std::min(own + 1, argc), argv + argc);
     try {
-        app.parse(arguments_of(argc, argv));
+        app.parse(arguments_of(own, argv));
+        check_explain_options(explain, is_c_file(request.program));
         check_one_unnamed("--output", request.outputs);
         check_one_unnamed("--size", request.sizes);
     } catch (const CLI::ParseError& error) {
@@ -202,6 +271,13 @@ int run_command_line(int argc, char** argv) {
     if (tune.parsed()) request.command = Request::tune;
     if (machine.parsed()) {
         show_machines(machine_name, lists);
+    } else if (optimize.parsed()) {
+        execute(nests);
+    } else if (explain.parsed() && is_c_file(request.program)) {
+        nests.source = request.program;
+        nests.target = request.target;
+        nests.machine = request.machine;
+        execute(nests);
     } else {
         compile.parsed() ? execute(library) : execute(request);
     }
