@@ -8,6 +8,7 @@
 #   make bench-by-hand [ONLY=]  the same, with one hand schedule for both compilers
 #   make bench-cliffs [ONLY=]   runs each automatic schedule at sizes that it was not made for
 #   make bench-ranking [ONLY=]  compares the cost model's predictions with measured times
+#   make bench-iterate          times 50 steps of a stencil through iterate and as separate calls
 #   make bench-tensors [ONLY=]  times products and convolutions against libraries and Halide
 #   make bench-nests [ONLY=]    times optimised C loop nests against clang and Polly
 #   make compare-generators     builds one generator against Halide too, and compares the results
@@ -81,6 +82,11 @@ bench bench-by-hand: bench-peers
 bench bench-by-hand bench-cliffs bench-ranking: configured
 	cmake --build build --target tilewright_bench
 	@build/bench/tilewright_bench $(BENCH_MODE) build/bench/peers "$$ONLY"
+
+.PHONY: bench-iterate
+bench-iterate: configured
+	cmake --build build --target bench_iterate
+	@build/bench/bench_iterate
 
 # Halide's side of the benchmarks, which go on without it if it cannot be had.
 bench-peers: configured

@@ -23,6 +23,9 @@ tilewright_use_precompiled(common_headers bench_common bench_harness)
 add_executable(tilewright_bench main.cpp)
 target_link_libraries(tilewright_bench PRIVATE bench_harness)
 
+add_executable(bench_iterate iterate.cpp timing.cpp statistics.cpp)
+target_link_libraries(bench_iterate PRIVATE bench_common tilewright)
+
 if(EXISTS "${TILEWRIGHT_HALIDE_DIR}/include/Halide.h")
   set(halide_libraries "${TILEWRIGHT_HALIDE_DIR}/lib64")
   add_executable(compile_peers compile_peers.cpp suite.cpp)

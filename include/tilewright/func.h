@@ -128,6 +128,8 @@ public:
     Func& align_extent(const Var& axis, const Operand& modulus);
     /// Writes past the caches whenever the stage is too large to stay in them.
     Func& stream_stores(const Where& where = Where::current());
+    /// Of the step of an `iterate`: makes a chain of this many steps, for `autoschedule` to fuse.
+    Func& tile_time(int steps, const Where& where = Where::current());
 
     // These add a stage, which `readers` then read in place of this one, and give it to be
     // scheduled. Asking again gives the same one.

@@ -10,6 +10,7 @@
 #include "tilewright/func.h"
 #include "tilewright/generator.h"
 #include "tilewright/image_param.h"
+#include "tilewright/iterate.h"
 #include "tilewright/lambda.h"
 #include "tilewright/messages.h"
 #include "tilewright/operators.h"

@@ -99,6 +99,7 @@ void bind_func_directives(FuncClass& func) {
                                                 {"hoist_storage", &F::hoist_storage}});
     Directives<F, Text>::def(func,
                              {{"autoschedule", &F::autoschedule}, {"set_name", &F::set_name}});
+    Directives<F, int>::def(func, {{"tile_time", &F::tile_time}});
     Directives<F, MemoryType>::def(func, {{"store_in", &F::store_in}});
     Directives<F, const std::vector<Var>&>::def(func, {{"reorder_storage", &F::reorder_storage}});
     SizedDirectives<F, const Var&, Number>::def(func, {{"align_storage", &F::align_storage},

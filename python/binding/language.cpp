@@ -1,6 +1,7 @@
 // What a program is written with: expressions, domains, inputs and boundary conditions.
 #include "binding.h"
 #include "tilewright/boundary_conditions.h"
+#include "tilewright/iterate.h"
 #include "tilewright/lambda.h"
 #include "tilewright/messages.h"
 #include "tilewright/operators.h"
@@ -145,6 +146,13 @@ void bind_new_funcs(nb::module_& module) {
         .def("constant_exterior",
              [](const Array& source, Exprs value, const Ranges& bounds) {
                  return constant_exterior(source, Tuple(value), region_of(bounds));
+             })
+        .def("iterate", [](const Func& step, const Operand& n) { return iterate(step, n); })
+        .def("iterate", [](const Func& step, const Array& state, const Operand& n,
+                           const Ranges& box) { return iterate(step, state, n, region_of(box)); })
+        .def("state_from",
+             [](const Array& initial, const Ranges& box) {
+                 return detail::state_from(initial, region_of(box));
              })
         .def("lambda_func", detail::lambda_of)
         .def("reduce", [](Text function, const RDom& domain, const Operand& value, Text name) {

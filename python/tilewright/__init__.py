@@ -68,6 +68,7 @@ from ._inputs import (
     OutputImageParam as OutputImageParam,
     Param as Param,
 )
+from ._iterate import iterate as iterate
 from ._jit import ArrayFunction as ArrayFunction, jit as jit
 from ._pipeline import (
     AutoschedulerParams as AutoschedulerParams,

@@ -298,6 +298,11 @@ class Func(Runnable, LoopDirectives):
         self._handle.stream_stores()
         return self
 
+    def tile_time(self, steps: int) -> Self:
+        """Of the step of an `iterate`: a chain of this many steps, for `autoschedule` to fuse."""
+        self._handle.tile_time(steps)
+        return self
+
     def in_(self, f: Func | Sequence[Func] = ()) -> Func:
         """A copy that `f` reads in place of this Func, or by default that all readers do."""
         return Func(self._handle.in_([reader._handle for reader in listed(f)]))

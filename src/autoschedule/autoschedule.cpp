@@ -10,6 +10,7 @@
 #include "autoschedule/forecast.h"
 #include "autoschedule/group_directives.h"
 #include "autoschedule/grouping.h"
+#include "autoschedule/time_tiles.h"
 #include "autoschedule/variations.h"
 #include "schedule/added_stages.h"
 
@@ -238,15 +239,15 @@ private:
     bool is_cut_short_ = false;
 };
 
-}  // namespace
-
-Plan autoschedule(const StageGraph& graph, const Sizes& sizes, const Machine& machine,
-                  const Directives& given) {
-    return Search(graph, sizes, machine, given).best();
+Directives with_chosen_rounds(const StageGraph& graph, const Sizes& sizes, const Machine& machine,
+                              const Directives& given) {
+    return choose_time_tiles(graph, sizes, machine, given, [&](const Directives& tiled) {
+        return Search(graph, sizes, machine, tiled).best();
+    });
 }
 
-std::vector<Plan> finalists(const StageGraph& graph, const Sizes& sizes, const Machine& machine,
-                            int count, const Directives& given) {
+std::vector<Plan> best_plans(const StageGraph& graph, const Sizes& sizes, const Machine& machine,
+                             int count, const Directives& given) {
     Search search(graph, sizes, machine, given);
     std::vector<Plan> plans = search.finalists(std::max(count, 1));
     if (!search.has_contractions()) return plans;
@@ -262,6 +263,24 @@ std::vector<Plan> finalists(const StageGraph& graph, const Sizes& sizes, const M
         plans.insert(place, std::move(next));
     }
     plans.resize(std::min<size_t>(plans.size(), std::max(count, 1)));
+    return plans;
+}
+
+}  // namespace
+
+Plan autoschedule(const StageGraph& graph, const Sizes& sizes, const Machine& machine,
+                  const Directives& given) {
+    Plan plan =
+        Search(graph, sizes, machine, with_chosen_rounds(graph, sizes, machine, given)).best();
+    count_repeats(plan, graph.program(), sizes);
+    return plan;
+}
+
+std::vector<Plan> finalists(const StageGraph& graph, const Sizes& sizes, const Machine& machine,
+                            int count, const Directives& given) {
+    std::vector<Plan> plans =
+        best_plans(graph, sizes, machine, count, with_chosen_rounds(graph, sizes, machine, given));
+    for (Plan& plan : plans) count_repeats(plan, graph.program(), sizes);
     return plans;
 }
 

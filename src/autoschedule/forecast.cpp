@@ -9,6 +9,16 @@ std::string why_at_root(const Problem& problem, const Workload& workload, int st
     const Kernel& kernel = workload.at(stage);
     const auto hosts = [&](int reader) { return workload.at(reader).can_host; };
     if (problem.graph[stage].is_output()) return "is an output";
+    if (const Stage& own = *problem.graph[stage].stage; own.is_time_level()) {
+        if (!own.feedback) return "is the state before the first step";
+        return own.is_state ? "ends a round of steps, which pass through the caches together"
+                            : "ends a single step";
+    }
+    const auto is_repeated = [&](int reader) {
+        return problem.settled[reader].step != problem.settled[stage].step;
+    };
+    if (std::ranges::any_of(std::views::keys(kernel.readers), is_repeated))
+        return "is the same for every step, so it is computed once";
     if (problem.settled[stage].is_named) return "follows your directives";
     if (!kernel.can_be_fused) return "holds a partial result for each task";
     if (!std::ranges::all_of(std::views::keys(kernel.readers), hosts))

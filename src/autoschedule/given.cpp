@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "program/iteration.h"
 #include "schedule/added_stages.h"
 #include "support/overloaded.h"
 
@@ -26,6 +27,7 @@ std::vector<Settled> stated_by(const Directives& given, const StageGraph& graph)
         stage.has_loops = true;
     };
     for (const Directive& directive : given) {
+        if (std::holds_alternative<TileTime>(directive.action)) continue;
         Settled& stage = of(directive.stage);
         stage.is_named = true;
         const auto in_loop_of = [&](const Level& level) {
@@ -64,6 +66,13 @@ std::vector<Settled> stated_by(const Directives& given, const StageGraph& graph)
             [&](const auto&) { keep_loops(stage); },
         };
         std::visit(visitor, directive.action);
+    }
+    const Steps steps(graph);
+    for (int id = graph.first_stage(); id < graph.size(); ++id) {
+        settled[id].step = steps.repeating(id);
+        if (!graph[id].is_time_level()) continue;
+        settled[id].place = Settled::root;
+        settled[id].is_named = true;
     }
     return settled;
 }

@@ -23,6 +23,8 @@ struct Settled {
     bool has_loops = false;
     /// Whether any directive is about it, so that no wrapper or layout of ours may stand in for it.
     bool is_named = false;
+    /// The innermost step of an iteration that computes it again.
+    std::optional<int> step = {};
 };
 
 struct Given {

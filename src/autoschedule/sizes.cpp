@@ -130,6 +130,10 @@ bool is_estimated(const Array& array) {
 
 bool sizes_a_reduction(const Program& program, Symbol name) {
     for (const Stage& stage : program.stages) {
+        // So does the box of an iteration, all of which is computed for any output.
+        for (const auto& [d, side] : stage.bounds) {
+            if (stage.is_time_level() && uses(side.last, name)) return true;
+        }
         for (const Update& update : stage.updates) {
             for (const ReductionAxis& axis : update.domain) {
                 if (uses(axis.extent, name)) return true;

@@ -22,6 +22,9 @@ constexpr double worthwhile_saving = 0.08;
 /// A stage leaves its natural layout for one that takes at most this share of the time.
 constexpr double better_layout = 0.9;
 
+/// A cast, a scaling and an offset, or the select of a boundary condition.
+constexpr int trivial_operations = 6;
+
 /// A kernel that is still growing.
 struct Body {
     LaneDemands lanes;
@@ -159,6 +162,24 @@ private:
         return stages_[id].has_long_reduction && std::ranges::any_of(sites_[id].sites, repeats);
     }
 
+    /// Whether a step reads it, and it is the same for every step.
+    bool is_invariant(int id) const {
+        return std::ranges::any_of(sites_[id].sites, [&](const ReadSite& site) {
+            return problem_.settled[site.host].step != problem_.settled[id].step;
+        });
+    }
+
+    /// Whether evaluating it for each step costs about as much as loading it would.
+    bool is_trivial(int id) const {
+        const GraphNode& node = graph_[id];
+        int operations = 0;
+        for_each_node(node.value, [&](const Expr& e) {
+            const bool is_free = e->args.empty() || is_index(e->type) || is_index(e[0]->type);
+            if (!is_free) ++operations;
+        });
+        return node.updates.empty() && node.reads.size() <= 1 && operations <= trivial_operations;
+    }
+
     bool try_inlining(int id, std::optional<int> along) {
         const Settled::Place place = problem_.settled[id].place;
         if (!is_internal(id) || !graph_[id].is_pointwise()) return false;
@@ -166,7 +187,8 @@ private:
         const auto ordered = overrides_.inlines.find(graph_[id].name());
         const bool is_open = ordered == overrides_.inlines.end();
         if (!must && (place != Settled::open || (!is_open && !ordered->second) || !is_small(id) ||
-                      has_update_loops(id, along) || would_repeat_a_reduction(id)))
+                      has_update_loops(id, along) || would_repeat_a_reduction(id) ||
+                      (is_invariant(id) && !is_trivial(id))))
             return false;
         const SiteList reads = inlined_reads(problem_, id, sites_[id]);
         effort_ += std::ssize(reads.sites);
@@ -251,7 +273,7 @@ private:
             kernel.inlined.push_back(id);
         }
         kernel.can_stream = node.stage->types().size() == 1 && node.updates.empty();
-        kernel.can_be_fused = is_internal(id) && !settled.is_named &&
+        kernel.can_be_fused = is_internal(id) && !settled.is_named && !is_invariant(id) &&
                               settled.place == Settled::open &&
                               (partial == problem_.partial.end() || !partial->second.has_chunks);
         kernel.can_host = kernel.passes == 1 && !settled.has_loops &&

@@ -91,7 +91,7 @@ private:
             realizes.push_back(add_storage(entry, name, region,
                                            graph_[entry.stage].may_be_empty || is_guarded(),
                                            around_, lowering_, block.stmts));
-            if (is_computed_here)
+            if (is_computed_here && !graph_[entry.stage].is_time_level())
                 staging_.stages[name] = growable(entry, graph_[entry.stage], realizes.back().box);
             if (!entry.order.empty()) innermost_[name] = entry.order.front();
             names.emplace_back(storage_[entry.stage], name);
@@ -203,6 +203,18 @@ private:
         const Stmt then = side(choice.then, true);
         // An empty other side would make this look like a guard.
         return branch(choice.condition, then, Block{{side(choice.otherwise, false)}});
+    }
+
+    Stmt build(const Repeat& repeat) {
+        const GraphNode& step = graph_[repeat.step];
+        const Expr counter = lowering_.step_counters[repeat.step] =
+            lowering_.fresh_index(step.name().str() + ".step", {0, INT32_MAX});
+        const Expr count = cast(index_type, graph_.constrained(step.stage->feedback->count));
+        // What is inferred from an empty box means nothing, and has not been checked.
+        const Expr runs =
+            step.may_be_empty ? has_points(needs_.of({}, 0).at(repeat.step)) : truth(true);
+        return For{counter, index_constant(0), select(runs, max(count, 0), index_constant(0)) - 1,
+                   build(repeat.body)};
     }
 
     Stmt build(const Stop& stop) {

@@ -133,7 +133,11 @@ private:
             check_output(stage, region, is_empty(region), node.where, "what its readers need");
             region = graph_.buffer_box(stage);
         }
-        check_bounds(stage, region);
+        if (node.is_time_level()) {
+            check_level(stage, region);
+        } else {
+            check_bounds(stage, region);
+        }
         const Box held = region;
         apply_bounds(node, region);
         if (node.is_output() && node.may_be_empty) {
@@ -170,6 +174,27 @@ private:
                   {Failure::bound_broken, message, node.stage->bounds.at(d).where},
                   {bound.lo, bound.hi, needed[d].lo, needed[d].hi});
         }
+    }
+
+    void check_level(int stage, const Box& needed) {
+        const GraphNode& node = graph_[stage];
+        if (needed.empty()) return;
+        Box box = needed;
+        apply_bounds(node, box);
+        std::vector<Expr> values;
+        const std::string wanted = describe(*node.array, needed, values);
+        const bool is_state = node.stage->is_state;
+        const std::string message = fmt::format(
+            "{} {} of `{}`, but `iterate` keeps {}\n  {}",
+            is_state ? "a step reads" : "the readers of the result need", wanted, name(stage),
+            describe(*node.array, box, values),
+            is_state ? "clamp the step's reads, or use a boundary condition such as repeat_edge"
+                     : "ask for less, or give the result a boundary condition such as repeat_edge");
+        Expr holds = contains(box, needed);
+        if (node.may_be_empty) holds = either(holds, is_empty(is_state ? box : needed));
+        if (node.may_be_empty && is_state) holds = either(holds, is_empty(needed));
+        check(holds, {Failure::buffer_too_small, message, node.stage->bounds.begin()->second.where},
+              std::move(values));
     }
 
     std::string too_small(int id, const Box& needed, std::vector<Expr>& values) const {

@@ -20,12 +20,14 @@ struct Pass {
 
 constexpr Pass passes[] = {
     {"build-loops", build_loops, Form::open_windows},
+    {"alternate-levels", alternate_levels, Form::open_windows},
     {"extract-effects", extract_effects, Form::open_windows},
     {"weigh-parallel-loops", weigh_parallel_loops, Form::open_windows},
     {"regroup-sums", regroup_sums, Form::open_windows},
     {"narrow-storage", narrow_storage, Form::open_windows},
     {"fold-storage", fold_storage, Form::open_windows},
     {"slide-windows", slide_windows, Form::arrays},
+    {"align-rows", align_rows, Form::arrays},
     {"flatten-storage", flatten_storage, Form::flat},
     {"specialize-branches", specialize_branches, Form::flat},
     {"shorten-lifetimes", shorten_lifetimes, Form::flat},
@@ -94,6 +96,11 @@ std::optional<int> LoweringOptions::known_stride(size_t buffer, int dimension) c
     if (dimension == 0) return inner_strides.at(buffer);
     if (outer_strides.empty() || !outer_strides[buffer].contains(dimension)) return std::nullopt;
     return outer_strides[buffer].at(dimension);
+}
+
+bool Lowering::repeats_a_step(const For& loop) const {
+    return std::ranges::any_of(step_counters,
+                               [&](const auto& step) { return step.second == loop.var; });
 }
 
 void Lowering::note(StagingNote note) {

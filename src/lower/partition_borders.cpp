@@ -54,10 +54,13 @@ int register_operations(const For& lanes, const Machine& machine) {
 
 class Partitioner {
 public:
-    explicit Partitioner(Lowering& lowering) : lowering_(lowering) {}
+    Partitioner(Lowering& lowering, bool aligns_vectors)
+ : lowering_(lowering), aligns_vectors_(aligns_vectors) {}
 
     Stmt rewrite(const Stmt& stmt) {
         const auto* loop = stmt.as<For>();
+        if (loop != nullptr && !aligns_vectors_ && lowering_.repeats_a_step(*loop))
+            return Partitioner(lowering_, true).rewrite(stmt);
         if (loop != nullptr && loop->kind == LoopKind::vector && loop->width > 1) {
             const bool is_lone = largest_extent(loop->min, loop->max, loop->width).has_value();
             return is_lone ? lone_vector(*loop) : row_of_vectors(*loop);
@@ -153,8 +156,10 @@ private:
         const bool repeats = loop.iterations == Iterations::repeatable;
         const Expr step = fresh(loop, "vector");
         const Expr position = fresh(loop, "at");
-        const Expr next = first + (step * stride);
-        const Expr last_step = (last - first + (repeats ? stride - 1 : 0)) / stride;
+        const bool aligns = aligns_vectors_ && repeats && period == 1;
+        const Expr start = aligns ? (first / stride) * stride : first;
+        const Expr next = aligns ? max(start + (step * stride), first) : first + (step * stride);
+        const Expr last_step = (last - start + (repeats ? stride - 1 : 0)) / stride;
         const Block body{{Let{position, repeats ? min(next, last) : next},
                           vector_at(loop, interior.body, element(position))}};
         Block vectors{{For{step, index_constant(0), last_step, body}}};
@@ -187,12 +192,14 @@ private:
     }
 
     Lowering& lowering_;
+    /// Whether the vectors of a row, but its first and last, start at multiples of their width.
+    bool aligns_vectors_;
 };
 
 }  // namespace
 
 Stmt partition_borders(const Stmt& body, Lowering& lowering) {
-    return Partitioner(lowering).rewrite(body);
+    return Partitioner(lowering, false).rewrite(body);
 }
 
 }  // namespace tilewright::core

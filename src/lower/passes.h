@@ -14,10 +14,15 @@ struct Lowering {
     bool has_specializations = false;
     /// Bounds on the elements of some buffers, from `narrow_storage` on.
     std::map<Symbol, Range> stored_ranges = {};
+    /// By the last stage of each step: the variable of the loop that repeats it.
+    std::map<int, Expr> step_counters = {};
+    /// The storage that holds the two levels of each iteration, from `alternate_levels` on.
+    std::set<Symbol> time_levels = {};
 
     Expr fresh_index(std::string_view hint, const Range& range = range_of(index_type)) {
         return variable(names.fresh(hint), index_type, range);
     }
+    bool repeats_a_step(const For& loop) const;
     /// Adds a note, unless another version of the same loops has.
     void note(StagingNote note);
     /// The status that stands for `failure`.
@@ -39,6 +44,24 @@ std::string escaped(std::string_view text);
 ///     produce f: for x in [8 xo, 8 xo + 8]: f(x) = ...
 ///     for xi in [0, 7]: out(8 xo + xi) = f(8 xo + xi) + f(8 xo + xi + 1)
 Stmt build_loops(const Stmt& nothing, Lowering& lowering);
+
+/// Gives the state and the step of an iteration one storage of two levels, which take turns.
+///
+///   produce s: s(x) = ...;  for t in [0, n - 1]: produce f: f(x) = s(x) + 1;  ... f(x) ...
+/// becomes
+///   produce s: l(x, 0) = ...
+///   for t in [0, n - 1]: produce f: l(x, 1 - t % 2) = l(x, t % 2) + 1
+///   ... l(x, n % 2) ...
+Stmt alternate_levels(const Stmt& body, Lowering& lowering);
+
+/// Starts the long rows of an iteration's storage at coordinates that are multiples of a cache line.
+/// `partition_borders` puts a step's vectors there too, so that a stencil's loads from the rows
+/// around, and its stores, do not straddle lines.
+///
+///   realize f [1, n]
+/// becomes
+///   realize f [0, n]
+Stmt align_rows(const Stmt& body, Lowering& lowering);
 
 /// Takes each `require` and `print` out of its expression.
 ///

@@ -304,7 +304,8 @@ std::vector<std::optional<int>> find_unbounded_readers(const StageGraph& graph) 
             for (size_t d = 0; d < box.size(); ++d) {
                 if (!is_unbounded(box[d])) continue;
                 const int origin = readers[stage].value_or(stage);
-                if (source.is_input() || source.is_output() || !source.is_pointwise()) {
+                if (source.is_input() || source.is_output() || source.is_time_level() ||
+                    !source.is_pointwise()) {
                     refuse_unbounded(graph, origin, producer, d);
                 }
                 unbounded[producer].insert(d);

@@ -44,6 +44,11 @@ std::vector<Interval> each_component(const Expr& value, IntervalAnalysis bound) 
     return bounds;
 }
 
+/// Whether its elements are what its pure definition gives.
+bool has_known_values(const GraphNode& node) {
+    return !node.is_input() && node.updates.empty() && !node.is_time_level();
+}
+
 bool may_skip_all(const Definition& definition) {
     return !definition.guards.empty() ||
            std::ranges::any_of(definition.reduction,
@@ -129,14 +134,14 @@ void StageGraph::bound_values() {
     const std::vector<bool> is_source = find_index_sources(*this);
     const auto callee_does = [&](Symbol name) {
         const GraphNode& callee = nodes_[id(name)];
-        return !callee.is_input() && callee.updates.empty() && values_[id(name)].empty();
+        return has_known_values(callee) && values_[id(name)].empty();
     };
     const Range all = range_of(Int(32));
     const Interval anywhere{int_constant(index_type, all.lo), int_constant(index_type, all.hi)};
     for (int stage = first_stage(); stage < size(); ++stage) {
         const GraphNode& node = nodes_[stage];
         ExprSet seen;
-        if (!is_source[stage] || !node.updates.empty() ||
+        if (!is_source[stage] || !has_known_values(node) ||
             follows_coordinates(node.value, callee_does, seen)) {
             continue;
         }
@@ -179,7 +184,7 @@ IntervalAnalysis StageGraph::intervals(const Definition& definition, const Box& 
 std::optional<Interval> StageGraph::value_bounds(const Expr& call, IntervalAnalysis& caller) const {
     const int callee = id(call->name);
     const GraphNode& node = nodes_[callee];
-    if (node.is_input() || !node.updates.empty()) return std::nullopt;
+    if (!has_known_values(node)) return std::nullopt;
     if (!values_[callee].empty()) return values_[callee][call->bits];
 
     Box region;

@@ -25,6 +25,7 @@ struct GraphNode : Definition {
 
     bool is_input() const { return stage == nullptr; }
     bool is_output() const { return stage != nullptr && stage->is_output; }
+    bool is_time_level() const { return stage != nullptr && stage->is_time_level(); }
     Symbol name() const { return array->name; }
     int definitions() const { return 1 + static_cast<int>(updates.size()); }
     const Definition& definition(int i) const { return i == 0 ? *this : updates[i - 1]; }

@@ -85,6 +85,28 @@ struct Update {
     std::vector<Expr> expressions() const;
 };
 
+/// What `iterate` was given. The stages from `state` to `step` run `count` times. The first time
+/// they read `state`, and then in its place what `step` gave the time before.
+struct Iteration {
+    /// A stage.
+    Symbol step;
+    /// An input or a stage, with the types and the rank of `step`.
+    Symbol state;
+    /// An i32 of constants, parameters and shapes. Below 1, the result is `state`.
+    Expr count;
+    /// Where the state lives: such a min and such an extent for each dimension. Without them, it
+    /// lives on the buffer of the input `state`.
+    std::vector<std::pair<Expr, Expr>> box = {};
+};
+
+/// Makes a stage the last of a step, which runs `count` times. After each, the stage's elements
+/// become those of `state`, and the stage's readers see what `state` holds in the end.
+struct Feedback {
+    /// A stage with the same bounds, which nothing outside the step reads.
+    Symbol state;
+    Expr count;
+};
+
 /// An array that the program computes: `name(axes...) = value` wherever it is needed, and then
 /// each update in turn. In `value` each axis is an i32 variable.
 struct Stage : Array {
@@ -95,7 +117,15 @@ struct Stage : Array {
     std::vector<Update> updates = {};
     /// Orders the outputs. `validate` numbers them from 0, keeping the list's order where they tie.
     int output_position = 0;
+    /// With this, `value` reads the step at the stage's own axes, and there are no updates.
+    /// `rewrite_algorithm` replaces it by the two fields below.
+    std::optional<Iteration> iteration = {};
+    std::optional<Feedback> feedback = {};
+    /// Whether a `Feedback` names it.
+    bool is_state = false;
 
+    /// Whether its elements change from step to step, and so are not what its definitions say.
+    bool is_time_level() const { return is_state || feedback; }
     /// Of each component.
     std::vector<Type> types() const;
     /// Whether an update's dimension `d` is pure.

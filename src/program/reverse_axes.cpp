@@ -48,6 +48,11 @@ void reverse_stage(Stage& stage, Rewriter& reversed) {
         bounds[stage.rank() - 1 - d] = {reversed(bound.first), reversed(bound.last), bound.where};
     }
     stage.bounds = std::move(bounds);
+    if (stage.feedback) stage.feedback->count = reversed(stage.feedback->count);
+    if (!stage.iteration) return;
+    stage.iteration->count = reversed(stage.iteration->count);
+    std::ranges::reverse(stage.iteration->box);
+    for (auto& side : stage.iteration->box) side = {reversed(side.first), reversed(side.second)};
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "ir/walk.h"
+#include "program/iteration.h"
 #include "program/maths.h"
 #include "program/rewrite_fold.h"
 #include "program/rewrite_random.h"
@@ -111,6 +112,9 @@ void rewrite_stage(Stage& stage, FloatRewrites rewrites) {
     for (auto& [d, bound] : stage.bounds)
         bound = {rewrite(bound.first), rewrite(bound.last), bound.where};
     rewrite_constraints(stage, rewrites);
+    if (!stage.iteration) return;
+    stage.iteration->count = rewrite(stage.iteration->count);
+    for (auto& side : stage.iteration->box) side = {rewrite(side.first), rewrite(side.second)};
 }
 
 void add_reads(const Stage& stage, std::unordered_set<Symbol>& arrays) {
@@ -155,7 +159,7 @@ Program rewrite_algorithm(const Program& program, FloatRewrites rewrites) {
     for (Array& input : result.inputs) rewrite_constraints(input, rewrites);
     for (Expr& requirement : result.requirements)
         requirement = rewrite_value(requirement, rewrites);
-    return result;
+    return close_iterations(std::move(result));
 }
 
 }  // namespace tilewright::core

@@ -19,6 +19,7 @@ struct FloatRewrites {
 /// inlining cannot change a result. Afterwards:
 ///
 /// - Nothing computes in f16 or bf16. They are only read, cast, reinterpreted and passed on.
+/// - No stage has an `Iteration`: see program/iteration.h.
 /// - `Undef` is only a whole component of a pure definition or, in an output's, the last operand
 ///   of such a component's `Select`. An output keeps what its buffer holds there.
 Program rewrite_algorithm(const Program& program, FloatRewrites rewrites);

@@ -122,6 +122,45 @@ void check_assertions(const Stage& stage, const Meanings& names) {
     }
 }
 
+std::string describe_elements(const Meaning& meaning) {
+    std::vector<std::string> types;
+    for (const Type type :
+         meaning.stage ? meaning.stage->types() : std::vector{meaning.array->type})
+        types.push_back(type.to_string());
+    return fmt::format("{} dimension{} of {}", meaning.array->rank(),
+                       meaning.array->rank() == 1 ? "" : "s", fmt::join(types, ", "));
+}
+
+void check_iteration(const Stage& stage, const Meanings& names) {
+    const Iteration& iteration = *stage.iteration;
+    const Meaning step = look_up(names, iteration.step);
+    const Meaning state = look_up(names, iteration.state);
+    ensure(step.stage != nullptr && state.array != nullptr, "a stage is iterated on an array");
+    if (!stage.updates.empty()) {
+        fail(stage.updates.front().where,
+             "`{}` is the result of `iterate`, and cannot be updated\n  define a new stage from it",
+             stage.name);
+    }
+    if (describe_elements(step) != describe_elements(state)) {
+        fail(stage.where,
+             "cannot iterate `{}`: it has {}, but its state `{}` has {}\n"
+             "  a step must give what it takes",
+             iteration.step, describe_elements(step), iteration.state, describe_elements(state));
+    }
+    if (std::ssize(iteration.box) != stage.rank() && (state.stage || !iteration.box.empty())) {
+        fail(stage.where,
+             "`iterate` needs the box that `{}` lives on, in all of its {} dimensions, and is "
+             "given {}\n  give a min and an extent for each",
+             iteration.state, stage.rank(), iteration.box.size());
+    }
+    check_size(iteration.count, fmt::format("the number of steps of `{}`", stage.name), stage.where,
+               names);
+    for (const auto& [min, extent] : iteration.box) {
+        for (const Expr& end : {min, extent})
+            check_size(end, fmt::format("the box of `{}`", stage.name), stage.where, names);
+    }
+}
+
 /// The positions of the stages that a stage reads.
 std::vector<size_t> producers_of(const Stage& stage, const Program& program,
                                  const Meanings& names) {
@@ -202,6 +241,9 @@ Program validate(Program program) {
     for (const Stage& stage : program.stages) check_declaration(stage, names);
     for (const Array& input : program.inputs) check_constraints(input, names);
     for (const Stage& stage : program.stages) check_assertions(stage, names);
+    for (const Stage& stage : program.stages) {
+        if (stage.iteration) check_iteration(stage, names);
+    }
     for (const Expr& requirement : program.requirements) {
         ensure(requirement->op == Op::Require, "a requirement is a Require node");
         check_known_on_entry(requirement, "a requirement", {}, names);

@@ -4,6 +4,9 @@
 // To find an element, each definition of its stage runs in turn, with its pure axes fixed at that
 // element and over its whole reduction. Each keeps what it writes in a layer of its own, and the
 // element is taken from the last layer that has it.
+//
+// Iterations run first. Each step finds all the elements of the box, and those are then held as the
+// state's.
 #include "reference/interpreter.h"
 
 #include <fmt/format.h>
@@ -11,10 +14,13 @@
 #include <cmath>
 #include <cstring>
 #include <map>
+#include <ranges>
 
+#include "program/iteration.h"
 #include "program/validate.h"
 #include "reference/memo.h"
 #include "reference/routine.h"
+#include "runtime/buffers.h"
 #include "support/error.h"
 
 namespace tilewright::core {
@@ -84,6 +90,16 @@ struct Source {
     std::vector<Layer> layers = {};
     /// By dimension, the coordinates that other stages may read.
     std::map<int, Range> bounds = {};
+    /// Of a time level: the components of each element within the bounds, with dimension 0
+    /// innermost. They stand in for its definitions.
+    std::optional<std::vector<uint64_t>> held = {};
+
+    uint64_t held_bits(const Point& point, size_t component) const {
+        size_t at = 0;
+        for (const auto& [d, side] : std::views::reverse(bounds))
+            at = static_cast<size_t>((at * (side.hi - side.lo + 1)) + (point[d] - side.lo));
+        return (*held)[(at * layers.front().values.size()) + component];
+    }
 };
 
 /// As "`f` at (1, 2)" or "`f.update(0)` at r = 3, y = 2".
@@ -130,6 +146,13 @@ void check_in_buffer(const Layer& user, std::string_view use, const Source& sour
 void check_in_bounds(const Layer& reader, const Source& source, const Point& point) {
     for (const auto& [d, bound] : source.bounds) {
         if (bound.contains({point[d], point[d]})) continue;
+        if (source.stage->is_time_level()) {
+            fail_run(source.stage->bounds.at(d).where,
+                     "{} reads `{}` at {}, but `iterate` keeps its `{}` from {} to {}\n"
+                     "  clamp the coordinate, or use a boundary condition such as repeat_edge",
+                     describe(reader), source.array->name, to_string(point, source.array->rank()),
+                     source.array->axes[d], bound.lo, bound.hi);
+        }
         fail_run(source.stage->bounds.at(d).where,
                  "{} reads `{}` at {}, but the bound on its `{}` is from {} to {}\n"
                  "  widen the bound",
@@ -174,6 +197,10 @@ Layer* read(Layer& reader, const Step& step, Source& source) {
     }
     const bool is_own = &source == reader.owner;
     if (!is_own) check_in_bounds(reader, source, point);
+    if (source.held) {
+        result.bits = source.held_bits(point, step.node->bits);
+        return nullptr;
+    }
     const size_t finished = is_own ? reader.index : source.layers.size();
     if (Layer* needed = next_to_run(source, finished, point)) return needed;
     result.bits = last_written(source, is_own ? finished + 1 : finished, step.node->bits, point);
@@ -191,7 +218,8 @@ void write(Layer& layer) {
 
 class Interpreter {
 public:
-    Interpreter(const Program& program, const Environment& environment) {
+    Interpreter(const Program& program, const Environment& environment)
+        : program_(program), environment_(environment) {
         const auto add = [&](const Array& array, const Stage* stage) {
             numbers_[array.name] = static_cast<int>(sources_.size());
             sources_.push_back({&array, stage, environment.buffers(array.name)});
@@ -201,6 +229,17 @@ public:
         for (Source& source : sources_) {
             if (source.stage) define(source, environment);
         }
+    }
+
+    /// Runs the iterations among `stages`, each with those within it.
+    void run_iterations(std::set<Symbol> stages) {
+        std::vector<Source*> outermost;
+        for (Source& source : std::views::reverse(sources_)) {
+            if (!stages.contains(source.array->name) || !source.stage->feedback) continue;
+            outermost.push_back(&source);
+            for (const Symbol inner : repeated_stages(program_, *source.stage)) stages.erase(inner);
+        }
+        for (Source* step : std::views::reverse(outermost)) run_steps(*step);
     }
 
     /// For each component, the bytes of its elements, with dimension 0 innermost.
@@ -234,6 +273,45 @@ private:
             source.bounds[d] = {environment.value(bound.first).as_int(),
                                 environment.value(bound.last).as_int()};
         }
+    }
+
+    void run_steps(Source& step) {
+        Source& state = sources_[numbers_.at(step.stage->feedback->state)];
+        std::set<Symbol> inner = repeated_stages(program_, *step.stage);
+        inner.erase(step.array->name);
+        if (!state.held) state.held = elements(state);
+        for (Wide left = environment_.value(step.stage->feedback->count).as_int(); left > 0;
+             --left) {
+            run_iterations(inner);
+            state.held = elements(step);
+            for (const Symbol name : inner) sources_[numbers_.at(name)].held.reset();
+            forget();
+        }
+        step.held = std::exchange(state.held, std::nullopt);
+    }
+
+    /// What a time level's definitions give.
+    std::vector<uint64_t> elements(Source& level) {
+        std::vector<uint64_t> all;
+        Point point{};
+        for (const auto& [d, side] : level.bounds) {
+            if (side.hi < side.lo) return all;
+            point[d] = static_cast<int32_t>(side.lo);
+        }
+        const auto advance = [&] {
+            for (const auto& [d, side] : level.bounds) {
+                const bool has_next = point[d] < side.hi;
+                point[d] = has_next ? point[d] + 1 : static_cast<int32_t>(side.lo);
+                if (has_next) return true;
+            }
+            return false;
+        };
+        do {
+            evaluate(level, point);
+            for (size_t i = 0; i < level.layers.front().values.size(); ++i)
+                all.push_back(last_written(level, level.layers.size(), i, point));
+        } while (advance());
+        return all;
     }
 
     void forget() {
@@ -289,6 +367,8 @@ private:
         if (from_nothing) bytes_for_one_element_ = memo_bytes_;
     }
 
+    const Program& program_;
+    const Environment& environment_;
     size_t memo_bytes_ = 0;
     /// The budget grows by this, or a deep pipeline would start afresh for every element.
     size_t bytes_for_one_element_ = 0;
@@ -319,6 +399,11 @@ void interpret(const Program& program, const Arguments& arguments) {
     const Environment environment(program, arguments);
     check_assertions(program, environment);
     Interpreter interpreter(program, environment);
+    const auto has_elements = [](const tw_buffer* output) { return !runtime::is_empty(*output); };
+    if (std::ranges::any_of(arguments.outputs, has_elements)) {
+        const auto names = std::views::transform(program.stages, &Stage::name);
+        interpreter.run_iterations({names.begin(), names.end()});
+    }
 
     // Nothing is written until everything has succeeded.
     std::vector<std::vector<uint8_t>> results;

@@ -5,55 +5,27 @@
 #include <set>
 
 #include "ir/walk.h"
+#include "program/iteration.h"
+#include "program/stage_reads.h"
 #include "schedule/rfactor.h"
 #include "support/error.h"
 
 namespace tilewright::core {
 namespace {
 
-/// Calls `visit` on each expression of a stage that may read an array.
-template <typename AnyStage, typename Visit>
-void for_each_expression(AnyStage& stage, Visit visit) {
-    visit(stage.value);
-    for (auto& update : stage.updates) {
-        std::ranges::for_each(update.coordinates, visit);
-        std::ranges::for_each(update.conditions, visit);
-        visit(update.value);
-    }
-}
-
-std::set<Symbol> sources_of(const Stage& stage) {
-    std::set<Symbol> sources;
-    ExprSet seen;
-    for_each_expression(stage, [&](const Expr& part) {
-        for_each_node(part, seen, [&](const Expr& e) {
-            if (e->op == Op::Call && e->name != stage.name) sources.insert(e->name);
-        });
-    });
-    return sources;
-}
-
-void redirect_reads(Stage& stage, Symbol from, Symbol to) {
-    Rewriter redirect(
-        [&](const Expr& e, std::vector<Expr> args) {
-            return e->op == Op::Call && e->name == from
-                       ? element(e->type, to, static_cast<int>(e->bits), std::move(args))
-                       : with_args(e, std::move(args));
-        },
-        name_bit(from));
-    for_each_expression(stage, [&](Expr& part) { part = redirect(part); });
-}
+/// Each step of a tile of time has code of its own.
+constexpr int most_tiled_steps = 32;
 
 class StageAdder {
 public:
-    explicit StageAdder(const Program& program) : result_{program, {}} {}
+    explicit StageAdder(Program program) : result_{std::move(program), {}} {}
 
     void apply(const Directive& directive) {
         if (const auto* wrap = std::get_if<Wrap>(&directive.action)) {
             if (can_add(directive, wrap->name)) add_wrapper(directive, *wrap);
         } else if (const auto* factor = std::get_if<RFactor>(&directive.action)) {
             if (can_add(directive, factor->name)) add_partial_results(directive);
-        } else {
+        } else if (!std::holds_alternative<TileTime>(directive.action)) {
             result_.directives.push_back(directive);
         }
     }
@@ -123,6 +95,12 @@ private:
         const Symbol source = directive.stage;
         if (wrap.is_clone && wrap.readers == std::vector{source})
             return clone_in_itself(directive, wrap.name);
+        if (const Stage* stage = find_stage(source);
+            wrap.is_clone && stage != nullptr && stage->is_time_level()) {
+            fail(directive.where,
+                 "cannot clone `{}`: `iterate` changes it from step to step\n  copy it with in()",
+                 source);
+        }
         Stage added = wrap.is_clone ? clone(directive, wrap.name) : copy(directive, wrap.name);
         if (wrap.is_clone) read_past_wrappers(added);
         const Symbol shared = shared_face(source);
@@ -186,6 +164,8 @@ private:
         twin.name = name;
         twin.is_output = false;
         twin.constraints.clear();
+        twin.feedback.reset();
+        twin.is_state = false;
         redirect_reads(twin, source->name, name);
         for (Directive inherited : Directives(result_.directives)) {
             if (inherited.stage != source->name) continue;
@@ -264,12 +244,39 @@ private:
 bool adds_stages(const Directives& directives) {
     return std::ranges::any_of(directives, [](const Directive& directive) {
         return std::holds_alternative<Wrap>(directive.action) ||
-               std::holds_alternative<RFactor>(directive.action);
+               std::holds_alternative<RFactor>(directive.action) ||
+               std::holds_alternative<TileTime>(directive.action);
     });
 }
 
+Program with_time_tiles(Program program, const Directives& directives) {
+    // By position, so that an outer step copies the tiles of an inner one. The last one counts.
+    std::map<ptrdiff_t, const Directive*> tiles;
+    for (const Directive& directive : directives) {
+        if (!std::holds_alternative<TileTime>(directive.action)) continue;
+        const auto stage = std::ranges::find(program.stages, directive.stage, &Stage::name);
+        if (stage == program.stages.end()) continue;
+        if (!stage->feedback) {
+            fail(directive.where,
+                 "cannot tile the time of `{}`: it is not a step that only `iterate` reads\n"
+                 "  give the directive to the stage that is passed to `iterate`",
+                 stage->name);
+        }
+        tiles[stage - program.stages.begin()] = &directive;
+    }
+    for (const Directive* directive : std::views::values(tiles)) {
+        const int steps = std::get<TileTime>(directive->action).steps;
+        if (steps < 1 || steps > most_tiled_steps) {
+            fail(directive->where, "a tile of time has 1 to {} steps, not {}", most_tiled_steps,
+                 steps);
+        }
+        if (steps > 1) add_rounds(program, directive->stage, steps);
+    }
+    return program;
+}
+
 ScheduledProgram add_stages(const Program& program, const Directives& directives) {
-    StageAdder adder(program);
+    StageAdder adder(with_time_tiles(program, directives));
     for (const Directive& directive : directives) adder.apply(directive);
     return std::move(adder).finish();
 }

@@ -10,10 +10,13 @@ struct ScheduledProgram {
     Directives directives;
 };
 
-/// Whether any is a `Wrap` or an `RFactor`.
+/// Whether any is a `Wrap`, an `RFactor` or a `TileTime`.
 bool adds_stages(const Directives& directives);
 
-/// Carries out each `Wrap` and `RFactor`, and leaves none among the directives. `program` has been
+/// Carries out each `TileTime`, which comes before all else wherever it stands.
+Program with_time_tiles(Program program, const Directives& directives);
+
+/// Carries out each directive that adds stages, and leaves none of those. `program` has been
 /// rewritten, and so has the result: its producers come first, and every stage is used.
 ScheduledProgram add_stages(const Program& program, const Directives& directives);
 

@@ -3,6 +3,7 @@
 #include <ranges>
 #include <utility>
 
+#include "program/iteration.h"
 #include "schedule/placement.h"
 #include "schedule/staging.h"
 #include "support/error.h"
@@ -27,10 +28,47 @@ class TreeBuilder {
 public:
     TreeBuilder(const StageGraph& graph, const std::vector<StagePlan>& plans,
                 const Placement& placement)
-        : graph_(graph), plans_(plans), placement_(placement), sites_(placement.sites) {}
+        : graph_(graph),
+          plans_(plans),
+          placement_(placement),
+          sites_(placement.sites),
+          steps_(graph) {}
+
+    /// All that is at the root, and runs once for each time that `step` does, or else just once.
+    Tree root(std::optional<int> step = {}) const {
+        std::vector<Tree> children;
+        for (const Instance& instance : std::views::reverse(placement_.computed.at({}))) {
+            const int stage = instance.stages.front().stage;
+            check_repeated_alike(instance);
+            if (steps_.repeating(stage) == step) {
+                children.push_back(compute(instance));
+            } else if (steps_.around(stage) == step && graph_[stage].stage->feedback) {
+                children.push_back(make_tree(Repeat{stage, root(stage)}));
+            }
+        }
+        Storage storage{{}, make_tree(Sequence{std::move(children)})};
+        if (const auto here = placement_.stored.find({}); here != placement_.stored.end()) {
+            // What one step has stored is of no use to the next.
+            std::ranges::copy_if(
+                std::views::reverse(here->second), std::back_inserter(storage.stages),
+                [&](const Storage::Entry& entry) { return steps_.around(entry.stage) == step; });
+        }
+        return storage.stages.empty() ? storage.body : make_tree(std::move(storage));
+    }
+
+private:
+    void check_repeated_alike(const Instance& instance) const {
+        const int first = instance.stages.front().stage;
+        for (const Compute::Entry& other : instance.stages) {
+            if (steps_.repeating(other.stage) == steps_.repeating(first)) continue;
+            fail(graph_[other.stage].where,
+                 "`{}` and `{}` cannot share loops: `iterate` repeats one without the other",
+                 graph_[first].name(), graph_[other.stage].name());
+        }
+    }
 
     /// `inner`, after what is fetched and computed at `site`, and within what is stored there.
-    Tree at_site(const Site& site, Tree inner, std::vector<Tree> children = {}) const {
+    Tree at_site(const Site& site, Tree inner, std::vector<Tree> children) const {
         if (const auto here = placement_.computed.find(site); here != placement_.computed.end()) {
             for (const Instance& instance : std::views::reverse(here->second)) {
                 children.push_back(compute(instance));
@@ -46,7 +84,6 @@ public:
         return inner;
     }
 
-private:
     Tree compute(const Instance& instance) const {
         std::vector<Tree> steps;
         for (const std::vector<size_t>& runs : instance.runs) {
@@ -187,6 +224,7 @@ private:
     const std::vector<StagePlan>& plans_;
     const Placement& placement_;
     const Sites& sites_;
+    const Steps steps_;
 };
 
 }  // namespace
@@ -195,7 +233,7 @@ Tree build_tree(const StageGraph& graph, const Directives& directives) {
     const std::vector<StagePlan> plans = plan_stages(graph, directives);
     const std::vector<Unit> units = order_units(graph, plans);
     const Placement placement = place_stages(graph, plans, units);
-    return TreeBuilder(graph, plans, placement).at_site({}, {});
+    return TreeBuilder(graph, plans, placement).root();
 }
 
 }  // namespace tilewright::core

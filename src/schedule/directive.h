@@ -208,6 +208,14 @@ struct RFactor {
     bool operator==(const RFactor&) const = default;
 };
 
+/// `tile_time(steps)`, on the step of an `iterate`: adds that many copies of the step's stages, as
+/// a chain that runs once for each whole round of `steps`. The originals run the steps left over.
+struct TileTime {
+    int steps = 1;
+
+    bool operator==(const TileTime&) const = default;
+};
+
 /// `stream_stores()`: write past the caches whenever the stage is too large to stay in them.
 struct StreamStores {
     bool operator==(const StreamStores&) const = default;
@@ -265,10 +273,11 @@ struct Hoist {
     bool operator==(const Hoist&) const = default;
 };
 
-using Action = std::variant<Split, Fuse, Rename, Reorder, Mark, PartitionLoop, Atomic, AllowRaces,
-                            Specialize, SpecializeFail, ComputeAt, ComputeInline, StoreAt,
-                            HoistStorage, ComputeWith, StoreIn, ReorderStorage, SizeAxis, Wrap,
-                            RFactor, StreamStores, PrefetchAhead, PrefetchRegion, Pad, Pack, Hoist>;
+using Action =
+    std::variant<Split, Fuse, Rename, Reorder, Mark, PartitionLoop, Atomic, AllowRaces, Specialize,
+                 SpecializeFail, ComputeAt, ComputeInline, StoreAt, HoistStorage, ComputeWith,
+                 StoreIn, ReorderStorage, SizeAxis, Wrap, RFactor, StreamStores, PrefetchAhead,
+                 PrefetchRegion, Pad, Pack, Hoist, TileTime>;
 
 struct Directive {
     /// A stage or, for a `Wrap`, also an input.

@@ -123,7 +123,7 @@ private:
     /// None for a stage that is inlined.
     Candidates compute_sites(int id) const {
         const GraphNode& node = graph_[id];
-        if (node.is_output()) return output_site(id);
+        if (node.is_output() || node.is_time_level()) return root_site(id);
         const Directive* compute = last_of<ComputeAt>(plans_[id].directives);
         if (compute == nullptr && !must_have_loops(id)) return {};
         if (unbounded_[id]) {
@@ -149,13 +149,19 @@ private:
         return used;
     }
 
-    Candidates output_site(int id) const {
+    Candidates root_site(int id) const {
         for (const Directive* directive : plans_[id].directives) {
             const Level* level = level_of(*directive);
             if (!level || level->is_root() ||
                 std::holds_alternative<ComputeWith>(directive->action) ||
                 std::holds_alternative<Hoist>(directive->action))
                 continue;
+            if (graph_[id].is_time_level()) {
+                fail(directive->where,
+                     "`iterate` keeps all of `{}` from step to step, so it is computed and stored "
+                     "at the root",
+                     name(id));
+            }
             fail(directive->where, "`{}` is {} output, so it is computed and stored at the root",
                  name(id), graph_.outputs().size() == 1 ? "the" : "an");
         }

@@ -142,7 +142,8 @@ Expr fixed_index(const StageGraph& graph, const Expr& number, std::string_view w
 std::vector<StagePlan> plan_stages(const StageGraph& graph, const Directives& directives) {
     std::vector<StagePlan> plans(graph.size());
     for (const Directive& directive : directives) {
-        ensure(!is_any<Wrap, RFactor>(&directive), "stages are added before a tree is built");
+        ensure(!is_any<Wrap, RFactor, TileTime>(&directive),
+               "stages are added before a tree is built");
         const auto id = graph.find(directive.stage);
         if (!id) continue;
         if (graph[*id].is_input()) {

@@ -57,6 +57,13 @@ private:
         indented(node.otherwise);
     }
 
+    void print(const Repeat& node) {
+        const Feedback& feedback = *graph_[node.step].stage->feedback;
+        line(fmt::format("repeat {} times, from {} to {}:", core::to_string(feedback.count),
+                         feedback.state, graph_[node.step].name()));
+        indented(node.body);
+    }
+
     void print(const Stop& node) { line(fmt::format("fail {:?}", node.message)); }
 
     void print(const Walk& node) {

@@ -157,9 +157,15 @@ struct Packed {
     Tree body;
 };
 
+/// Runs `body` once for each step of an iteration. It ends by computing the stage `step`.
+struct Repeat {
+    int step = 0;
+    Tree body;
+};
+
 struct TreeNode {
     std::variant<Sequence, Storage, Compute, Branch, Stop, Walk, Focus, Band, Statement, Fetch,
-                 Packed>
+                 Packed, Repeat>
         kind;
 };
 

@@ -2,6 +2,7 @@
 
 #include "support/error.h"
 #include "text/build_expression.h"
+#include "text/build_iteration.h"
 #include "text/builder.h"
 #include "text/spelling.h"
 
@@ -33,6 +34,11 @@ class ReadFinder {
 public:
     ReadFinder(const Scope& scope, const StageText& text) : scope_(scope) {
         search(text.value);
+        if (is_iteration(text.value, scope)) {
+            for (const Step& step : text.value) {
+                if (step.kind == Step::name) reads.push_back(&step.token);
+            }
+        }
         for (const UpdateText& update : text.updates) {
             own_ = &update.stage;
             for (const Syntax& coordinate : update.coordinates) search(coordinate);
@@ -141,7 +147,11 @@ Update build_update(const Scope& scope, const Stage& stage, std::vector<Token> v
 }
 
 void build_stage(const Scope& scope, Stage& stage, const StageText& text, Additions& additions) {
-    stage.value = build_value(scope, stage, text, additions);
+    if (is_iteration(text.value, scope)) {
+        build_iteration(scope, additions.stages, text.value, stage);
+    } else {
+        stage.value = build_value(scope, stage, text, additions);
+    }
     stage.type = stage.value->type;
     for (const UpdateText& update : text.updates) {
         stage.updates.push_back(build_update(scope, stage, text.axes, update, additions));

@@ -37,6 +37,11 @@ StackValue SyntaxBuilder::call(const Token& name, StackValues args) const {
             return {&name, constant(cast_value(*args[0].number, *type, where(args[0])))};
         return {&name, convert(*type, typed(args[0]).expr, place)};
     }
+    if (name.is("iterate")) {
+        fail(place,
+             "`iterate` must be all of a stage's first definition\n"
+             "  write `last(x, y) = iterate(step, n)`, and read `last`");
+    }
     if (name.is("nan")) return {&name, {}, nan_with_significand(name, args)};
     if (name.is("undef")) return {&name, undef(type_argument(name, args, 1), place)};
     if (name.is("reinterpret")) {

@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "program/iteration.h"
+#include "schedule/added_stages.h"
 #include "text/operands.h"
 
 namespace tilewright::core {
@@ -103,6 +105,10 @@ Actions compute_with(LinkOperands& in) {
         with.alignments.emplace_back(loop, in.word(alignment_words, "an alignment"));
     }
     return {with};
+}
+
+Actions tile_time(LinkOperands& in) {
+    return {TileTime{static_cast<int>(in.constant(Int(32)).as_int())}};
 }
 
 Actions store_in(LinkOperands& in) {
@@ -207,6 +213,7 @@ constexpr Keyword<Form> forms[] = {
     {"in", {"reader, ...", wrap<false>}},
     {"clone_in", {"reader, ...", wrap<true>}},
     {"rfactor", {"loop, axis, ...", rfactor}},
+    {"tile_time", {"steps", tile_time}},
     {"stream_stores", {"", plain<StreamStores>}},
     {"prefetch", {"array, loop[, distance]) or prefetch(array, at, from[, offset]", prefetch}},
     {"pad", {"loop, ...[, value]", pad}},
@@ -264,6 +271,23 @@ public:
             const bool is_named = --left == 0 && chain.name;
             current = is_named ? claim(chain.name->name, *chain.name) : default_name(current, link);
             chain.added.push_back(current);
+        }
+    }
+
+    /// Lets directives name the stages that `iterate` and `tile_time` add.
+    void name_steps(const Program& program, const std::vector<Chain>& chains) {
+        Directives tiles;
+        for (const Chain& chain : chains) {
+            for (const Link& link : chain.links) {
+                if (adds_stage(link)) break;
+                if (link.name.is("tile_time"))
+                    tiles.push_back({chain.stage.name, read(link)[0], scope_.where(link.name)});
+            }
+        }
+        for (const Stage& stage : with_time_tiles(close_iterations(program), tiles).stages) {
+            if (scope_.is_taken(stage.name)) continue;
+            added_.insert(stage.name);
+            given_.insert(stage.name);
         }
     }
 
@@ -395,6 +419,7 @@ void parse_schedule(Lexer& lexer, const Scope& scope, Source& source) {
         builder.request_autoschedule(parse_link(lexer));
         lexer.expect_line_end();
     }
+    builder.name_steps(source.program, chains);
     for (const Chain& chain : chains) builder.build(chain);
     source.directives = std::move(builder.directives);
     source.autoschedule = std::move(builder.autoschedule);

@@ -131,6 +131,7 @@ std::string print_action(const Action& action) {
                 return call("store_in", {std::string(word_for(memory_words, a.memory))});
             },
             [](const ReorderStorage& a) { return call("reorder_storage", loops(a.axes)); },
+            [](const TileTime& a) { return call("tile_time", {std::to_string(a.steps)}); },
             [](const StreamStores&) { return call("stream_stores"); },
             [](const PrefetchAhead& a) {
                 return call("prefetch",

@@ -57,9 +57,18 @@ std::string print_update(const Stage& stage, const Update& update, const TupleNa
     return text + '\n';
 }
 
+std::string right_side(const Iteration& iteration) {
+    std::string text = fmt::format(" = iterate({}, {}, {}", spell(iteration.step),
+                                   spell(iteration.state), print_in_line(iteration.count));
+    for (const auto& [min, extent] : iteration.box)
+        text += fmt::format(", {}, {}", print_in_line(min), print_in_line(extent));
+    return text + ')';
+}
+
 std::string print_stage(const Stage& stage, const TupleNames& tuples) {
-    std::string text = fmt::format("{}({}){}\n", spell(stage.name), name_list(stage.axes),
-                                   right_side("=", stage.value, tuples));
+    std::string text = fmt::format(
+        "{}({}){}\n", spell(stage.name), name_list(stage.axes),
+        stage.iteration ? right_side(*stage.iteration) : right_side("=", stage.value, tuples));
     for (const Update& update : stage.updates) text += print_update(stage, update, tuples);
     return text;
 }

@@ -42,7 +42,7 @@ bool is_random_word(std::string_view word) {
 bool is_function_word(std::string_view word) {
     return is_builtin(word) || meaning_of(type_words, word) || meaning_of(boundary_words, word) ||
            is_effect_word(word) || is_inline_reduction(word) || word == "undef" ||
-           word == "reinterpret" || word == "nan";
+           word == "reinterpret" || word == "iterate" || word == "nan";
 }
 
 std::string spell(Symbol name) {

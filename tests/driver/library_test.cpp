@@ -128,6 +128,24 @@ TEST_P(LibrariesAndSources, RunOnAnyStrides) {
     }
 }
 
+TEST_F(Libraries, RepeatAStep) {
+    compile("f", {source_of(R"(input a: i32[x]
+param n: i32
+step(x) = repeat_image(a)(x + 1) + 1
+output o(x) = iterate(step, n)
+)")});
+    EXPECT_EQ(run_c(R"c(int main(void) {
+        int32_t first[] = {10, 20, 30, 40, 50, 60}, last[3];
+        halide_dimension_t dense[] = {{0, 3, 1, 0}}, stepped[] = {{0, 3, 2, 0}};
+        halide_buffer_t a = over(first, 0, 32, 1, dense), o = over(last, 0, 32, 1, dense);
+        for (int n = 0; n < 40; ++n) CHECK(f(&a, n, &o) == 0 && last[0] == first[n % 3] + n);
+        CHECK(f(&a, -5, &o) == 0 && last[2] == 30);
+        a.dim = stepped;
+        CHECK(f(&a, 4, &o) == 0 && last[0] == 34 && last[2] == 14);
+    })c"),
+              "");
+}
+
 TEST_F(Libraries, KeepWhatTheyMakeOfAConstantInputForTheSameDescriptor) {
     compile("f", {source_of(R"(constant input w: i32[x]
 param gain: i32

@@ -1,14 +1,15 @@
 // Runs random programs under random schedules at awkward sizes, against the interpreter.
 //
 //   tilewright_fuzz FIRST_SEED COUNT [--calls N] [--cover] [--automatic] [--contractions]
-//                                    [--c COMPILER] [--shrink N] [--save FOLDER]
+//                                    [--iterations] [--c COMPILER] [--shrink N] [--save FOLDER]
 //   tilewright_fuzz FILE.tw [--shrink 1]
 //
 // The first N failures, 3 by default, are shrunk. Each is printed as a `.tw` file that the second
 // form runs again, or saved as FOLDER/SEED.tw. A single seed is printed in any case. With --cover,
 // every feature must have appeared in a case that was compared. With --automatic, the autoscheduler
 // makes or fills in every schedule. With --contractions, the programs are products, convolutions
-// and poolings. With --c, such as --c "cc -O2", the C source is compiled and compared.
+// and poolings. With --iterations, they repeat a step. With --c, such as --c "cc -O2", the C source
+// is compiled and compared.
 
 #include <fmt/format.h>
 #include <fmt/os.h>
@@ -33,6 +34,7 @@ struct Options {
     bool must_cover = false;
     bool is_automatic = false;
     bool has_contractions = false;
+    bool has_iterations = false;
     /// Shrinking is slow, and later failures tend to repeat the first.
     std::optional<uint64_t> most_shrunk;
     std::string folder;
@@ -45,7 +47,7 @@ uint64_t number(std::string_view text) {
     if (end == text.end() && error == std::errc()) return value;
     throw std::invalid_argument(
         "usage: tilewright_fuzz (FIRST_SEED COUNT | FILE.tw) [--calls N] [--cover] [--automatic] "
-        "[--contractions] [--c COMPILER] [--shrink N] [--save FOLDER]");
+        "[--contractions] [--iterations] [--c COMPILER] [--shrink N] [--save FOLDER]");
 }
 
 Options read_options(std::span<char* const> words) {
@@ -58,6 +60,8 @@ Options read_options(std::span<char* const> words) {
             options.is_automatic = true;
         } else if (word == "--contractions") {
             options.has_contractions = true;
+        } else if (word == "--iterations") {
+            options.has_iterations = true;
         } else if (word == "--calls" && i + 1 < words.size()) {
             options.calls = static_cast<int>(std::clamp<uint64_t>(number(words[++i]), 1, 1000));
         } else if (word == "--shrink" && i + 1 < words.size()) {
@@ -192,7 +196,7 @@ void report(uint64_t seed, const Trial& trial, const Outcome& outcome, bool shri
 bool run_seeds(const Options& options) {
     Tally tally;
     for (uint64_t seed = options.first; seed < options.first + options.count; ++seed) try {
-            const auto make = options.has_contractions ? random_contraction_trial : random_trial;
+            const auto make = options.has_contractions ? random_contraction_trial : options.has_iterations ? random_iteration_trial : random_trial;
             Trial trial = make(seed, options.calls, options.is_automatic);
             trial.c_compiler = options.c_compiler;
             // C source runs its schedule only on dense rows.

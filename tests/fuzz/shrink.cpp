@@ -174,7 +174,7 @@ Edits edits_of(const Trial& trial) {
     const Program& program = trial.source.program;
     add_structure_edits(program, edits);
     for (size_t s = program.stages.size(); s-- > 0;)
-        add_expression_edits(program.stages[s], s, edits);
+        if (!program.stages[s].iteration) add_expression_edits(program.stages[s], s, edits);
     return edits;
 }
 

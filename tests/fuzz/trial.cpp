@@ -4,9 +4,11 @@
 
 #include <fstream>
 #include <sstream>
+#include <utility>
 
 #include "fuzz/automatic.h"
 #include "fuzz/contractions.h"
+#include "fuzz/iterations.h"
 #include "fuzz/pipelines.h"
 #include "fuzz/register_tiles.h"
 #include "fuzz/schedules.h"
@@ -19,6 +21,8 @@ namespace {
 constexpr int size_steps = 20;
 /// In the output of a contraction.
 constexpr int most_tensor_points = 2000;
+/// In the output of an iteration, whose state is about as large.
+constexpr int most_iterated_points = 600;
 
 int random_extent(Random& random, int most) {
     if (random.percent(2)) return 0;
@@ -128,6 +132,33 @@ Trial random_contraction_trial(uint64_t seed, int calls, bool is_automatic) {
             side.min = random.pick({INT32_MIN, INT32_MAX - side.extent});
         }
         trial.calls.push_back({shape, random.bits()});
+    }
+    return trial;
+}
+
+Trial random_iteration_trial(uint64_t seed, int calls, bool is_automatic) {
+    Random random(seed);
+    Trial trial{parse_text(random_iteration(random), "fuzz.tw"), {}, random_target(random)};
+    if (is_automatic || random.percent(35)) {
+        if (random.percent(50)) write_schedule(trial, write_time_tiles, random);
+        const Directives tiles = std::exchange(trial.source.directives, {});
+        make_automatic(trial, random);
+        trial.source.directives = tiles;
+        trial.source.autoschedule.emplace();
+    } else {
+        const auto write = [](Draft& draft, Random& choices) {
+            write_time_tiles(draft, choices);
+            write_random_schedule(draft, choices);
+        };
+        write_schedule(trial, write, random);
+    }
+    if (random.percent(40)) trial.layout_seed = random.bits();
+    if (random.percent(70)) trial.cache_bytes = random.pick({16, 256, 4096});
+    trial.compares_refusals = random.percent(10);
+    const int rank = trial.source.program.stages.back().rank();
+    for (int call = 1; call <= calls; ++call) {
+        const int points = 1 + (most_iterated_points * call * call / (calls * calls));
+        trial.calls.push_back({random_shape(random, rank, points, false), random.bits()});
     }
     return trial;
 }

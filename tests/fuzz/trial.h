@@ -48,6 +48,9 @@ Trial random_trial(uint64_t seed, int calls = 20, bool is_automatic = false);
 /// The same for a product, a convolution or a pooling.
 Trial random_contraction_trial(uint64_t seed, int calls, bool is_automatic);
 
+/// The same for a program with `iterate`.
+Trial random_iteration_trial(uint64_t seed, int calls, bool is_automatic);
+
 /// A `.tw` file, with the rest of the trial in comments.
 std::string to_string(const Trial& trial);
 /// Reads such a file back.

@@ -15,6 +15,7 @@ Region own_bounds(const AnyArray& source) {
     const auto& [array, where] = source;
     const auto* func = dynamic_cast<const detail::FuncState*>(array.get());
     if (func && func->input) return detail::region_of(func->input);
+    if (func && !func->box.empty()) return func->box;
     if (func && array->rank > 0) {
         core::fail(where,
                    "`{}` is a Func, so it has no bounds of its own\n"

@@ -101,6 +101,7 @@ struct Translator {
     void operator()(core::ComputeInline&) const {}
     void operator()(core::StoreIn&) const {}
     void operator()(core::StreamStores&) const {}
+    void operator()(core::TileTime&) const {}
 };
 
 }  // namespace

@@ -53,6 +53,19 @@ core::Update to_update(core::Update update, const FuncState& func, const Names& 
     return update;
 }
 
+core::Iteration to_iteration(const FuncState& func, const Names& names) {
+    const auto rename = [&](const core::Expr& e) { return names.rename(e, &func, func.where); };
+    const auto array = [&](core::Symbol symbol) {
+        return rename(core::element(func.types[0], symbol, 0, {}))->name;
+    };
+    core::Iteration iteration = *func.iteration;
+    iteration.step = array(iteration.step);
+    iteration.state = array(iteration.state);
+    iteration.count = rename(iteration.count);
+    for (auto& side : iteration.box) side = {rename(side.first), rename(side.second)};
+    return iteration;
+}
+
 core::Stage to_stage(const FuncState& func, const PipelineState& pipeline, const Names& names) {
     const auto& outputs = pipeline.outputs;
     const auto output = std::ranges::find(outputs, &func, &std::shared_ptr<FuncState>::get);
@@ -66,6 +79,7 @@ core::Stage to_stage(const FuncState& func, const PipelineState& pipeline, const
     }
     for (const core::Update& update : func.updates)
         stage.updates.push_back(to_update(update, func, names));
+    if (func.iteration) stage.iteration = to_iteration(func, names);
     return stage;
 }
 

@@ -248,6 +248,12 @@ Stage FuncRef::assign(const std::string& sign, const std::vector<Operand>& value
                    "`{}` stands for `{}`, and cannot be updated\n  define a new Func from it",
                    func.label(), func.input ? func.input->label() : func.root().label());
     }
+    if (func.iteration) {
+        core::fail(where_,
+                   "`{}` is the result of `iterate`, and cannot be updated\n"
+                   "  define a new Func from it",
+                   func.label());
+    }
     if (values.empty()) core::fail(where_, "`{}` is given no value", func.label());
     const int implicit = func.is_defined()
                              ? func.rank + 1 - static_cast<int>(coordinates_.size())

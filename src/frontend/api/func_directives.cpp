@@ -131,6 +131,10 @@ Func& Func::stream_stores(const Where& where) {
     return add(*this, {core::StreamStores{}, where});
 }
 
+Func& Func::tile_time(int steps, const Where& where) {
+    return add(*this, {core::TileTime{steps}, where});
+}
+
 Func Func::in(const Where& where) {
     return detail::add_wrapper(Access::state(*this), {}, false, where);
 }

@@ -1,5 +1,7 @@
 #include "frontend/api/schedule_source.h"
 
+#include <sstream>
+
 #include "frontend/api/source_expression.h"
 #include "text/spelling.h"
 #include "text/text.h"
@@ -256,6 +258,9 @@ private:
         return method("rfactor", {pairs(kept)}) + naming(a.name, "_intm");
     }
 
+    static std::string write(const core::TileTime& a) {
+        return method("tile_time", {std::to_string(a.steps)});
+    }
     static std::string write(const core::StreamStores& /*a*/) { return method("stream_stores"); }
     std::string write(const core::PrefetchAhead& a) {
         return method("prefetch",
@@ -294,6 +299,33 @@ private:
     std::string ending_;
 };
 
+/// The stages that `iterate` and `tile_time` add have names, but are no Funcs.
+bool names_only_funcs(const core::Directives& directives, const Directory& directory) {
+    std::set<Symbol> added;
+    for (const core::Directive& directive : directives) {
+        if (const auto name = core::stage_added_by(directive.action)) added.insert(*name);
+    }
+    const auto is_func = [&](Symbol name) {
+        return name.empty() || added.contains(name) || directory.find<ArrayState>(name) != nullptr;
+    };
+    return std::ranges::all_of(directives, [&](const core::Directive& directive) {
+        const auto other = [](const auto& action) {
+            if constexpr (requires { action.array; }) return action.array;
+            if constexpr (requires { action.level; }) return action.level.stage;
+            return Symbol();
+        };
+        return is_func(directive.stage) && is_func(std::visit(other, directive.action));
+    });
+}
+
+std::string as_comment(const core::Directives& directives, const SourceSyntax& syntax) {
+    std::string text = syntax.comment(
+        "`iterate` adds stages that only .tw text can name, so this applies nothing.");
+    std::istringstream lines(print_directives(directives));
+    for (std::string line; std::getline(lines, line);) text += syntax.comment(line);
+    return syntax.is_python ? text + syntax.statement("pass") : text;
+}
+
 /// The user's variables for the outputs, if their names say what those are likely to be.
 Texts output_variables(const PipelineState& pipeline) {
     Texts names;
@@ -329,9 +361,14 @@ std::string schedule_source(const PipelineState& pipeline, const core::Directive
         return (note.empty() ? "" : fmt::format("  # {}\n", note)) + print_directives(directives);
     const SourceSyntax syntax{language == ScheduleLanguage::Python};
     SourceVariables variables(pipeline, syntax);
-    std::string body = DirectiveWriter(syntax, variables).write(directives);
-    if (!body.empty())
-        body = (note.empty() ? "" : syntax.comment(note)) + variables.declarations() + '\n' + body;
+    std::string body;
+    if (names_only_funcs(directives, Directory(pipeline))) {
+        body = DirectiveWriter(syntax, variables).write(directives);
+        if (!body.empty()) body = variables.declarations() + '\n' + body;
+    } else {
+        body = as_comment(directives, syntax);
+    }
+    if (!body.empty() && !note.empty()) body = syntax.comment(note) + body;
     const Texts outputs = output_variables(pipeline);
     return syntax.is_python ? python_source(outputs, body) : cpp_source(outputs, body);
 }

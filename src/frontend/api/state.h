@@ -175,6 +175,10 @@ struct FuncState : ArrayState {
     /// Null until the Func is defined, and of a stage that `rfactor` added.
     core::Expr value;
     std::vector<core::Update> updates;
+    /// Of the result of `iterate`. It has the arrays' own symbols.
+    std::optional<core::Iteration> iteration;
+    /// Of that, or of the state that `iterate` has made: where it lives.
+    Region box;
     /// The RDoms that accessors have handed out, by update.
     std::map<int, std::weak_ptr<DomainState>> exposed_domains;
     std::map<int, core::Bound> bounds;
