@@ -5,8 +5,8 @@ cmake_minimum_required(VERSION 3.25)
 cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH root)
 
 # A folder includes only itself and those before it.
-set(layers runtime support ir program reference machine polyhedral schedule text autoschedule lower
-  affine codegen driver frontend cli)
+set(layers runtime support ir program reference machine polyhedral schedule text autoschedule affine
+  lower codegen driver frontend cli)
 # The public headers that the compiler itself is written in.
 set(vocabulary "^tilewright/(error|type|runtime|target|schedule_options)\\.h$")
 set(standard "^([a-z_]+|stddef\\.h|stdint\\.h|stdbool\\.h)$")

@@ -113,6 +113,8 @@ public:
 
     Self& atomic(bool skips_proof = false, const Where& where = Where::current());
     Self& allow_race_conditions(const Where& where = Where::current());
+    /// Tiles and threads an update that reads its own stage. See docs/iterate.md.
+    Self& skew(const Where& where = Where::current());
 
     /// The branch for when `condition`, of constants, Params and shapes, holds.
     Stage specialize(const Operand& condition);

@@ -176,6 +176,11 @@ class LoopDirectives:
         self._stage().allow_race_conditions()
         return self
 
+    def skew(self) -> Self:
+        """Tiles and threads an update that reads its own stage."""
+        self._stage().skew()
+        return self
+
     def specialize(self, condition: ExprLike) -> Stage:
         return Stage(self._stage().specialize(operand(condition)))
 

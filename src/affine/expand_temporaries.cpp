@@ -128,6 +128,7 @@ private:
         Realize storage{name, {array_.type}, {}, {}};
         storage.memory = MemoryType::Heap;
         storage.may_be_empty = true;
+        storage.status = scratch_status;
         const Expr place = variable(Symbol("#place"), index_type);
         std::vector<IntegerSet> places(array_.extents.size() + loops.size(),
                                        IntegerSet(truth(false)));

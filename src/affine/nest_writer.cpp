@@ -3,7 +3,7 @@
 #include <ranges>
 
 #include "ir/simplify.h"
-#include "lower/guards.h"
+#include "ir/guards.h"
 #include "support/error.h"
 
 namespace tilewright::core {
@@ -158,6 +158,7 @@ Realize scratch(Symbol name, Type type, const std::vector<int>& extents) {
     }
     storage.multiples[0] = index_constant(1);
     storage.memory = MemoryType::Stack;
+    storage.status = scratch_status;
     return storage;
 }
 

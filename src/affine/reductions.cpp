@@ -104,6 +104,7 @@ Stmt reduce_in_threads(NestWriter& writer, const Work& work, const Expr& iterato
                         {0, 1}};
         storage.memory = MemoryType::Heap;
         storage.may_be_empty = true;
+        storage.status = scratch_status;
         writer.add_storage(std::move(storage));
         const Expr partial = element(type, copy.name, 0, {place, other});
         const auto each = [&](const Stmt& body) {

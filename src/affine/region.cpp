@@ -11,8 +11,7 @@ namespace {
 /// Less work than this is over before a thread could start.
 constexpr double least_region_work = 4096;
 
-NameSupply names_unused_in(const AffineRegion& region) {
-    NameSupply names;
+void reserve_names_of(const AffineRegion& region, NameSupply& names) {
     names.reserve(thread_count_variable()->name);
     for (const Expr& parameter : region.parameters) names.reserve(parameter->name);
     for (const RegionArray& array : region.arrays) names.reserve(array.name);
@@ -20,7 +19,6 @@ NameSupply names_unused_in(const AffineRegion& region) {
     for_each_stmt(region.body, [&](const Stmt& stmt) {
         if (const auto* loop = stmt.as<For>()) names.reserve(loop->var->name);
     });
-    return names;
 }
 
 double expected_instances(const Work& work) {
@@ -37,9 +35,9 @@ double expected_instances(const Work& work) {
 }
 
 void schedule_into(ScheduledRegion& result, const AffineRegion& region,
-                   const RegionOptions& options) {
+                   const RegionOptions& options, NameSupply& names) {
     const IslSession session;
-    NameSupply names = names_unused_in(region);
+    reserve_names_of(region, names);
     std::vector<Assignment> assignments = assignments_of(region);
     std::vector<Realize> storage = expand_temporaries(assignments, region, names, result.decisions);
     const Work work = whole_work(assignments, options.is_strict);
@@ -67,10 +65,10 @@ Expr thread_count_variable() {
     return variable(Symbol("tw_threads"), index_type, {1, 1 << 16});
 }
 
-ScheduledRegion schedule_region(const AffineRegion& region, const RegionOptions& options) {
+ScheduledRegion schedule_region(const AffineRegion& region, const RegionOptions& options, NameSupply& names) {
     ScheduledRegion result;
     try {
-        schedule_into(result, region, options);
+        schedule_into(result, region, options, names);
     } catch (const IslSession::OutOfBudget&) {
         result = {{}, {}, {"It stays as written, since its analysis passed isl's budget."}};
     }

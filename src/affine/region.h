@@ -56,6 +56,8 @@ struct ScheduledRegion {
 Expr thread_count_variable();
 
 /// Gives the same values, but for the order of float reductions and fused multiply-adds.
-ScheduledRegion schedule_region(const AffineRegion& region, const RegionOptions& options);
+/// New variables and arrays take their names from `names`.
+ScheduledRegion schedule_region(const AffineRegion& region, const RegionOptions& options,
+                                NameSupply& names);
 
 }  // namespace tilewright::core

@@ -302,6 +302,24 @@ void choose_loops(const Arrangement& wanted, LoopWriter& writer) {
     }
 }
 
+/// Whether an update goes over its stage in an order that only skewing can tile or thread, as
+/// Gauss-Seidel sweeps and dynamic programming do.
+bool wants_skew(const GraphNode& node, const Definition& definition, const Loops& loops,
+                int lanes) {
+    if (loops.reduction.size() < 2 || loops.reduction.back().is_free ||
+        points_of(loops.pure) >= lanes || points_of(loops.reduction) < least_parallel_work ||
+        node.stage->types().size() > 1)
+        return false;
+    const auto is_exact = [](const Expr& coordinate) { return !coordinate->reads_memory; };
+    bool reads_neighbours = false;
+    for (const Expr& read : definition.reads) {
+        if (read->name != node.name()) continue;
+        if (!std::ranges::all_of(read->args, is_exact)) return false;
+        reads_neighbours |= read->args != definition.coordinates;
+    }
+    return reads_neighbours && std::ranges::all_of(definition.coordinates, is_exact);
+}
+
 /// The hardware does not follow a walk down a narrow band of a large array.
 void prefetch_rows(const Problem& problem, const Workload& workload, int stage, int index,
                    Symbol rows, Directives& directives) {
@@ -333,6 +351,12 @@ void add_update_directives(const Problem& problem, const Workload& workload, int
 
     for (int i = 0; i < node.definitions(); ++i) {
         const Definition& definition = node.definition(i);
+        Loops loops = loops_of(problem.graph, stage, i, extents, problem.sizes);
+        if (at_root &&
+            wants_skew(node, definition, loops, natural_lanes(*node.stage, problem.machine))) {
+            directives.push_back({kernel.name, Skew{}, {}, i});
+            continue;
+        }
         Arrangement wanted{definition, kernel, lanes, kernel.transposing_updates.contains(i)};
         wanted.scatters = problem.stages[stage].definitions[i].scatters;
         if (kernel.channels && extents[*kernel.channels] == kernel.extents[*kernel.channels])
@@ -347,7 +371,7 @@ void add_update_directives(const Problem& problem, const Workload& workload, int
                                                    [](const Expr& e) { return e->has_effects; });
         }
         LoopWriter writer({kernel.name, {}, {}, i},
-                          loops_of(problem.graph, stage, i, extents, problem.sizes),
+                          std::move(loops),
                           at_root ? problem.machine.cores : 1, directives);
         choose_loops(wanted, writer);
         const std::optional<Symbol> rows = writer.rows();

@@ -48,6 +48,8 @@ void note_kinds(const Tree& tree, std::vector<std::pair<int, int>> members, Loop
                               members.clear();
                               for (const Walk::Member& one : walk.members)
                                   members.emplace_back(one.stage, one.definition);
+                              // Its notes say what the affine scheduler has done, and why.
+                              if (walk.is_skewed) kinds = {true, true};
                               enter(walk.body);
                           },
                           [&](const Focus& focus) {

@@ -6,11 +6,12 @@
 #include "lower/assumptions.h"
 #include "lower/band_plan.h"
 #include "lower/entry_checks.h"
-#include "lower/guards.h"
+#include "ir/guards.h"
 #include "lower/lookahead.h"
 #include "lower/needs.h"
 #include "lower/packing.h"
 #include "lower/padding.h"
+#include "lower/skewing.h"
 #include "lower/windows.h"
 #include "support/error.h"
 
@@ -244,6 +245,13 @@ private:
             align_tiles(*produced_[stage].sizes, definition, members.back().domain);
         }
         const Scoped emptiness(unless_empty_, std::move(unless_empty));
+        if (walk.is_skewed && !lane_) {
+            const Host& own = members.front();
+            return skew_loops(with_hosts(std::move(hosts), walk.body),
+                              graph_[own.stage].label(own.definition),
+                              std::ranges::count(around_, LoopKind::parallel, &Enclosing::kind) == 0,
+                              lowering_);
+        }
         if (hosts.size() > 1 || is_scalar_) return with_hosts(std::move(hosts), walk.body);
         return with_whole_tiles(members.front(), walk.body);
     }

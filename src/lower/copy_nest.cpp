@@ -4,7 +4,7 @@
 
 #include "ir/prove.h"
 #include "ir/simplify.h"
-#include "lower/guards.h"
+#include "ir/guards.h"
 #include "lower/merge_rows.h"
 
 namespace tilewright::core {

@@ -124,6 +124,8 @@ private:
             result.members.push_back({stage, index, sites_[run].nest.tiling});
         }
         result.body = from_site({runs.begin(), runs.end()}, 0);
+        result.is_skewed =
+            runs.size() == 1 && last_of<Skew>(sites_[runs[0]].plan->directives) != nullptr;
         return make_tree(std::move(result));
     }
 

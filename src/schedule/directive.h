@@ -81,6 +81,11 @@ struct AllowRaces {
     bool operator==(const AllowRaces&) const = default;
 };
 
+/// `skew()`: the affine scheduler orders the loops of an update that reads its own stage.
+struct Skew {
+    bool operator==(const Skew&) const = default;
+};
+
 /// `specialize(condition)`: the definition gets a branch for when `condition` holds. It starts with
 /// the directives given so far. Branches are tried in order, and a repeated condition adds none.
 struct Specialize {
@@ -277,7 +282,7 @@ using Action =
     std::variant<Split, Fuse, Rename, Reorder, Mark, PartitionLoop, Atomic, AllowRaces, Specialize,
                  SpecializeFail, ComputeAt, ComputeInline, StoreAt, HoistStorage, ComputeWith,
                  StoreIn, ReorderStorage, SizeAxis, Wrap, RFactor, StreamStores, PrefetchAhead,
-                 PrefetchRegion, Pad, Pack, Hoist, TileTime>;
+                 PrefetchRegion, Pad, Pack, Hoist, TileTime, Skew>;
 
 struct Directive {
     /// A stage or, for a `Wrap`, also an input.

@@ -68,7 +68,13 @@ private:
 
     void print(const Walk& node) {
         const Walk* const outer = std::exchange(walk_, &node);
-        print(Focus{{node.members.front().stage}, node.body});
+        const Focus all{{node.members.front().stage}, node.body};
+        if (node.is_skewed) {
+            line("skew:");
+            indented(make_tree(all));
+        } else {
+            print(all);
+        }
         walk_ = outer;
     }
 

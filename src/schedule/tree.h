@@ -87,6 +87,8 @@ struct Walk {
 
     std::vector<Member> members;
     Tree body;
+    /// Whether the affine scheduler reorders the loops of the only member.
+    bool is_skewed = false;
 };
 
 /// Goes on with only some members of the nearest `Walk` above. The first leads.

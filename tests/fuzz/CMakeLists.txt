@@ -1,7 +1,7 @@
 add_library(fuzz_harness STATIC automatic.cpp c_function.cpp calls.cpp check.cpp contractions.cpp
-  coverage.cpp draft.cpp expressions.cpp guarded_buffer.cpp iterations.cpp loop_writer.cpp
-  pipelines.cpp random.cpp register_tiles.cpp schedules.cpp scratch.cpp shrink.cpp staging.cpp
-  trial.cpp updates.cpp)
+  coverage.cpp draft.cpp expressions.cpp guarded_buffer.cpp iterations.cpp load_c.cpp
+  loop_writer.cpp pipelines.cpp random.cpp register_tiles.cpp schedules.cpp scratch.cpp shrink.cpp
+  staging.cpp trial.cpp updates.cpp)
 target_include_directories(fuzz_harness PUBLIC ..)
 target_link_libraries(fuzz_harness PUBLIC tw_driver tw_text ${CMAKE_DL_LIBS})
 target_link_options(fuzz_harness PUBLIC "LINKER:--wrap=tw_scratch_acquire,--wrap=tw_scratch_release")
@@ -26,6 +26,13 @@ add_test(NAME Fuzz.CSourceAgreesWithTheInterpreterUnderClang
   COMMAND tilewright_fuzz 13 12 --calls 8 --c "${TILEWRIGHT_CLANG} -x c -O2 -march=native")
 add_test(NAME Fuzz.IterationsAgreeWithTheInterpreter
   COMMAND tilewright_fuzz 1 16 --iterations --calls 6)
+
+if(TILEWRIGHT_CLI)
+  add_executable(tilewright_fuzz_nests nests.cpp nests_main.cpp)
+  target_link_libraries(tilewright_fuzz_nests PRIVATE fuzz_harness tw_frontend_c)
+  tilewright_use_precompiled(common_headers tilewright_fuzz_nests)
+  add_test(NAME Fuzz.OptimisedNestsAgreeWithTheirOriginals COMMAND tilewright_fuzz_nests 1 30)
+endif()
 
 add_executable(test_fuzz regression_test.cpp)
 target_link_libraries(test_fuzz PRIVATE fuzz_harness GTest::gmock_main)

@@ -176,6 +176,7 @@ std::vector<Feature> schedule_features() {
         {"partition", any_directive<PartitionLoop>()},
         {"atomic", any_directive<Atomic>()},
         {"allow_race_conditions", any_directive<AllowRaces>()},
+        {"skew", any_directive<Skew>()},
         {"specialize", any_directive<Specialize>()},
         {"specialize_fail", any_directive<SpecializeFail>()},
         {"compute_at",

@@ -109,6 +109,8 @@ void LoopWriter::shape(bool may_unroll) {
         is_bold_ = true;
         if (random_.percent(60)) add(Atomic{});
         if (random_.percent(20)) add(AllowRaces{});
+    } else if (!loops_.reductions.empty() && !loops_.has_vector && random_.percent(20)) {
+        return add(Skew{});
     }
     for (int i = loops_.has_vector ? 0 : random_.pick({0, 0, 0, 1, 1, 1, 2, 3}); i > 0; --i)
         split(any_loop());

@@ -193,6 +193,11 @@ Self& LoopDirectives<Self>::allow_race_conditions(const Where& where) {
 }
 
 template <typename Self>
+Self& LoopDirectives<Self>::skew(const Where& where) {
+    return add(self(), {core::Skew{}, where});
+}
+
+template <typename Self>
 Stage LoopDirectives<Self>::specialize(const Operand& condition) {
     const SourceLocation where = condition.where();
     const Stage& stage = self();

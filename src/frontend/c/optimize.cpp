@@ -1,6 +1,6 @@
 #include "frontend/c/optimize.h"
 
-#include "affine/lower_region.h"
+#include "lower/lower_region.h"
 #include "codegen/c/region_source.h"
 #include "frontend/c/regions.h"
 
@@ -28,7 +28,8 @@ nests::Findings findings_in(const CFile& file) {
 }
 
 ScheduledRegion schedule_of(const Region& region, const RegionOptions& options) {
-    if (region.nest.region.body) return schedule_region(region.nest.region, options);
+    NameSupply names;
+    if (region.nest.region.body) return schedule_region(region.nest.region, options, names);
     return {{}, {}, {"It stays as written, since nothing uses what it computes."}};
 }
 

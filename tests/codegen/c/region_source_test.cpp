@@ -1,7 +1,7 @@
 // Loops that are scheduled by hand, compiled by gcc and clang, and compared with their originals.
 #include "codegen/c/region_source.h"
 
-#include "affine/lower_region.h"
+#include "lower/lower_region.h"
 #include "affine/nest_writer.h"
 #include "cli/scratch.h"
 #include "ir/simplify.h"

@@ -1,4 +1,4 @@
-#include "affine/lower_region.h"
+#include "lower/lower_region.h"
 
 #include "ir/prove.h"
 #include "ir/simplify.h"
@@ -102,14 +102,7 @@ LoopProgram lower_region(const AffineRegion& region, const Stmt& scheduled,
     reserve_names(region, scheduled, lowering.names);
 
     Stmt body = weigh_parallel_loops(scheduled, lowering);
-    // Any status will do, as long as it is not that of success.
-    const std::function<Stmt(const Stmt&)> with_statuses = [&](const Stmt& stmt) -> Stmt {
-        if (stmt.as<Realize>() == nullptr) return map_children(stmt, with_statuses);
-        Realize storage = *stmt.as<Realize>();
-        storage.status = scratch_status;
-        return storage;
-    };
-    body = with_flat_arrays(region, with_statuses(body), lowering.names);
+    body = with_flat_arrays(region, body, lowering.names);
     body = flatten_storage(body, lowering);
     body = unroll_loops(body, lowering);
     body = in_whole_vectors(body, lowering);

@@ -1,4 +1,4 @@
-#include "lower/guards.h"
+#include "ir/guards.h"
 
 #include <ranges>
 

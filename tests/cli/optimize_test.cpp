@@ -1,0 +1,249 @@
+// `tilewright optimize`, and `explain` of a C file.
+#include <fmt/format.h>
+
+#include "cli/spawn.h"
+
+namespace tilewright::core {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+const std::string kernels = TILEWRIGHT_SOURCE_DIR "/bench/nests/kernels/";
+
+class Optimize : public InScratchDirectory {
+protected:
+    static Outcome optimize(const std::string& text, Words options = {}) {
+        save("in.c", text);
+        options.insert(options.begin(),
+                       {"optimize", "in.c", "-o", "out.c", "--machine", "laptop-4-avx2"});
+        return spawn(TILEWRIGHT_COMMAND, options);
+    }
+
+    static std::string printed_by(const std::string& file, const std::string& compiler) {
+        const Outcome outcome = spawn(
+            "/bin/sh", {"-c", compiler + " -Wall -Wextra -Werror -Wno-unknown-pragmas " + file +
+                                  " -lm && OMP_WAIT_POLICY=passive ./a.out"});
+        EXPECT_EQ(outcome.status, 0) << outcome.err;
+        return outcome.out;
+    }
+
+    /// `function` is rewritten, and `calls` then print what they did before.
+    static std::string expect_same(const std::string& function, const std::string& calls,
+                                   const Words& options = {}) {
+        const std::string text = R"(#include <math.h>
+#include <stdint.h>
+#include <stdio.h>
+#define SHOW(a) do { unsigned h = 0; for (unsigned e = 0; e < sizeof a; e++) \
+    h = h * 31 + ((unsigned char *)a)[e]; printf("%u ", h); } while (0)
+#define FILL(a) for (unsigned e = 0; e < sizeof a / sizeof *a; e++) a[e] = (int)(e * 7 % 23) - 11
+__attribute__((noinline))
+)" + function + "\nint main(void) {\n" + calls + "\n}\n";
+        const Outcome outcome = optimize(text, options);
+        EXPECT_EQ(outcome.status, 0) << outcome.err;
+        EXPECT_THAT(contents("out.c"), HasSubstr("tw_f_loops(")) << outcome.err;
+        const std::string expected = printed_by("in.c", "cc -O0 -fwrapv");
+        EXPECT_NE(expected, "");
+        EXPECT_EQ(printed_by("out.c", "cc -O2 -fopenmp -fwrapv"), expected);
+        return expected;
+    }
+
+    static std::string explained(const std::string& text, Words options = {}) {
+        save("in.c", text);
+        options.insert(options.begin(), {"explain", "in.c", "--machine", "laptop-4-avx2"});
+        return succeed(options);
+    }
+};
+
+TEST_F(Optimize, FallsBackWhereArraysOverlap) {
+    expect_same(R"(void f(int n, int *a, int *b) {
+#pragma scop
+    for (int i = 0; i < n; i++) a[i] = b[i] + 1;
+#pragma endscop
+})",
+                "static int m[9000]; FILL(m); f(4000, m + 1, m); f(4000, m, m + 4000); SHOW(m);");
+}
+
+TEST_F(Optimize, FallsBackWhereASubscriptLeavesItsRow) {
+    expect_same(R"(void f(int n, int w, int *a) {
+#pragma scop
+    for (int i = 0; i < n; i++)
+        for (int j = 0; j < n; j++) a[i * w + j] = a[i * w + j] * 3 + i;
+#pragma endscop
+})",
+                "static int m[9000]; FILL(m); f(80, 90, m); f(80, 7, m); f(80, 0, m); SHOW(m);");
+}
+
+TEST_F(Optimize, KeepsABoundThatWraps) {
+    const std::string printed = expect_same(R"(void f(int n, int m, int a[][300]) {
+#pragma scop
+    for (int j = 0; j < m; j++)
+        for (int i = 0; i < (uint8_t)(n + 10); i++) a[j][i] += 1;
+#pragma endscop
+})",
+                                            R"(static int a[2][300];
+for (int n = 250; n > 0; n -= 200) {
+    int total = 0;
+    f(n, 2, a);
+    for (int i = 0; i < 300; i++) total += a[1][i], a[1][i] = 0;
+    printf("%d ", total);
+})");
+    EXPECT_EQ(printed, "4 60 ");
+}
+
+TEST_F(Optimize, KeepsTheIntegersOfC) {
+    expect_same(R"(void f(int n, int d, int *a, unsigned char *b, short *c) {
+#pragma scop
+    for (int i = n - 1; i >= 0; i -= 1) {
+        a[i] = a[i] / 4 + a[i] % 3 + a[i] / d - (a[i] >> 1) + (i - 50) / 7;
+        b[i] += b[i] * 37 + (c[i] < 0 ? -c[i] : c[i] << 2);
+    }
+#pragma endscop
+})",
+                "static int a[999]; static unsigned char b[999]; static short c[999];"
+                "FILL(a); FILL(b); FILL(c); f(999, -2, a, b, c); SHOW(a); SHOW(b);");
+}
+
+TEST_F(Optimize, LeavesCountersAndTemporariesWithTheirLastValues) {
+    expect_same(R"(void f(int n, int a[n][n]) {
+    int i = -5, j = -6, t = -7;
+#pragma scop
+    for (i = 0; i < n; i += 3)
+        for (j = i; j < n; j++) {
+            t = a[i][j] * 2;
+            if (j > i + 1) a[i][j] = t + 1;
+        }
+#pragma endscop
+    printf("%d %d %d ", i, j, t);
+})",
+                "static int m[10000]; FILL(m); f(100, (void *)m); f(1, (void *)m); SHOW(m);");
+}
+
+TEST_F(Optimize, KeepsEveryBitOfStrictFloats) {
+    expect_same(R"(void f(int n, float a[n][n], float b[n][n], float c[n][n]) {
+#pragma scop
+    for (int i = 0; i < n; i++)
+        for (int j = 0; j < n; j++)
+            for (int k = 0; k < n; k++) c[i][j] += a[i][k] / 3.0f * sinf(b[k][j]);
+    for (int i = 0; i < n; i++)
+        for (int j = 0; j < n; j++)
+            for (int k = 0; k < n; k++) a[i][j] += c[i][k] / 7.0f * b[k][j];
+#pragma endscop
+})",
+                "static float a[4489], b[4489], c[4489]; FILL(a); FILL(b);"
+                "f(67, (void *)a, (void *)b, (void *)c); SHOW(a); SHOW(c);",
+                {"--strict-float"});
+}
+
+TEST_F(Optimize, SchedulesEverySpellingOfAProductAlike) {
+    const auto nest = [](std::string_view order, const std::string& n) {
+        std::string loops;
+        for (const char i : order) loops += fmt::format("for (int {0} = 0; {0} < {1}; {0}++) ", i, n);
+        return loops;
+    };
+    const std::string square = "c[i][j] += a[i][k] * b[k][j]; }";
+    for (const char* order : {"ijk", "ikj", "jik", "jki", "kij", "kji"}) {
+        for (const std::string& text :
+             {"float a[512][512], b[512][512], c[512][512]; void f(void) {" + nest(order, "512") +
+                  square,
+              "void f(int n, float a[n][n], float b[n][n], float c[n][n]) {" + nest(order, "n") +
+                  square,
+              "void f(long n, float *a, float *b, float *c) {" + nest(order, "n") +
+                  "c[i * n + j] += a[i * n + k] * b[k * n + j]; }",
+              "void f(float *a, float *b, float *c) {" + nest(order, "512") +
+                  "c[i * 512 + j] += a[i * 512 + k] * b[k * 512 + j]; }"}) {
+            EXPECT_THAT(explained(text),
+                        AllOf(HasSubstr("register tiles of 16 along `j` by 6 along `i`"),
+                              HasSubstr("(parallel)"), HasSubstr("256 along `k`")))
+                << text;
+        }
+    }
+}
+
+TEST_F(Optimize, LeavesWhatIsNotAffineAndSaysWhy) {
+    const std::pair<const char*, const char*> cases[] = {
+        {"a[b[i]] += 1;", "depends on the data `b[i]`"},
+        {"a[i * i] = 0;", "multiplies the counters"},
+        {"if (a[i]) break;", "`break`"},
+        {"a[i] = g(i);", "calls `g`"},
+        {"i += a[i];", "the loop over `i` changes it"},
+        {"*v = i;", "volatile"},
+        {"if (b[i]) a[i] = 0;", "whether `a` is written depends on data"},
+    };
+    for (const auto& [body, reason] : cases) {
+        const std::string text =
+            fmt::format("int g(int);\r\nvoid f(int n, int *a, int *b, volatile int *v) {{\n"
+                        "\tfor (int i = 0; i < n; i++) /* \xE9 */\n {{ {} }}  \n}}",
+                        body);
+        const Outcome outcome = optimize(text);
+        EXPECT_EQ(outcome.status, 0);
+        EXPECT_THAT(outcome.err, AllOf(HasSubstr("in.c:4: remark:"), HasSubstr(reason)));
+        EXPECT_EQ(contents("out.c"), text);
+    }
+}
+
+TEST_F(Optimize, LeavesANestThatWouldGainNothing) {
+    for (const char* loop : {"for (int i = 1; i < n; i++) a[i] = a[i - 1] * a[i] + 1;",
+                             "for (int i = 0; i < 3; i++) a[i] = n;"}) {
+        const std::string text = fmt::format("void f(int n, double *a) {{ {} }}\n", loop);
+        EXPECT_THAT(optimize(text).err, HasSubstr("It stays as written"));
+        EXPECT_EQ(contents("out.c"), text);
+    }
+}
+
+TEST_F(Optimize, ShowsClangsErrorAndWritesNothing) {
+    save("out.c", "precious");
+    const Outcome outcome = optimize("void f(void) {\n  x = 1;\n}\n");
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.err, AllOf(HasSubstr("in.c:2"), HasSubstr("undeclared identifier 'x'")));
+    EXPECT_THAT(optimize("void f(void) {\n#pragma scop\n}\n").err, HasSubstr("no `#pragma endscop`"));
+    EXPECT_EQ(optimize("", {"--tile-sizes", "8,0"}).status, 2);
+    EXPECT_EQ(contents("out.c"), "precious");
+}
+
+TEST_F(Optimize, FollowsIncludesAndMacrosAndChangesOnlyTheRegion) {
+    std::filesystem::create_directory("my headers");
+    save("my headers/rows.h", "#define AT(i, j) a[(i) * N + (j)]\n");
+    const std::string before = "void f(double *a) {\n    for (int i = 0; i < N; i++) a[i] = 0;\n";
+    const std::string after = "#pragma endscop\n}\n/* The end. */\n";
+    const Outcome outcome = optimize(
+        "#include \"rows.h\"\n" + before + "#pragma scop\n    for (int j = 0; j < N; j++)\n" +
+            "        for (int i = 1; i < N; i++) AT(i, j) += AT(i - 1, j);\n" + after,
+        {"--", "-Imy headers", "-DN=500"});
+    EXPECT_EQ(outcome.err, "");
+    EXPECT_THAT(contents("out.c"),
+                AllOf(HasSubstr(before), HasSubstr("tw_f_loops("), testing::EndsWith(after)));
+    const std::string once = contents("out.c");
+    EXPECT_THAT(optimize(once, {"--", "-Imy headers", "-DN=500"}).err, HasSubstr("already"));
+    EXPECT_EQ(contents("out.c"), once);
+}
+
+TEST_F(Optimize, ReadsAFileAsWindowsSavesIt) {
+    const std::string clean = contents(kernels + "mvt.c");
+    EXPECT_EQ(optimize(clean).err, "");
+    const auto saved = [](const std::string& text) {
+        std::string result = "\xEF\xBB\xBF";
+        for (const char c : text) result += c == '\n' ? std::string("\r\n") : std::string(1, c);
+        return result;
+    };
+    const std::string expected = saved(contents("out.c"));
+    EXPECT_EQ(optimize(saved(clean)).err, "");
+    EXPECT_EQ(contents("out.c"), expected);
+}
+
+TEST_F(Optimize, ExplainsDependencesTreeAndDecisions) {
+    const std::string jacobi = contents(kernels + "jacobi-2d.c");
+    EXPECT_THAT(explained(jacobi),
+                AllOf(HasSubstr("S2 -> S1 on `A`, carried by `t`"), HasSubstr("does not overlap"),
+                      HasSubstr("(vector)"), HasSubstr("wavefronts")));
+    EXPECT_THAT(explained(jacobi, {"--tile-sizes", "5,6,70"}),
+                AllOf(HasSubstr("tiles of 5 along `t` by 6 along"), HasSubstr("by 70 along")));
+    const std::string dot = "float f(int n, float *a) { float s = 0;\n"
+                            "for (int i = 0; i < n; i++) s += a[i] * a[i];\nreturn s; }";
+    EXPECT_THAT(explained(dot), HasSubstr("lanes"));
+    EXPECT_THAT(explained(dot, {"--strict-float"}), Not(HasSubstr("lanes")));
+}
+
+}  // namespace
+}  // namespace tilewright::core
