@@ -46,7 +46,7 @@ struct TiledProduct {
 
 class BandTiler {
 public:
-    BandTiler(NestWriter& writer, const Work& work, const NestWriter::Inner& points)
+    BandTiler(NestWriter& writer, const NestWork& work, const NestWriter::Inner& points)
         : writer_(writer), machine_(writer.options.machine), work_(work), points_(points) {}
 
     Stmt run() && {
@@ -112,7 +112,7 @@ private:
             statements.push_back({piece.assignment.iterators, piece.assignment.domain});
         }
         std::vector<Precedence> precedences;
-        for (const Link& link : work_.links) {
+        for (const NestLink& link : work_.links) {
             if (!link.commutes)
                 precedences.push_back({places[link.from], places[link.to], link.pairs});
         }
@@ -153,7 +153,7 @@ private:
     void size_for_products() {
         const TiledProduct& first = products_.front();
         const Piece& piece = *std::ranges::find(work_.pieces, first.id, &Piece::id);
-        const bool is_free = std::ranges::all_of(work_.links, &Link::combines) &&
+        const bool is_free = std::ranges::all_of(work_.links, &NestLink::combines) &&
                              where_not_a_product(piece, first.roles, {}).is_empty();
         const int side =
             std::max(bound_strips * first.roles.rows / first.roles.lanes, 1) * first.roles.lanes;
@@ -230,24 +230,24 @@ private:
         return nest(work_, order, 0, wave);
     }
 
-    Stmt nest(const Work& work, const std::vector<size_t>& order, size_t at,
+    Stmt nest(const NestWork& work, const std::vector<size_t>& order, size_t at,
               std::optional<size_t> wave) {
         if (at == order.size()) return tile(work);
         const Member& member = band_[order[at]];
         const bool is_parallel =
             machine_.cores > 1 &&
             (wave == at || (member.is_parallel && at < 2 && !work_.is_in_parallel));
-        const auto own_loop = [&](const Work& outer) {
+        const auto own_loop = [&](const NestWork& outer) {
             return writer_.loop(
                 outer, member.tiles, is_parallel ? LoopKind::parallel : LoopKind::serial,
-                [&](const Work& inner) { return nest(inner, order, at + 1, wave); });
+                [&](const NestWork& inner) { return nest(inner, order, at + 1, wave); });
         };
         if (wave != at) return own_loop(work);
         return writer_.loop(work, work.row_of(member.tiles + band_[order[at + 1]].tiles), {"wave"},
                             own_loop);
     }
 
-    Stmt tile(Work work) {
+    Stmt tile(NestWork work) {
         Block block;
         for (const TiledProduct& product : products_) {
             if (std::ranges::count(work.pieces, product.id, &Piece::id) != 0)
@@ -258,9 +258,9 @@ private:
     }
 
     /// Runs first the blocks of steps that nothing in the tile must precede, and leaves the rest.
-    Stmt take_product(Work& work, const TiledProduct& product) {
+    Stmt take_product(NestWork& work, const TiledProduct& product) {
         const ProductRoles& roles = product.roles;
-        Work whole = work;
+        NestWork whole = work;
         std::vector<Expr> blocks;
         if (!product.step) {
             Row row = whole.row_of(index_constant(0));
@@ -273,7 +273,7 @@ private:
         std::vector<Expr> within = piece.assignment.iterators;
         if (!blocks.empty()) within.pop_back();
         IntegerSet blocked = where_not_a_product(piece, roles, blocks);
-        for (const Link& link : whole.links) {
+        for (const NestLink& link : whole.links) {
             // A register tile takes its steps in order.
             const bool is_kept =
                 link.combines && link.from == link.to && product.step && piece.free.size() == 3;
@@ -291,7 +291,7 @@ private:
             fmt::format("{}: a contraction, with register tiles of {} by {} and packed operands.",
                         piece.assignment.label, roles.lanes, roles.rows));
 
-        Work own = whole.only({product.id});
+        NestWork own = whole.only({product.id});
         own.links.clear();
         std::vector<Expr> outer = blocks;
         std::ranges::copy_if(piece.free, std::back_inserter(outer), [&](const Expr& e) {
@@ -301,7 +301,7 @@ private:
         const Stmt kernel = around_product(own, outer, product);
         if (is_blocked == truth(false)) {
             std::erase_if(work.pieces, [&](const Piece& one) { return one.id == product.id; });
-            std::erase_if(work.links, [&](const Link& link) {
+            std::erase_if(work.links, [&](const NestLink& link) {
                 return link.from == product.id || link.to == product.id;
             });
         } else {
@@ -313,10 +313,10 @@ private:
         return kernel;
     }
 
-    Stmt around_product(const Work& work, std::span<const Expr> outer,
+    Stmt around_product(const NestWork& work, std::span<const Expr> outer,
                         const TiledProduct& product) {
         if (!outer.empty()) {
-            return writer_.loop(work, outer.front(), LoopKind::serial, [&](const Work& inner) {
+            return writer_.loop(work, outer.front(), LoopKind::serial, [&](const NestWork& inner) {
                 return around_product(inner, outer.subspan(1), product);
             });
         }
@@ -329,7 +329,7 @@ private:
 
     NestWriter& writer_;
     const Machine& machine_;
-    Work work_;
+    NestWork work_;
     const NestWriter::Inner& points_;
     std::vector<Member> band_;
     std::vector<TiledProduct> products_;
@@ -339,13 +339,13 @@ private:
 
 }  // namespace
 
-bool has_product(const Work& work, const Machine& machine) {
+bool has_product(const NestWork& work, const Machine& machine) {
     return std::ranges::any_of(work.pieces, [&](const Piece& piece) {
         return as_product(work, piece, machine).has_value();
     });
 }
 
-bool repeats_in_time(const Work& work) {
+bool repeats_in_time(const NestWork& work) {
     const std::vector<Expr> common = work.common();
     if (common.empty()) return false;
     size_t widest = 0;
@@ -364,7 +364,7 @@ bool repeats_in_time(const Work& work) {
     return repeats && work.carried_by(work.row_of(common.front())).orders;
 }
 
-Stmt tile_band(NestWriter& writer, const Work& work, const NestWriter::Inner& points) {
+Stmt tile_band(NestWriter& writer, const NestWork& work, const NestWriter::Inner& points) {
     return BandTiler(writer, work, points).run();
 }
 

@@ -6,14 +6,14 @@
 namespace tilewright::core {
 
 /// Whether any piece is a contraction.
-bool has_product(const Work& work, const Machine& machine);
+bool has_product(const NestWork& work, const Machine& machine);
 
 /// Whether the outermost loop orders the pieces and goes over the same elements again, as a loop
 /// over time does.
-bool repeats_in_time(const Work& work);
+bool repeats_in_time(const NestWork& work);
 
 /// Loops over tiles, of which some run at once, and `points` within each. Contractions get register
 /// tiles wherever nothing in the tile must precede them. Null where no band has two members.
-Stmt tile_band(NestWriter& writer, const Work& work, const NestWriter::Inner& points);
+Stmt tile_band(NestWriter& writer, const NestWork& work, const NestWriter::Inner& points);
 
 }  // namespace tilewright::core

@@ -22,7 +22,7 @@ Stmt with_tests_outside(For loop) {
     return only_if(all_of(outside), with_guards_absorbed(loop, {}));
 }
 
-std::string row_text(const Work& work, const Row& row) {
+std::string row_text(const NestWork& work, const Row& row) {
     std::vector<std::string> parts;
     parts.reserve(work.pieces.size());
     for (const Piece& piece : work.pieces)
@@ -37,7 +37,7 @@ std::string row_text(const Work& work, const Row& row) {
 
 }  // namespace
 
-Stmt NestWriter::loop(const Work& work, const Row& row, const Shape& shape, const Inner& inner) {
+Stmt NestWriter::loop(const NestWork& work, const Row& row, const Shape& shape, const Inner& inner) {
     const Carried carried = work.carried_by(row);
     ensure(!carried.is_backward, "no dependence runs backwards");
     ensure(shape.kind != LoopKind::parallel || carried.is_parallel(),
@@ -46,7 +46,7 @@ Stmt NestWriter::loop(const Work& work, const Row& row, const Shape& shape, cons
     const Expr var = fresh_index(shape.name);
     const IntegerSet::Span span = work.span_of(row, var);
     const bool runs_once = span.bounds.is_point();
-    Work one = work.where(row, [&](const Expr& value) { return equal(value, var); });
+    NestWork one = work.where(row, [&](const Expr& value) { return equal(value, var); });
     one.known = one.known & span.implied;
     for (Piece& piece : one.pieces) {
         for (const Expr& iterator : shape.settles) std::erase(piece.free, iterator);
@@ -65,14 +65,14 @@ Stmt NestWriter::loop(const Work& work, const Row& row, const Shape& shape, cons
     return with_tests_outside(std::move(result));
 }
 
-Stmt NestWriter::loop(const Work& work, const Expr& iterator, LoopKind kind, const Inner& inner,
+Stmt NestWriter::loop(const NestWork& work, const Expr& iterator, LoopKind kind, const Inner& inner,
                       int width) {
     return loop(work, work.row_of(iterator), {iterator->name.str(), kind, width, {iterator}},
                 inner);
 }
 
-Stmt NestWriter::shares(const Work& work, const Expr& iterator, int multiple,
-                        const std::function<Stmt(const Work&, const Expr&)>& inner) {
+Stmt NestWriter::shares(const NestWork& work, const Expr& iterator, int multiple,
+                        const std::function<Stmt(const NestWork&, const Expr&)>& inner) {
     const Row row = work.row_of(iterator);
     ensure(work.carried_by(row).is_parallel(), "threads share nothing that they write");
     const std::string name = iterator->name.str();
@@ -81,7 +81,7 @@ Stmt NestWriter::shares(const Work& work, const Expr& iterator, int multiple,
     const Expr length = fresh_index(name + "_share");
     const Expr first = fresh_index(name + "_first");
     const Expr last = fresh_index(name + "_last");
-    Work one = work.where(row, [&](const Expr& value) {
+    NestWork one = work.where(row, [&](const Expr& value) {
         return all_of({at_most(first, value), at_most(value, last)});
     });
     draw(work, fmt::format("band {} (a run for each thread)", name));
@@ -94,7 +94,7 @@ Stmt NestWriter::shares(const Work& work, const Expr& iterator, int multiple,
     return counted(thread, threads, body, LoopKind::parallel);
 }
 
-Rewriter NestWriter::settled(const Work& work, const Piece& piece) {
+Rewriter NestWriter::settled(const NestWork& work, const Piece& piece) {
     const Assignment& one = piece.assignment;
     ExprMap values;
     for (const Expr& iterator : one.iterators) {
@@ -109,7 +109,7 @@ Rewriter NestWriter::settled(const Work& work, const Piece& piece) {
     return substitution(std::move(values));
 }
 
-Stmt NestWriter::statement(const Work& work) {
+Stmt NestWriter::statement(const NestWork& work) {
     const Piece& piece = work.pieces.front();
     ensure(work.pieces.size() == 1 && piece.free.empty(), "a statement is one instance");
     const Assignment& one = piece.assignment;
@@ -130,11 +130,11 @@ void NestWriter::remark(std::string decision) {
         result_.decisions.push_back(std::move(decision));
 }
 
-void NestWriter::draw(const Work& work, std::string_view line) {
+void NestWriter::draw(const NestWork& work, std::string_view line) {
     result_.tree += fmt::format("{:{}}{}\n", "", 2 * work.depth, line);
 }
 
-std::string labels_of(const Work& work) {
+std::string labels_of(const NestWork& work) {
     const auto label = [](const Piece& piece) { return piece.assignment.label; };
     return fmt::to_string(fmt::join(work.pieces | std::views::transform(label), ", "));
 }

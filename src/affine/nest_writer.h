@@ -8,7 +8,7 @@ namespace tilewright::core {
 
 class NestWriter {
 public:
-    using Inner = std::function<Stmt(const Work&)>;
+    using Inner = std::function<Stmt(const NestWork&)>;
 
     struct Shape {
         /// What the variable is named after.
@@ -23,18 +23,18 @@ public:
         : options(options), names_(names), result_(result) {}
 
     /// A loop over the values of `row`, around what `inner` makes of one iteration.
-    Stmt loop(const Work& work, const Row& row, const Shape& shape, const Inner& inner);
-    Stmt loop(const Work& work, const Expr& iterator, LoopKind kind, const Inner& inner,
+    Stmt loop(const NestWork& work, const Row& row, const Shape& shape, const Inner& inner);
+    Stmt loop(const NestWork& work, const Expr& iterator, LoopKind kind, const Inner& inner,
               int width = 1);
     /// A parallel loop that gives each thread one run of the values of `iterator`, which stays
     /// free. `inner` also gets the thread's number.
-    Stmt shares(const Work& work, const Expr& iterator, int multiple,
-                const std::function<Stmt(const Work&, const Expr&)>& inner);
+    Stmt shares(const NestWork& work, const Expr& iterator, int multiple,
+                const std::function<Stmt(const NestWork&, const Expr&)>& inner);
 
     /// One piece that has no free iterator.
-    Stmt statement(const Work& work);
+    Stmt statement(const NestWork& work);
     /// Replaces the iterators that are not free by the variables of their loops.
-    static Rewriter settled(const Work& work, const Piece& piece);
+    static Rewriter settled(const NestWork& work, const Piece& piece);
 
     Expr fresh_index(std::string_view hint) { return variable(names_.fresh(hint), index_type); }
     Symbol fresh_name(std::string_view hint) { return names_.fresh(hint); }
@@ -46,7 +46,7 @@ public:
     void gain(std::string decision);
     void remark(std::string decision);
     bool has_gains() const { return has_gains_; }
-    void draw(const Work& work, std::string_view line);
+    void draw(const NestWork& work, std::string_view line);
 
     const RegionOptions& options;
 
@@ -58,7 +58,7 @@ private:
 };
 
 /// "S1, S2".
-std::string labels_of(const Work& work);
+std::string labels_of(const NestWork& work);
 /// `body` under a test for each part of a conjunction, so that each can move out on its own.
 Stmt only_if(const Expr& condition, const Stmt& body);
 /// A loop from 0.

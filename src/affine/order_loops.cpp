@@ -25,7 +25,7 @@ class LoopOrderer {
 public:
     explicit LoopOrderer(NestWriter& writer) : writer_(writer), machine_(writer.options.machine) {}
 
-    Stmt sequence(const Work& work) {
+    Stmt sequence(const NestWork& work) {
         std::vector<std::vector<size_t>> groups;
         for (const std::vector<size_t>& next : work.components()) {
             if (!groups.empty() && should_fuse(work, groups.back(), next)) {
@@ -41,33 +41,33 @@ public:
 
 private:
     NestWriter::Inner rest() {
-        return [this](const Work& work) { return sequence(work); };
+        return [this](const NestWork& work) { return sequence(work); };
     }
 
-    static size_t depth_of(const Work& work) {
+    static size_t depth_of(const NestWork& work) {
         size_t depth = 0;
         for (const Piece& piece : work.pieces) depth = std::max(depth, piece.free.size());
         return depth;
     }
 
-    static Expr next_loop(const Work& work) {
+    static Expr next_loop(const NestWork& work) {
         std::vector<Expr> common = work.common();
         std::erase(common, work.sunk);
         return common.empty() ? Expr() : common.front();
     }
 
-    bool may_thread(const Work& work) const {
+    bool may_thread(const NestWork& work) const {
         return machine_.cores > 1 && !work.is_in_parallel &&
                (work.depth == 0 || depth_of(work) > 1);
     }
 
     /// Pieces that share a loop find each other's rows in the cache.
-    bool should_fuse(const Work& work, std::vector<size_t> ids,
+    bool should_fuse(const NestWork& work, std::vector<size_t> ids,
                      const std::vector<size_t>& next) const {
-        const Work first = work.only(ids);
-        const Work second = work.only(next);
+        const NestWork first = work.only(ids);
+        const NestWork second = work.only(next);
         ids.insert(ids.end(), next.begin(), next.end());
-        const Work both = work.only(ids);
+        const NestWork both = work.only(ids);
         const Expr loop = next_loop(both);
         if (!loop || depth_of(both) < 2 || loop != next_loop(first) || loop != next_loop(second) ||
             (!work.is_tiled && has_product(both, machine_)))
@@ -76,9 +76,9 @@ private:
     }
 
     /// What the links do within one iteration of all the piece's other loops.
-    static Carried carried_innermost(const Work& work, const Piece& piece, const Expr& iterator) {
-        Work own = work.only({piece.id});
-        for (Link& link : own.links) {
+    static Carried carried_innermost(const NestWork& work, const Piece& piece, const Expr& iterator) {
+        NestWork own = work.only({piece.id});
+        for (NestLink& link : own.links) {
             for (const Expr& other : piece.free) {
                 if (other != iterator) link.pairs = link.pairs & equal(other, primed(other));
             }
@@ -86,7 +86,7 @@ private:
         return own.carried_by(own.row_of(iterator));
     }
 
-    static double innermost_cycles(const Work& work, const Piece& piece, const Expr& iterator) {
+    static double innermost_cycles(const NestWork& work, const Piece& piece, const Expr& iterator) {
         const Strides strides = strides_along(piece, iterator);
         const Carried carried = carried_innermost(work, piece, iterator);
         const double cycles = (strides.dense * dense_access_cycles) +
@@ -99,7 +99,7 @@ private:
                                           : cycles;
     }
 
-    static bool can_sink(const Work& work, const Expr& iterator) {
+    static bool can_sink(const NestWork& work, const Expr& iterator) {
         const Carried carried = work.carried_by(work.row_of(iterator));
         if (work.pieces.size() > 1) return carried.is_parallel();
         const auto is_forward = [&](const Expr& other) {
@@ -110,7 +110,7 @@ private:
     }
 
     /// A common loop that would be a better innermost one than those within it.
-    static Expr loop_to_sink(const Work& work) {
+    static Expr loop_to_sink(const NestWork& work) {
         const size_t depth = depth_of(work);
         const std::vector<Expr> common = work.common();
         double least = 0;
@@ -135,7 +135,7 @@ private:
         return best;
     }
 
-    Stmt group(const Work& work) {
+    Stmt group(const NestWork& work) {
         if (!work.is_tiled && !work.sunk &&
             (has_product(work, machine_) || repeats_in_time(work))) {
             if (const Stmt tiled = tile_band(writer_, work, rest())) return tiled;
@@ -150,12 +150,12 @@ private:
         return outer_loop(work, loop);
     }
 
-    Stmt outer_loop(const Work& work, const Expr& loop) {
+    Stmt outer_loop(const NestWork& work, const Expr& loop) {
         const Carried carried = work.carried_by(work.row_of(loop));
         const bool is_long =
             may_thread(work) && expected_trips(work, work.row_of(loop)) >= fewest_inner_trips;
         if (is_long && carried.is_parallel()) return threaded(work, loop, rest());
-        const auto serial = [&](const Work& part) {
+        const auto serial = [&](const NestWork& part) {
             return writer_.loop(part, loop, LoopKind::serial, rest());
         };
         if (is_long && !carried.orders && IntegerSet().is_within(work.known) && work.depth == 0) {
@@ -167,12 +167,12 @@ private:
         return serial(work);
     }
 
-    Stmt threaded(const Work& work, const Expr& loop, const NestWriter::Inner& inner) {
+    Stmt threaded(const NestWork& work, const Expr& loop, const NestWriter::Inner& inner) {
         writer_.gain(fmt::format("{}: `{}` runs in parallel.", labels_of(work), loop->name));
         return writer_.loop(work, loop, LoopKind::parallel, inner);
     }
 
-    Stmt sink(Work work, const Expr& iterator) {
+    Stmt sink(NestWork work, const Expr& iterator) {
         writer_.gain(fmt::format("{}: `{}` moves innermost.", labels_of(work), iterator->name));
         work.sunk = iterator;
         const Row row = work.row_of(iterator);
@@ -193,11 +193,11 @@ private:
         writer_.gain(fmt::format("{}: threads share `{}`.", labels_of(work), iterator->name));
         const int line = cache_line_bytes / work.pieces.front().assignment.target->type.bytes();
         return writer_.shares(work, iterator, line,
-                              [&](const Work& share, const Expr&) { return sequence(share); });
+                              [&](const NestWork& share, const Expr&) { return sequence(share); });
     }
 
     /// Where both of a piece's loops carry a recurrence, the points on a diagonal do not.
-    Stmt wavefront(const Work& work) {
+    Stmt wavefront(const NestWork& work) {
         const Piece& piece = work.pieces.front();
         if (work.pieces.size() > 1 || piece.free.size() != 2 || !work.is_tiled ||
             !carried_innermost(work, piece, piece.free.back()).orders)
@@ -208,11 +208,11 @@ private:
             const Expr wave = (outer * slope) + inner;
             const IntegerSet later(less(wave, (primed(outer) * slope) + primed(inner)));
             if (!std::ranges::all_of(work.links,
-                                     [&](const Link& link) { return link.pairs.is_within(later); }))
+                                     [&](const NestLink& link) { return link.pairs.is_within(later); }))
                 continue;
             writer_.gain(fmt::format("{}: points with equal `{}` run together.", labels_of(work),
                                      to_string(wave)));
-            return writer_.loop(work, work.row_of(wave), {"diagonal"}, [&](const Work& one) {
+            return writer_.loop(work, work.row_of(wave), {"diagonal"}, [&](const NestWork& one) {
                 return writer_.loop(one, one.row_of(outer),
                                     {outer->name.str(), LoopKind::serial, 1, {outer, inner}},
                                     rest());
@@ -223,7 +223,7 @@ private:
 
     /// Where every link touches the one iteration that equals an outer loop's, those before and
     /// after it are independent.
-    Stmt split(const Work& work, const Expr& loop) {
+    Stmt split(const NestWork& work, const Expr& loop) {
         const Piece& piece = work.pieces.front();
         const Row row = work.row_of(loop);
         for (const Expr& outer :
@@ -231,12 +231,12 @@ private:
             if (piece.has_free(outer) || !uses(piece.assignment.value, outer->name)) continue;
             const Expr pivot = NestWriter::settled(work, piece)(outer);
             if (!is_quasi_affine(pivot)) continue;
-            const Work before = work.where(row, [&](const Expr& e) { return less(e, pivot); });
-            const Work after = work.where(row, [&](const Expr& e) { return less(pivot, e); });
+            const NestWork before = work.where(row, [&](const Expr& e) { return less(e, pivot); });
+            const NestWork after = work.where(row, [&](const Expr& e) { return less(pivot, e); });
             if (before.carried_by(row).orders || after.carried_by(row).orders) continue;
             writer_.gain(fmt::format("{}: `{}` is split where it equals `{}`.", labels_of(work),
                                      loop->name, outer->name));
-            const Work at = work.where(row, [&](const Expr& e) { return equal(e, pivot); });
+            const NestWork at = work.where(row, [&](const Expr& e) { return equal(e, pivot); });
             return Block{
                 {sequence(before),
                  at.pieces.empty() ? Stmt() : writer_.loop(at, loop, LoopKind::serial, rest()),
@@ -245,11 +245,11 @@ private:
         return {};
     }
 
-    Stmt innermost(const Work& work) {
+    Stmt innermost(const NestWork& work) {
         const Piece& piece = work.pieces.front();
         if (piece.free.empty()) return writer_.statement(work);
         const Expr loop = piece.free.front();
-        const auto statement = [&](const Work& one) { return writer_.statement(one); };
+        const auto statement = [&](const NestWork& one) { return writer_.statement(one); };
         const Carried carried = work.carried_by(work.row_of(loop));
         const Strides strides = strides_along(piece, loop);
         const int lanes = lanes_for(piece, machine_);
@@ -262,7 +262,7 @@ private:
         if (carried.is_parallel() && may_thread(work)) {
             writer_.gain(fmt::format("{}: threads share `{}`.", labels_of(work), loop->name));
             return writer_.shares(work, loop, cache_line_bytes,
-                                  [&](const Work& share, const Expr&) { return innermost(share); });
+                                  [&](const NestWork& share, const Expr&) { return innermost(share); });
         }
         if (carried.is_parallel() && suits_vectors)
             return writer_.loop(work, loop, LoopKind::vector, statement, lanes);
@@ -278,7 +278,7 @@ private:
 
 }  // namespace
 
-Stmt order_loops(NestWriter& writer, const Work& work) {
+Stmt order_loops(NestWriter& writer, const NestWork& work) {
     return LoopOrderer(writer).sequence(work);
 }
 

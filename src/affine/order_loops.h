@@ -8,6 +8,6 @@ namespace tilewright::core {
 /// their links allow, and fused again where they share a parallel loop. Contractions and loops over
 /// time are tiled. Of the rest, an outer loop goes to threads, and the one that walks memory best
 /// goes innermost, in vectors.
-Stmt order_loops(NestWriter& writer, const Work& work);
+Stmt order_loops(NestWriter& writer, const NestWork& work);
 
 }  // namespace tilewright::core

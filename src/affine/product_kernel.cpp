@@ -40,7 +40,7 @@ Expr accumulated(const Expr& sum, const Combination& step) {
 
 class ProductWriter {
 public:
-    ProductWriter(NestWriter& writer, const Work& work, const ProductRoles& roles, int most_columns,
+    ProductWriter(NestWriter& writer, const NestWork& work, const ProductRoles& roles, int most_columns,
                   int most_steps)
         : writer_(writer),
           work_(work),
@@ -213,7 +213,7 @@ private:
     }
 
     NestWriter& writer_;
-    const Work& work_;
+    const NestWork& work_;
     const Piece& piece_;
     const ProductRoles& roles_;
     int most_steps_;
@@ -234,7 +234,7 @@ private:
 
 }  // namespace
 
-std::optional<ProductRoles> as_product(const Work& work, const Piece& piece,
+std::optional<ProductRoles> as_product(const NestWork& work, const Piece& piece,
                                        const Machine& machine) {
     const int lanes = lanes_for(piece, machine);
     if (!piece.combination || piece.free.size() < 3 || lanes == 1 ||
@@ -295,7 +295,7 @@ IntegerSet where_not_a_product(const Piece& piece, const ProductRoles& roles,
     return (product - one.domain).without(inner);
 }
 
-Stmt write_product(NestWriter& writer, const Work& work, const ProductRoles& roles,
+Stmt write_product(NestWriter& writer, const NestWork& work, const ProductRoles& roles,
                    int most_columns, int most_steps) {
     writer.draw(
         work, fmt::format("{} in register tiles of {} along `{}` by {} along `{}`", labels_of(work),

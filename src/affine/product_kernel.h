@@ -15,7 +15,7 @@ struct ProductRoles {
     int rows = 1;
 };
 
-std::optional<ProductRoles> as_product(const Work& work, const Piece& piece,
+std::optional<ProductRoles> as_product(const NestWork& work, const Piece& piece,
                                        const Machine& machine);
 
 /// The values of the other loops, and of the iterators in `outer`, at which the piece is not some
@@ -25,7 +25,7 @@ IntegerSet where_not_a_product(const Piece& piece, const ProductRoles& roles,
 
 /// Runs the only piece of `work`, which has just its three roles free, and at most this many
 /// columns and steps. No instance reads what another writes, but for the sums.
-Stmt write_product(NestWriter& writer, const Work& work, const ProductRoles& roles,
+Stmt write_product(NestWriter& writer, const NestWork& work, const ProductRoles& roles,
                    int most_columns, int most_steps);
 
 }  // namespace tilewright::core

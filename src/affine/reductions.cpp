@@ -19,8 +19,8 @@ struct ThreadCopies {
 
 }  // namespace
 
-Stmt reduce_in_lanes(NestWriter& writer, const Work& work, const Expr& iterator, int lanes) {
-    Work own = work;
+Stmt reduce_in_lanes(NestWriter& writer, const NestWork& work, const Expr& iterator, int lanes) {
+    NestWork own = work;
     Piece& piece = own.pieces.front();
     const Combination step = *piece.combination;
     const Type type = step.term->type;
@@ -60,13 +60,13 @@ Stmt reduce_in_lanes(NestWriter& writer, const Work& work, const Expr& iterator,
     writer.gain(fmt::format("{}: `{}` is summed in {} lanes.", labels_of(work), iterator->name,
                             lanes * partial_vectors));
     return rewrite(writer.loop(own, iterator, LoopKind::serial,
-                               [&](const Work& one) { return writer.statement(one); }));
+                               [&](const NestWork& one) { return writer.statement(one); }));
 }
 
-Stmt reduce_in_threads(NestWriter& writer, const Work& work, const Expr& iterator,
+Stmt reduce_in_threads(NestWriter& writer, const NestWork& work, const Expr& iterator,
                        const NestWriter::Inner& inner) {
     std::map<Symbol, ThreadCopies> copies;
-    for (const Link& link : work.links) {
+    for (const NestLink& link : work.links) {
         if (!link.pairs.is_within(IntegerSet(equal(iterator, primed(iterator)))))
             copies[link.array];
     }
@@ -116,13 +116,13 @@ Stmt reduce_in_threads(NestWriter& writer, const Work& work, const Expr& iterato
                          Store{copy.element, make(copy.merge, type, {copy.element, partial})})));
     }
 
-    Work apart = work;
-    std::erase_if(apart.links, [&](const Link& link) { return copies.contains(link.array); });
+    NestWork apart = work;
+    std::erase_if(apart.links, [&](const NestLink& link) { return copies.contains(link.array); });
     before.stmts.push_back(
-        writer.shares(apart, iterator, 1, [&](const Work& share, const Expr& thread) {
-            Work own = share;
+        writer.shares(apart, iterator, 1, [&](const NestWork& share, const Expr& thread) {
+            NestWork own = share;
             std::ranges::copy_if(work.links, std::back_inserter(own.links),
-                                 [&](const Link& link) { return copies.contains(link.array); });
+                                 [&](const NestLink& link) { return copies.contains(link.array); });
             for (Piece& piece : own.pieces) {
                 Assignment& one = piece.assignment;
                 if (!copies.contains(one.target->name)) continue;

@@ -21,7 +21,7 @@ void reserve_names_of(const AffineRegion& region, NameSupply& names) {
     });
 }
 
-double expected_instances(const Work& work) {
+double expected_instances(const NestWork& work) {
     double total = 0;
     for (const Piece& piece : work.pieces) {
         double points = 1;
@@ -40,7 +40,7 @@ void schedule_into(ScheduledRegion& result, const AffineRegion& region,
     reserve_names_of(region, names);
     std::vector<Assignment> assignments = assignments_of(region);
     std::vector<Realize> storage = expand_temporaries(assignments, region, names, result.decisions);
-    const Work work = whole_work(assignments, options.is_strict);
+    const NestWork work = whole_work(assignments, options.is_strict);
     result.dependences = describe_links(work);
     if (expected_instances(work) < least_region_work) {
         result.decisions = {"It stays as written, since it has too little to do."};

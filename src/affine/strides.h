@@ -19,7 +19,7 @@ Strides strides_along(const Piece& piece, const Expr& iterator);
 int lanes_for(const Piece& piece, const Machine& machine);
 
 /// The iterations of a row where those are few and fixed, and otherwise a large number.
-double expected_trips(const Work& work, const Row& row);
+double expected_trips(const NestWork& work, const Row& row);
 constexpr double many_trips = 1000;
 
 }  // namespace tilewright::core

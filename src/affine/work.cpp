@@ -14,11 +14,11 @@ Expr at_far_end(const Expr& e, const Piece& piece) {
     return substitution(std::move(far))(e);
 }
 
-const Piece& piece_in(const Work& work, size_t id) {
+const Piece& piece_in(const NestWork& work, size_t id) {
     return *std::ranges::find(work.pieces, id, &Piece::id);
 }
 
-void add_links(const Piece& first, const Piece& second, std::vector<Link>& links) {
+void add_links(const Piece& first, const Piece& second, std::vector<NestLink>& links) {
     const Assignment& a = first.assignment;
     const Assignment& b = second.assignment;
     std::vector<std::pair<Expr, Expr>> touches;
@@ -54,15 +54,15 @@ void add_links(const Piece& first, const Piece& second, std::vector<Link>& links
 
 }  // namespace
 
-Row Work::row_of(const Expr& iterator) const {
+Row NestWork::row_of(const Expr& iterator) const {
     Row row;
     for (const Piece& piece : pieces) row[piece.id] = iterator;
     return row;
 }
 
-Carried Work::carried_by(const Row& row) const {
+Carried NestWork::carried_by(const Row& row) const {
     Carried carried;
-    for (const Link& link : links) {
+    for (const NestLink& link : links) {
         if (link.commutes && carried.commutes) continue;
         const Expr& early = row.at(link.from);
         const Expr late = at_far_end(row.at(link.to), piece_in(*this, link.to));
@@ -79,24 +79,24 @@ Carried Work::carried_by(const Row& row) const {
     return carried;
 }
 
-std::vector<Expr> Work::common() const {
+std::vector<Expr> NestWork::common() const {
     std::vector<Expr> iterators = pieces.front().free;
     for (const Piece& piece : pieces)
         std::erase_if(iterators, [&](const Expr& iterator) { return !piece.has_free(iterator); });
     return iterators;
 }
 
-Work Work::only(const std::vector<size_t>& ids) const {
-    Work part = *this;
+NestWork NestWork::only(const std::vector<size_t>& ids) const {
+    NestWork part = *this;
     const auto is_out = [&](size_t id) { return std::ranges::count(ids, id) == 0; };
     std::erase_if(part.pieces, [&](const Piece& piece) { return is_out(piece.id); });
     std::erase_if(part.links,
-                  [&](const Link& link) { return is_out(link.from) || is_out(link.to); });
+                  [&](const NestLink& link) { return is_out(link.from) || is_out(link.to); });
     return part;
 }
 
-Work Work::where(const Row& row, const std::function<Expr(const Expr&)>& test) const {
-    Work part = *this;
+NestWork NestWork::where(const Row& row, const std::function<Expr(const Expr&)>& test) const {
+    NestWork part = *this;
     std::map<size_t, std::pair<IntegerSet, IntegerSet>> ends;
     for (Piece& piece : part.pieces) {
         const Expr& value = row.at(piece.id);
@@ -104,15 +104,15 @@ Work Work::where(const Row& row, const std::function<Expr(const Expr&)>& test) c
         piece.assignment.domain = piece.assignment.domain & near;
         ends.try_emplace(piece.id, near, IntegerSet(test(at_far_end(value, piece))));
     }
-    for (Link& link : part.links)
+    for (NestLink& link : part.links)
         link.pairs = link.pairs & ends.at(link.from).first & ends.at(link.to).second;
     std::erase_if(part.pieces,
                   [](const Piece& piece) { return piece.assignment.domain.is_empty(); });
-    std::erase_if(part.links, [](const Link& link) { return link.pairs.is_empty(); });
+    std::erase_if(part.links, [](const NestLink& link) { return link.pairs.is_empty(); });
     return part;
 }
 
-IntegerSet::Span Work::span_of(const Row& row, const Expr& var) const {
+IntegerSet::Span NestWork::span_of(const Row& row, const Expr& var) const {
     IntegerSet values(truth(false));
     for (const Piece& piece : pieces) {
         const Assignment& one = piece.assignment;
@@ -121,11 +121,11 @@ IntegerSet::Span Work::span_of(const Row& row, const Expr& var) const {
     return values.span_of(var, known);
 }
 
-void Work::add_tiles(const Row& row, int size, const Expr& iterator) {
+void NestWork::add_tiles(const Row& row, int size, const Expr& iterator) {
     const auto within = [&](const Expr& value, const Expr& tile) {
         return all_of({at_most(tile * size, value), less(value, (tile + 1) * size)});
     };
-    for (Link& link : links) {
+    for (NestLink& link : links) {
         link.pairs =
             link.pairs & within(row.at(link.from), iterator) &
             within(at_far_end(row.at(link.to), piece_in(*this, link.to)), primed(iterator));
@@ -136,11 +136,11 @@ void Work::add_tiles(const Row& row, int size, const Expr& iterator) {
     }
 }
 
-std::vector<std::vector<size_t>> Work::components() const {
+std::vector<std::vector<size_t>> NestWork::components() const {
     const size_t count = pieces.size();
     const auto place = [&](size_t id) { return &piece_in(*this, id) - pieces.data(); };
     std::vector reaches(count, std::vector<bool>(count));
-    for (const Link& link : links) {
+    for (const NestLink& link : links) {
         if (!link.commutes) reaches[place(link.from)][place(link.to)] = true;
     }
     for (size_t via = 0; via < count; ++via) {
@@ -167,8 +167,8 @@ std::vector<std::vector<size_t>> Work::components() const {
     return groups;
 }
 
-Work whole_work(const std::vector<Assignment>& assignments, bool is_strict) {
-    Work work;
+NestWork whole_work(const std::vector<Assignment>& assignments, bool is_strict) {
+    NestWork work;
     work.pieces.reserve(assignments.size());
     for (const Assignment& one : assignments)
         work.pieces.push_back(
@@ -179,9 +179,9 @@ Work whole_work(const std::vector<Assignment>& assignments, bool is_strict) {
     return work;
 }
 
-std::vector<std::string> describe_links(const Work& work) {
+std::vector<std::string> describe_links(const NestWork& work) {
     std::vector<std::string> lines;
-    for (const Link& link : work.links) {
+    for (const NestLink& link : work.links) {
         const Assignment& a = piece_in(work, link.from).assignment;
         const Assignment& b = piece_in(work, link.to).assignment;
         const auto shared = std::span(a.iterators).first(shared_depth(a, b));

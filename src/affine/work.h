@@ -9,7 +9,7 @@ namespace tilewright::core {
 
 /// The instances of an assignment that the loops so far have selected.
 struct Piece {
-    /// Its place in the text, which also names it in `Link`s.
+    /// Its place in the text, which also names it in `NestLink`s.
     size_t id = 0;
     Assignment assignment;
     std::optional<Combination> combination;
@@ -22,7 +22,7 @@ struct Piece {
 };
 
 /// Pairs of instances that touch one element, where at least one writes it.
-struct Link {
+struct NestLink {
     size_t from = 0;
     size_t to = 0;
     Symbol array;
@@ -48,10 +48,10 @@ struct Carried {
     bool is_parallel() const { return !orders && !commutes; }
 };
 
-struct Work {
+struct NestWork {
     std::vector<Piece> pieces;
     /// Between instances in one iteration of the loops so far.
-    std::vector<Link> links;
+    std::vector<NestLink> links;
     /// What the bounds of those loops imply.
     IntegerSet known;
     int depth = 0;
@@ -67,9 +67,9 @@ struct Work {
     std::vector<Expr> common() const;
 
     /// Just these pieces.
-    Work only(const std::vector<size_t>& ids) const;
+    NestWork only(const std::vector<size_t>& ids) const;
     /// Just the instances for which `test` holds of the row's value.
-    Work where(const Row& row, const std::function<Expr(const Expr&)>& test) const;
+    NestWork where(const Row& row, const std::function<Expr(const Expr&)>& test) const;
     /// The values that a row takes.
     IntegerSet::Span span_of(const Row& row, const Expr& var) const;
     /// Gives every piece one more iterator, which counts tiles of `size` along the row.
@@ -80,9 +80,9 @@ struct Work {
 };
 
 /// All the instances of all the assignments.
-Work whole_work(const std::vector<Assignment>& assignments, bool is_strict);
+NestWork whole_work(const std::vector<Assignment>& assignments, bool is_strict);
 
 /// Such as "S1 -> S2 on `a`, carried by `i`".
-std::vector<std::string> describe_links(const Work& work);
+std::vector<std::string> describe_links(const NestWork& work);
 
 }  // namespace tilewright::core
