@@ -18,6 +18,8 @@ constexpr double tile_cache_share = 0.4;
 constexpr double stencil_row_bytes = 4096;
 constexpr int fewest_time_steps = 8;
 constexpr int most_time_steps = 32;
+constexpr int recurrence_row = 256;
+constexpr int recurrence_rows = 64;
 /// Register tiles in each direction of a product's tile, and its steps, where nothing but the cache
 /// limits them.
 constexpr int free_panels = 4;
@@ -53,12 +55,16 @@ public:
         find_band();
         if (band_.size() < 2) return {};
         find_products();
-        if (products_.empty() && !repeats_in_time(work_)) return {};
-        if (products_.empty()) {
-            size_for_stencil();
-        } else {
+        if (!products_.empty()) {
             size_for_products();
+        } else if (repeats_in_time(work_)) {
+            size_for_stencil();
+        } else if (is_one_recurrence(work_)) {
+            size_for_recurrence();
+        } else {
+            return {};
         }
+        const Let test = writer_.thread_test(work_);
         std::vector<std::string> sides;
         for (size_t m = 0; m < band_.size(); ++m) {
             Member& member = band_[m];
@@ -74,8 +80,8 @@ public:
                    (product.step && band_[*product.step].size > largest_product_tile);
         });
         writer_.gain(fmt::format("{}: tiles of {}.", labels_of(work_), fmt::join(sides, " by ")));
-        work_.is_tiled = true;
-        return tile_loops();
+        work_.is_large = test.var;
+        return Block{{test, tile_loops()}};
     }
 
 private:
@@ -207,6 +213,16 @@ private:
         band_.front().size = across.empty()
                                  ? 4 * most_time_steps
                                  : std::clamp(side / 2, fewest_time_steps, most_time_steps);
+    }
+
+    /// Nothing is read again later, so tiles serve only to make wavefronts.
+    void size_for_recurrence() {
+        const Expr& target = deepest().assignment.target;
+        for (size_t m = 0; m < band_.size(); ++m) {
+            band_[m].size = is_dense_along(target, own_iterator(m)) ? recurrence_row
+                            : band_.size() == 2                     ? recurrence_rows
+                                                                    : recurrence_rows / 4;
+        }
     }
 
     Stmt tile_loops() {
@@ -362,6 +378,27 @@ bool repeats_in_time(const NestWork& work) {
         }
     }
     return repeats && work.carried_by(work.row_of(common.front())).orders;
+}
+
+bool is_one_recurrence(const NestWork& work) {
+    const std::vector<Expr> common = work.common();
+    const auto is_inside = [&](const Piece& piece) { return piece.free.size() == common.size(); };
+    const auto moves_target = [&](const Expr& loop) {
+        return uses(work.pieces.front().assignment.target, loop->name);
+    };
+    if (common.size() < 2 || !std::ranges::all_of(work.pieces, is_inside) ||
+        !std::ranges::all_of(common, moves_target))
+        return false;
+    // No loop may be free to run innermost either.
+    return std::ranges::all_of(common, [&](const Expr& loop) {
+        return std::ranges::any_of(work.links, [&](const NestLink& link) {
+            IntegerSet pairs = link.pairs & less(loop, primed(loop));
+            for (const Expr& other : common) {
+                if (other != loop) pairs = pairs & equal(other, primed(other));
+            }
+            return !link.commutes && !pairs.is_empty();
+        });
+    });
 }
 
 Stmt tile_band(NestWriter& writer, const NestWork& work, const NestWriter::Inner& points) {

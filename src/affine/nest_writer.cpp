@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "affine/strides.h"
 #include "ir/simplify.h"
 #include "ir/guards.h"
 #include "support/error.h"
@@ -49,10 +50,11 @@ Stmt NestWriter::loop(const NestWork& work, const Row& row, const Shape& shape, 
     NestWork one = work.where(row, [&](const Expr& value) { return equal(value, var); });
     one.known = one.known & span.implied;
     for (Piece& piece : one.pieces) {
+        std::erase(piece.free, row.at(piece.id));
         for (const Expr& iterator : shape.settles) std::erase(piece.free, iterator);
     }
-    if (std::ranges::count(shape.settles, one.sunk) != 0) one.sunk = {};
     if (one.pieces.empty()) return {};
+    if (one.sunk && !one.pieces.front().has_free(one.sunk)) one.sunk = {};
     if (runs_once) return substitute(inner(one), var, span.bounds.lo);
     draw(work,
          fmt::format(
@@ -62,12 +64,29 @@ Stmt NestWriter::loop(const NestWork& work, const Row& row, const Shape& shape, 
     one.is_in_parallel |= shape.kind == LoopKind::parallel;
     For result{var, span.bounds.lo, span.bounds.hi, inner(one), shape.kind, shape.width};
     if (carried.is_parallel()) result.iterations = Iterations::independent;
-    return with_tests_outside(std::move(result));
+    Stmt whole = with_tests_outside(std::move(result));
+    if (shape.kind != LoopKind::parallel) return whole;
+    return with_thread_test(work, var, whole);
+}
+
+Stmt NestWriter::with_thread_test(const NestWork& work, const Expr& var, const Stmt& loop) {
+    // The tile loops of one band share a test, so that nothing stands between them.
+    if (work.is_tiled()) {
+        result_.thread_tests[var->name] = work.is_large;
+        return loop;
+    }
+    const Let test = thread_test(work);
+    result_.thread_tests[var->name] = test.var;
+    return Block{{test, loop}};
+}
+
+Let NestWriter::thread_test(const NestWork& work) {
+    return {variable(fresh_name("is_large"), Bool()), is_worth_threads(work)};
 }
 
 Stmt NestWriter::loop(const NestWork& work, const Expr& iterator, LoopKind kind, const Inner& inner,
                       int width) {
-    return loop(work, work.row_of(iterator), {iterator->name.str(), kind, width, {iterator}},
+    return loop(work, work.row_of(iterator), {iterator->name.str(), kind, width},
                 inner);
 }
 
@@ -91,7 +110,7 @@ Stmt NestWriter::shares(const NestWork& work, const Expr& iterator, int multiple
     const Block body{{Let{length, (((all.hi - all.lo) / (threads * multiple)) + 1) * multiple},
                       Let{first, all.lo + (thread * length)}, Let{last, first + length - 1},
                       inner(one, thread)}};
-    return counted(thread, threads, body, LoopKind::parallel);
+    return with_thread_test(work, thread, counted(thread, threads, body, LoopKind::parallel));
 }
 
 Rewriter NestWriter::settled(const NestWork& work, const Piece& piece) {

@@ -15,7 +15,7 @@ public:
         std::string name;
         LoopKind kind = LoopKind::serial;
         int width = 1;
-        /// Optional: the iterators that the loop settles.
+        /// Optional: the iterators that the loop settles, besides those that it runs over.
         std::vector<Expr> settles = {};
     };
 
@@ -30,6 +30,9 @@ public:
     /// free. `inner` also gets the thread's number.
     Stmt shares(const NestWork& work, const Expr& iterator, int multiple,
                 const std::function<Stmt(const NestWork&, const Expr&)>& inner);
+
+    /// Defines a bool that says whether the work is worth threads.
+    Let thread_test(const NestWork& work);
 
     /// One piece that has no free iterator.
     Stmt statement(const NestWork& work);
@@ -51,6 +54,8 @@ public:
     const RegionOptions& options;
 
 private:
+    Stmt with_thread_test(const NestWork& work, const Expr& var, const Stmt& loop);
+
     NameSupply& names_;
     ScheduledRegion& result_;
     std::vector<Realize> storage_;

@@ -50,6 +50,9 @@ struct ScheduledRegion {
     std::vector<std::string> decisions = {};
     /// The bands and statements, indented.
     std::string tree = {};
+    /// By a parallel loop's variable: a bool, which `body` defines, without which threads would not
+    /// repay their start.
+    std::map<Symbol, Expr> thread_tests = {};
 };
 
 /// An index variable that a scheduled body may use. Whoever runs it gives it the number of threads.

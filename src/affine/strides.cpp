@@ -40,4 +40,27 @@ double expected_trips(const NestWork& work, const Row& row) {
     return most ? static_cast<double>(*most) : many_trips;
 }
 
+Expr is_worth_threads(const NestWork& work) {
+    // Some 10 microseconds of vectors. Starting OpenMP's threads takes 2 to 5.
+    constexpr int least_shared_accesses = 1 << 17;
+    constexpr Type count_type = Float(32);
+    size_t depth = 0;
+    for (const Piece& piece : work.pieces) depth = std::max(depth, piece.free.size());
+    int accesses = 0;
+    const Piece* deepest = nullptr;
+    for (const Piece& piece : work.pieces) {
+        if (piece.free.size() < depth) continue;
+        accesses += static_cast<int>(piece.assignment.reads().size()) + 1;
+        deepest = &piece;
+    }
+    const NestWork own = work.only({deepest->id});
+    Expr count = int_constant(count_type, accesses);
+    for (const Expr& iterator : deepest->free) {
+        const Interval side =
+            own.span_of(own.row_of(iterator), variable(Symbol("#trip"), index_type)).bounds;
+        count = build(Op::Mul, count_type, {count, cast(count_type, side.extent())});
+    }
+    return build(Op::Le, Bool(), {int_constant(count_type, least_shared_accesses), count});
+}
+
 }  // namespace tilewright::core

@@ -22,4 +22,7 @@ int lanes_for(const Piece& piece, const Machine& machine);
 double expected_trips(const NestWork& work, const Row& row);
 constexpr double many_trips = 1000;
 
+/// A bool of the parameters and the loops so far: whether the work repays starting threads.
+Expr is_worth_threads(const NestWork& work);
+
 }  // namespace tilewright::core

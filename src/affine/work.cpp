@@ -14,10 +14,6 @@ Expr at_far_end(const Expr& e, const Piece& piece) {
     return substitution(std::move(far))(e);
 }
 
-const Piece& piece_in(const NestWork& work, size_t id) {
-    return *std::ranges::find(work.pieces, id, &Piece::id);
-}
-
 void add_links(const Piece& first, const Piece& second, std::vector<NestLink>& links) {
     const Assignment& a = first.assignment;
     const Assignment& b = second.assignment;
@@ -65,7 +61,7 @@ Carried NestWork::carried_by(const Row& row) const {
     for (const NestLink& link : links) {
         if (link.commutes && carried.commutes) continue;
         const Expr& early = row.at(link.from);
-        const Expr late = at_far_end(row.at(link.to), piece_in(*this, link.to));
+        const Expr late = at_far_end(row.at(link.to), piece(link.to));
         const auto occurs = [&](const Expr& condition) {
             return !(link.pairs & condition).is_empty();
         };
@@ -112,6 +108,20 @@ NestWork NestWork::where(const Row& row, const std::function<Expr(const Expr&)>&
     return part;
 }
 
+NestWork NestWork::narrowed(size_t id, const IntegerSet& instances) const {
+    NestWork part = *this;
+    Assignment& one = std::ranges::find(part.pieces, id, &Piece::id)->assignment;
+    one.domain = one.domain & instances;
+    const IntegerSet far = instances.renamed(one.iterators, primed(one.iterators));
+    for (NestLink& link : part.links) {
+        if (link.from == id) link.pairs = link.pairs & instances;
+        if (link.to == id) link.pairs = link.pairs & far;
+    }
+    std::erase_if(part.links, [](const NestLink& link) { return link.pairs.is_empty(); });
+    if (one.domain.is_empty()) std::erase_if(part.pieces, [&](const Piece& p) { return p.id == id; });
+    return part;
+}
+
 IntegerSet::Span NestWork::span_of(const Row& row, const Expr& var) const {
     IntegerSet values(truth(false));
     for (const Piece& piece : pieces) {
@@ -128,7 +138,7 @@ void NestWork::add_tiles(const Row& row, int size, const Expr& iterator) {
     for (NestLink& link : links) {
         link.pairs =
             link.pairs & within(row.at(link.from), iterator) &
-            within(at_far_end(row.at(link.to), piece_in(*this, link.to)), primed(iterator));
+            within(at_far_end(row.at(link.to), piece(link.to)), primed(iterator));
     }
     for (Piece& piece : pieces) {
         piece.assignment.domain = piece.assignment.domain & within(row.at(piece.id), iterator);
@@ -138,7 +148,7 @@ void NestWork::add_tiles(const Row& row, int size, const Expr& iterator) {
 
 std::vector<std::vector<size_t>> NestWork::components() const {
     const size_t count = pieces.size();
-    const auto place = [&](size_t id) { return &piece_in(*this, id) - pieces.data(); };
+    const auto place = [&](size_t id) { return &piece(id) - pieces.data(); };
     std::vector reaches(count, std::vector<bool>(count));
     for (const NestLink& link : links) {
         if (!link.commutes) reaches[place(link.from)][place(link.to)] = true;
@@ -182,8 +192,8 @@ NestWork whole_work(const std::vector<Assignment>& assignments, bool is_strict) 
 std::vector<std::string> describe_links(const NestWork& work) {
     std::vector<std::string> lines;
     for (const NestLink& link : work.links) {
-        const Assignment& a = piece_in(work, link.from).assignment;
-        const Assignment& b = piece_in(work, link.to).assignment;
+        const Assignment& a = work.piece(link.from).assignment;
+        const Assignment& b = work.piece(link.to).assignment;
         const auto shared = std::span(a.iterators).first(shared_depth(a, b));
         const auto carrier = std::ranges::find_if(shared, [&](const Expr& loop) {
             return (link.pairs & equal(loop, primed(loop))).is_empty();

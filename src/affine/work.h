@@ -56,10 +56,13 @@ struct NestWork {
     IntegerSet known;
     int depth = 0;
     bool is_in_parallel = false;
-    bool is_tiled = false;
+    /// Optional, and set once it is tiled: whether all the tiles together are worth threads.
+    Expr is_large = {};
     /// Optional: a free iterator of every piece, whose loop is to be innermost.
     Expr sunk = {};
 
+    const Piece& piece(size_t id) const { return *std::ranges::find(pieces, id, &Piece::id); }
+    bool is_tiled() const { return static_cast<bool>(is_large); }
     /// `iterator` for every piece.
     Row row_of(const Expr& iterator) const;
     Carried carried_by(const Row& row) const;
@@ -70,6 +73,8 @@ struct NestWork {
     NestWork only(const std::vector<size_t>& ids) const;
     /// Just the instances for which `test` holds of the row's value.
     NestWork where(const Row& row, const std::function<Expr(const Expr&)>& test) const;
+    /// Just the instances of one piece that are in a set of its iterators, and all of the others.
+    NestWork narrowed(size_t id, const IntegerSet& instances) const;
     /// The values that a row takes.
     IntegerSet::Span span_of(const Row& row, const Expr& var) const;
     /// Gives every piece one more iterator, which counts tiles of `size` along the row.

@@ -1,8 +1,8 @@
 #include "lower/lower_region.h"
 
-#include "ir/prove.h"
 #include "ir/simplify.h"
 #include "lower/portable.h"
+#include "lower/whole_vectors.h"
 
 namespace tilewright::core {
 namespace {
@@ -55,40 +55,9 @@ Stmt with_flat_arrays(const AffineRegion& region, const Stmt& body, NameSupply& 
     return block;
 }
 
-/// Makes each vector loop a loop of whole vectors, and a scalar one for what is left.
-Stmt in_whole_vectors(const Stmt& stmt, Lowering& lowering) {
-    const auto* loop = stmt.as<For>();
-    if (loop == nullptr || loop->kind != LoopKind::vector)
-        return map_children(stmt, [&](const Stmt& s) { return in_whole_vectors(s, lowering); });
-    const int width = loop->width;
-    For tail = as_serial(*loop, loop->body);
-    if (width == 1 || largest_extent(loop->min, loop->max, width - 1)) return tail;
-    const std::string& name = loop->var->name.str();
-    const auto vector_at = [&](const Expr& start) {
-        For lanes = *loop;
-        lanes.var = lowering.fresh_index("lane", {0, width - 1});
-        lanes.min = index_constant(0);
-        lanes.max = index_constant(width - 1);
-        lanes.body = substitute(loop->body, loop->var, start + lanes.var);
-        return lanes;
-    };
-    const Expr extent = loop->max - loop->min + 1;
-    if (as_int(extent) == width) return vector_at(loop->min);
-
-    const Expr step = lowering.fresh_index(name + "_vector");
-    const Expr start = lowering.fresh_index(name);
-    const Block each{{Let{start, loop->min + (step * width)}, vector_at(start)}};
-    const For vectors{step, index_constant(0), (extent - width) / width, each};
-    const Expr rest = max(extent, 0) % width;
-    if (as_int(rest) == 0 || as_int(extent % width) == 0) return vectors;
-    // Counted from the end, so that a C compiler sees that it is too short to vectorise.
-    tail.min = loop->max + 1 - rest;
-    return Block{{vectors, tail}};
-}
-
 }  // namespace
 
-LoopProgram lower_region(const AffineRegion& region, const Stmt& scheduled,
+LoopProgram lower_region(const AffineRegion& region, const ScheduledRegion& scheduled,
                          const RegionOptions& options) {
     const Program pipeline = stand_in_pipeline();
     const StageGraph graph(pipeline);
@@ -99,10 +68,10 @@ LoopProgram lower_region(const AffineRegion& region, const Stmt& scheduled,
     program.parameters = region.parameters;
     program.parameters.push_back(thread_count_variable());
     Lowering lowering{graph, no_tree, lowering_options, program};
-    reserve_names(region, scheduled, lowering.names);
+    reserve_names(region, scheduled.body, lowering.names);
 
-    Stmt body = weigh_parallel_loops(scheduled, lowering);
-    body = with_flat_arrays(region, body, lowering.names);
+    program.thread_tests = scheduled.thread_tests;
+    Stmt body = with_flat_arrays(region, scheduled.body, lowering.names);
     body = flatten_storage(body, lowering);
     body = unroll_loops(body, lowering);
     body = in_whole_vectors(body, lowering);

@@ -88,6 +88,9 @@ Stmt skew_loops(const Stmt& loops, const std::string& definition, bool may_threa
     const ScheduledRegion scheduled = schedule_region(region, options, lowering.names);
     lowering.note({definition, {}, fmt::to_string(fmt::join(scheduled.decisions, " "))});
     if (!scheduled.body) return loops;
+    // The middle iteration, by which other loops are weighed, says nothing of a skewed one.
+    for (const auto& [loop, unused] : scheduled.thread_tests)
+        lowering.program.thread_tests[loop] = truth(true);
     maker.parameters.stmts.push_back(substitute(scheduled.body, thread_count_variable(),
                                                 index_constant(options.machine.cores)));
     return std::move(maker.parameters);

@@ -343,7 +343,8 @@ void CFunction::write_pragma(const std::vector<For>& loops, const std::string& s
     std::string clauses = loops.size() > 1 ? fmt::format(" collapse({})", loops.size()) : "";
     const auto local = [this](std::string_view hint, const Expr& value) {
         const Stmt plain = in_plain_form(Let{value, value}, dialect_.is_exact);
-        const std::string text = values_.alone(plain.as<Let>()->value).text;
+        std::string text = values_.alone(plain.as<Let>()->value).text;
+        if (value->op == Op::Var) return text;
         const std::string type = prelude_.type(value->type);
         std::string name = listing_.name(hint, type);
         listing_.declare(name, fmt::format("const {} {} = {};", type, name, text));

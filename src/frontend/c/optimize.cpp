@@ -73,7 +73,7 @@ public:
     FileRewriter(const CFile& file, const RegionOptions& options)
         : file_(file), options_(options) {}
 
-    void replace(const Region& region, const Stmt& scheduled) {
+    void replace(const Region& region, const ScheduledRegion& scheduled) {
         const std::string_view text = file_.text;
         const size_t start = line_start(text, region.begin);
         const size_t margin = text.find_first_not_of(" \t", start);
@@ -188,7 +188,7 @@ OptimizedC optimize_c(const CSource& source, const RegionOptions& options) {
     for (const Region& region : findings.regions) {
         const ScheduledRegion scheduled = schedule_of(region, options);
         if (scheduled.body) {
-            rewriter.replace(region, scheduled.body);
+            rewriter.replace(region, scheduled);
         } else {
             findings.remarks.push_back(
                 {{file.path, region.line},

@@ -122,7 +122,9 @@ Object& Reader::object_for(const Variable& variable, const Syntax& at) {
     Object*& known = objects_[{"", &variable}];
     if (known != nullptr) return *known;
     if (variable.type.is_volatile) refuse(at, "`{}` is volatile", variable.name);
-    Object object{draft_.names.fresh(identifier_for(variable.name)), variable.name, variable.type,
+    // The loop's own variable is the one that deserves the plain name.
+    const std::string hint = variable.name + (stepped_.contains(&variable) ? "_after" : "");
+    Object object{draft_.names.fresh(identifier_for(hint)), variable.name, variable.type,
                   &variable};
     object.is_local = defined_.contains(&variable);
     object.extents = extents_of(object);

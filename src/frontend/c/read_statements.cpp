@@ -58,6 +58,7 @@ Reader::Reader(Statements region, const Function& function)
     : region_(region), function_(function), changed_(changed_variables(region)) {
     for (const Syntax& statement : region) {
         for_each_part(statement, [&](const Syntax& e) {
+            if (e.kind == Syntax::loop) stepped_.insert(assigned_variable(e[2]));
             if (e.kind == Syntax::definition) defined_.insert(e.variable);
             if (e.kind == Syntax::assignment || e.kind == Syntax::step)
                 stored_.insert(spelling_of(holder_of(e[0])));

@@ -126,6 +126,8 @@ private:
     Draft draft_;
     std::set<const Variable*> changed_;
     std::set<const Variable*> defined_;
+    /// Those that any loop steps.
+    std::set<const Variable*> stepped_;
     /// The text of each array or member that is written.
     std::set<std::string> stored_;
     std::map<std::pair<std::string, const Variable*>, Object*> objects_;
