@@ -43,7 +43,7 @@ void bind_stage(nb::module_& module) {
     using S = Stage;
     nb::class_<S> stage(module, "Stage");
     Directives<S>::def(stage, {{"allow_race_conditions", &S::allow_race_conditions},
-{"skew", &S::skew},
+                               {"skew", &S::skew},
                                {"never_partition_all", &S::never_partition_all},
                                {"always_partition_all", &S::always_partition_all}});
     Directives<S, Loop>::def(stage, {{"vectorize", &S::vectorize},

@@ -3,8 +3,8 @@
 #include <ranges>
 
 #include "affine/strides.h"
-#include "ir/simplify.h"
 #include "ir/guards.h"
+#include "ir/simplify.h"
 #include "support/error.h"
 
 namespace tilewright::core {
@@ -38,7 +38,8 @@ std::string row_text(const NestWork& work, const Row& row) {
 
 }  // namespace
 
-Stmt NestWriter::loop(const NestWork& work, const Row& row, const Shape& shape, const Inner& inner) {
+Stmt NestWriter::loop(const NestWork& work, const Row& row, const Shape& shape,
+                      const Inner& inner) {
     const Carried carried = work.carried_by(row);
     ensure(!carried.is_backward, "no dependence runs backwards");
     ensure(shape.kind != LoopKind::parallel || carried.is_parallel(),
@@ -86,8 +87,7 @@ Let NestWriter::thread_test(const NestWork& work) {
 
 Stmt NestWriter::loop(const NestWork& work, const Expr& iterator, LoopKind kind, const Inner& inner,
                       int width) {
-    return loop(work, work.row_of(iterator), {iterator->name.str(), kind, width},
-                inner);
+    return loop(work, work.row_of(iterator), {iterator->name.str(), kind, width}, inner);
 }
 
 Stmt NestWriter::shares(const NestWork& work, const Expr& iterator, int multiple,

@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "affine/band_tiles.h"
+#include "affine/recurrences.h"
 #include "affine/reductions.h"
 #include "affine/strides.h"
 #include "ir/simplify.h"
@@ -20,8 +21,6 @@ constexpr double idle_loop_cycles = 100;
 constexpr double lane_sum_cycles = 0.05;
 /// Independent recurrences that run side by side. More rows would crowd the first cache.
 constexpr int interleaved_rows = 8;
-constexpr int recurrence_strip = 64;
-constexpr int steepest_wave = 3;
 constexpr double fewest_inner_trips = 8;
 
 class LoopOrderer {
@@ -78,31 +77,17 @@ private:
         return !both.carried_by(both.row_of(loop)).orders;
     }
 
-    /// The piece, with just the links within one iteration of all its other loops.
-    static NestWork along_one_loop(const NestWork& work, const Piece& piece, const Expr& iterator) {
-        NestWork own = work.only({piece.id});
-        for (NestLink& link : own.links) {
-            for (const Expr& other : piece.free) {
-                if (other != iterator) link.pairs = link.pairs & equal(other, primed(other));
-            }
-        }
-        return own;
-    }
-
-    static bool moves_anything(const Piece& piece, const Expr& iterator) {
-        return uses(piece.assignment.target, iterator->name) ||
-               uses(piece.assignment.value, iterator->name);
-    }
-
     static double innermost_cycles(const NestWork& work, const Piece& piece, const Expr& iterator) {
-        if (!moves_anything(piece, iterator)) return idle_loop_cycles;
+        if (!piece.moves_with(iterator)) return idle_loop_cycles;
         const Strides strides = strides_along(piece, iterator);
-        const NestWork own = along_one_loop(work, piece, iterator);
+        const NestWork own = work.along(piece, iterator);
         const Carried carried = own.carried_by(own.row_of(iterator));
         const bool recurs = carried.orders && !pivot_of(own, iterator);
         const double cycles = (strides.dense * dense_access_cycles) +
                               (strides.jumping * jumping_access_cycles) +
-                              (recurs ? recurrence_cycles : carried.commutes ? lane_sum_cycles : 0);
+                              (recurs             ? recurrence_cycles
+                               : carried.commutes ? lane_sum_cycles
+                                                  : 0);
         const double trips = expected_trips(work.only({piece.id}), {{piece.id, iterator}});
         return trips < fewest_inner_trips ? cycles * fewest_inner_trips / std::max(trips, 1.0)
                                           : cycles;
@@ -152,8 +137,8 @@ private:
         if (work.pieces.size() == 1 && depth_of(work) <= 1) return innermost(work);
         if (!work.sunk && depth_of(work) > 1) {
             if (const Expr best = loop_to_sink(work)) return sink(work, best);
-            if (const Stmt skewed = wavefront(work)) return skewed;
-            if (const Stmt pushed = push_forward(work)) return pushed;
+            if (const Stmt skewed = along_diagonals(writer_, work, rest())) return skewed;
+            if (const Stmt pushed = push_forward(writer_, work, rest())) return pushed;
         }
         const Expr loop = next_loop(work);
         ensure(static_cast<bool>(loop), "pieces that depend on each other share a loop");
@@ -172,8 +157,8 @@ private:
             if (const Stmt shared = reduce_in_threads(writer_, work, loop, serial)) return shared;
         }
         if (is_long && carried.orders) {
-            if (const Stmt parts = split(work, loop)) return parts;
-            if (const Stmt parts = in_strips(work, loop)) return parts;
+            if (const Stmt parts = split_at_pivot(writer_, work, loop, rest())) return parts;
+            if (const Stmt parts = in_strips(writer_, work, loop, rest())) return parts;
         }
         return serial(work);
     }
@@ -207,136 +192,6 @@ private:
                               [&](const NestWork& share, const Expr&) { return sequence(share); });
     }
 
-    /// Where both of a piece's loops carry a recurrence, the points on a diagonal do not.
-    Stmt wavefront(const NestWork& work) {
-        const Piece& piece = work.pieces.front();
-        // A chain of integer operations is too short to repay walking across the rows.
-        if (work.pieces.size() > 1 || piece.free.size() != 2 || !work.is_tiled() ||
-            !piece.assignment.target->type.is_float())
-            return {};
-        const Expr outer = piece.free.front();
-        const Expr inner = piece.free.back();
-        const NestWork own = along_one_loop(work, piece, inner);
-        if (!own.carried_by(own.row_of(inner)).orders) return {};
-        for (int slope = 1; slope <= steepest_wave; ++slope) {
-            const Expr wave = (outer * slope) + inner;
-            const IntegerSet later(less(wave, (primed(outer) * slope) + primed(inner)));
-            if (!std::ranges::all_of(work.links,
-                                     [&](const NestLink& link) { return link.pairs.is_within(later); }))
-                continue;
-            writer_.gain(fmt::format("{}: points with equal `{}` run together.", labels_of(work),
-                                     to_string(wave)));
-            return writer_.loop(work, work.row_of(wave), {"diagonal"}, [&](const NestWork& one) {
-                return writer_.loop(one, one.row_of(outer),
-                                    {outer->name.str(), LoopKind::serial, 1, {inner}},
-                                    rest());
-            });
-        }
-        return {};
-    }
-
-    /// An outer loop's value, such that the iterations before it are independent, and so are those
-    /// after it.
-    static Expr pivot_of(const NestWork& work, const Expr& loop) {
-        if (work.pieces.size() > 1) return {};
-        const Piece& piece = work.pieces.front();
-        const Row row = work.row_of(loop);
-        for (const Expr& outer : piece.assignment.iterators) {
-            if (piece.has_free(outer) || !uses(piece.assignment.value, outer->name)) continue;
-            Expr pivot = NestWriter::settled(work, piece)(outer);
-            if (!is_quasi_affine(pivot)) continue;
-            const NestWork before = work.where(row, [&](const Expr& e) { return less(e, pivot); });
-            const NestWork after = work.where(row, [&](const Expr& e) { return less(pivot, e); });
-            if (!before.carried_by(row).orders && !after.carried_by(row).orders) return pivot;
-        }
-        return {};
-    }
-
-    Stmt split(const NestWork& work, const Expr& loop) {
-        const Expr pivot = pivot_of(work, loop);
-        if (!pivot) return {};
-        writer_.gain(fmt::format("{}: `{}` is split around the one iteration that the others read.",
-                                 labels_of(work), loop->name));
-        const Row row = work.row_of(loop);
-        const NestWork at = work.where(row, [&](const Expr& e) { return equal(e, pivot); });
-        return Block{{sequence(work.where(row, [&](const Expr& e) { return less(e, pivot); })),
-                      at.pieces.empty() ? Stmt() : writer_.loop(at, loop, LoopKind::serial, rest()),
-                      sequence(work.where(row, [&](const Expr& e) { return less(pivot, e); }))}};
-    }
-
-    /// The only piece with a loop of its own, if that is a sum and the pieces share one more.
-    static const Piece* sum_in_recurrence(const NestWork& work) {
-        const auto is_deep = [](const Piece& piece) { return piece.free.size() > 1; };
-        if (work.pieces.size() < 2 || work.common().size() != 1 ||
-            std::ranges::count_if(work.pieces, is_deep) != 1)
-            return nullptr;
-        const Piece& piece = *std::ranges::find_if(work.pieces, is_deep);
-        const auto moves = [&](const Expr& e) { return moves_anything(piece, e); };
-        return piece.combination && std::ranges::count_if(piece.free, moves) == 2 &&
-                       !uses(piece.assignment.target, piece.free.back()->name)
-                   ? &piece
-                   : nullptr;
-    }
-
-    /// Where each element sums over those before it, down a column, each finished element is instead
-    /// added to all those after it, along a row.
-    Stmt push_forward(const NestWork& work) {
-        const Piece* sum = sum_in_recurrence(work);
-        if (sum == nullptr) return {};
-        const Expr loop = work.common().front();
-        const Expr step = sum->free.back();
-        if (strides_along(*sum, loop).jumping >= strides_along(*sum, step).jumping) return {};
-        Row row = work.row_of(loop);
-        row[sum->id] = step;
-        if (work.carried_by(row).is_backward) return {};
-        NestWriter::Shape shape{step->name.str()};
-        std::ranges::copy_if(sum->free, std::back_inserter(shape.settles),
-                             [&](const Expr& e) { return e != loop; });
-        const NestWork same = [&] {
-            NestWork one = work;
-            for (NestLink& link : one.links)
-                link.pairs = link.pairs & equal(row.at(link.from), primed(row.at(link.to)));
-            std::erase_if(one.links, [](const NestLink& link) { return link.pairs.is_empty(); });
-            return one;
-        }();
-        if (same.components().size() != work.pieces.size()) return {};
-        writer_.gain(fmt::format("{}: each finished element goes into all later sums along `{}`.",
-                                 labels_of(work), loop->name));
-        return writer_.loop(work, row, shape, rest());
-    }
-
-    /// In a strip of such sums, the terms that come from earlier strips are independent.
-    Stmt in_strips(NestWork work, const Expr& loop) {
-        const Piece* sum = sum_in_recurrence(work);
-        if (sum == nullptr || !sum->combination->commutes || work.is_tiled()) return {};
-        const size_t id = sum->id;
-        const Expr strips = writer_.fresh_index(loop->name.str() + "_strip");
-        work.add_tiles(work.row_of(loop), recurrence_strip, strips);
-        const auto waiting_in = [&](const NestWork& part) {
-            const std::vector<Expr>& own = part.piece(id).assignment.iterators;
-            IntegerSet waiting(truth(false));
-            for (const NestLink& link : part.links) {
-                if (link.to != id || link.commutes) continue;
-                waiting = waiting | (link.pairs & equal(strips, primed(strips)))
-                                        .without(part.piece(link.from).assignment.iterators)
-                                        .renamed(primed(own), own);
-            }
-            return waiting;
-        };
-        const IntegerSet early = work.piece(id).assignment.domain - waiting_in(work);
-        if (early.is_empty() || !early.is_convex() ||
-            expected_trips(work.only({id}).narrowed(id, early), {{id, work.piece(id).free.back()}}) <
-                many_trips)
-            return {};
-        writer_.gain(fmt::format("{}: in strips of {} along `{}`, what earlier strips give comes first.",
-                                 labels_of(work), recurrence_strip, loop->name));
-        return writer_.loop(work, strips, LoopKind::serial, [&](const NestWork& strip) {
-            const NestWork late = strip.narrowed(id, waiting_in(strip));
-            return Block{{sequence(strip.only({id}).narrowed(id, early)),
-                          writer_.loop(late, loop, LoopKind::serial, rest())}};
-        });
-    }
-
     Stmt innermost(const NestWork& work) {
         const Piece& piece = work.pieces.front();
         if (piece.free.empty()) return writer_.statement(work);
@@ -349,12 +204,13 @@ private:
                                    2 * strides.jumping <= strides.dense &&
                                    expected_trips(work, work.row_of(loop)) >= lanes;
         if (carried.orders && suits_vectors) {
-            if (const Stmt parts = split(work, loop)) return parts;
+            if (const Stmt parts = split_at_pivot(writer_, work, loop, rest())) return parts;
         }
         if (carried.is_parallel() && may_thread(work)) {
             writer_.gain(fmt::format("{}: threads share `{}`.", labels_of(work), loop->name));
-            return writer_.shares(work, loop, cache_line_bytes,
-                                  [&](const NestWork& share, const Expr&) { return innermost(share); });
+            return writer_.shares(
+                work, loop, cache_line_bytes,
+                [&](const NestWork& share, const Expr&) { return innermost(share); });
         }
         if (carried.is_parallel() && suits_vectors)
             return writer_.loop(work, loop, LoopKind::vector, statement, lanes);

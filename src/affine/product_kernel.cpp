@@ -40,8 +40,8 @@ Expr accumulated(const Expr& sum, const Combination& step) {
 
 class ProductWriter {
 public:
-    ProductWriter(NestWriter& writer, const NestWork& work, const ProductRoles& roles, int most_columns,
-                  int most_steps)
+    ProductWriter(NestWriter& writer, const NestWork& work, const ProductRoles& roles,
+                  int most_columns, int most_steps)
         : writer_(writer),
           work_(work),
           piece_(work.pieces.front()),

@@ -65,7 +65,8 @@ Expr thread_count_variable() {
     return variable(Symbol("tw_threads"), index_type, {1, 1 << 16});
 }
 
-ScheduledRegion schedule_region(const AffineRegion& region, const RegionOptions& options, NameSupply& names) {
+ScheduledRegion schedule_region(const AffineRegion& region, const RegionOptions& options,
+                                NameSupply& names) {
     ScheduledRegion result;
     try {
         schedule_into(result, region, options, names);

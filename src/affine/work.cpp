@@ -118,8 +118,19 @@ NestWork NestWork::narrowed(size_t id, const IntegerSet& instances) const {
         if (link.to == id) link.pairs = link.pairs & far;
     }
     std::erase_if(part.links, [](const NestLink& link) { return link.pairs.is_empty(); });
-    if (one.domain.is_empty()) std::erase_if(part.pieces, [&](const Piece& p) { return p.id == id; });
+    if (one.domain.is_empty())
+        std::erase_if(part.pieces, [&](const Piece& p) { return p.id == id; });
     return part;
+}
+
+NestWork NestWork::along(const Piece& piece, const Expr& iterator) const {
+    NestWork own = only({piece.id});
+    for (NestLink& link : own.links) {
+        for (const Expr& other : piece.free) {
+            if (other != iterator) link.pairs = link.pairs & equal(other, primed(other));
+        }
+    }
+    return own;
 }
 
 IntegerSet::Span NestWork::span_of(const Row& row, const Expr& var) const {
@@ -136,9 +147,8 @@ void NestWork::add_tiles(const Row& row, int size, const Expr& iterator) {
         return all_of({at_most(tile * size, value), less(value, (tile + 1) * size)});
     };
     for (NestLink& link : links) {
-        link.pairs =
-            link.pairs & within(row.at(link.from), iterator) &
-            within(at_far_end(row.at(link.to), piece(link.to)), primed(iterator));
+        link.pairs = link.pairs & within(row.at(link.from), iterator) &
+                     within(at_far_end(row.at(link.to), piece(link.to)), primed(iterator));
     }
     for (Piece& piece : pieces) {
         piece.assignment.domain = piece.assignment.domain & within(row.at(piece.id), iterator);

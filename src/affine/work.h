@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "affine/assignment.h"
+#include "ir/walk.h"
 
 namespace tilewright::core {
 
@@ -19,6 +20,9 @@ struct Piece {
     Expr guard = {};
 
     bool has_free(const Expr& iterator) const { return std::ranges::count(free, iterator) != 0; }
+    bool moves_with(const Expr& iterator) const {
+        return uses(assignment.target, iterator->name) || uses(assignment.value, iterator->name);
+    }
 };
 
 /// Pairs of instances that touch one element, where at least one writes it.
@@ -75,6 +79,8 @@ struct NestWork {
     NestWork where(const Row& row, const std::function<Expr(const Expr&)>& test) const;
     /// Just the instances of one piece that are in a set of its iterators, and all of the others.
     NestWork narrowed(size_t id, const IntegerSet& instances) const;
+    /// One piece, with just the links within one iteration of all its other loops.
+    NestWork along(const Piece& piece, const Expr& iterator) const;
     /// The values that a row takes.
     IntegerSet::Span span_of(const Row& row, const Expr& var) const;
     /// Gives every piece one more iterator, which counts tiles of `size` along the row.

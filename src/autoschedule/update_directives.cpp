@@ -370,8 +370,7 @@ void add_update_directives(const Problem& problem, const Workload& workload, int
                               std::ranges::none_of(update.expressions(),
                                                    [](const Expr& e) { return e->has_effects; });
         }
-        LoopWriter writer({kernel.name, {}, {}, i},
-                          std::move(loops),
+        LoopWriter writer({kernel.name, {}, {}, i}, std::move(loops),
                           at_root ? problem.machine.cores : 1, directives);
         choose_loops(wanted, writer);
         const std::optional<Symbol> rows = writer.rows();

@@ -2,11 +2,11 @@
 #include <ranges>
 #include <utility>
 
+#include "ir/guards.h"
 #include "ir/simplify.h"
 #include "lower/assumptions.h"
 #include "lower/band_plan.h"
 #include "lower/entry_checks.h"
-#include "ir/guards.h"
 #include "lower/lookahead.h"
 #include "lower/needs.h"
 #include "lower/packing.h"
@@ -247,10 +247,9 @@ private:
         const Scoped emptiness(unless_empty_, std::move(unless_empty));
         if (walk.is_skewed && !lane_) {
             const Host& own = members.front();
-            return skew_loops(with_hosts(std::move(hosts), walk.body),
-                              graph_[own.stage].label(own.definition),
-                              std::ranges::count(around_, LoopKind::parallel, &Enclosing::kind) == 0,
-                              lowering_);
+            return skew_loops(
+                with_hosts(std::move(hosts), walk.body), graph_[own.stage].label(own.definition),
+                std::ranges::count(around_, LoopKind::parallel, &Enclosing::kind) == 0, lowering_);
         }
         if (hosts.size() > 1 || is_scalar_) return with_hosts(std::move(hosts), walk.body);
         return with_whole_tiles(members.front(), walk.body);

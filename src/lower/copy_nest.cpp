@@ -2,9 +2,9 @@
 
 #include <ranges>
 
+#include "ir/guards.h"
 #include "ir/prove.h"
 #include "ir/simplify.h"
-#include "ir/guards.h"
 #include "lower/merge_rows.h"
 
 namespace tilewright::core {

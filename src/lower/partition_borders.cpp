@@ -55,7 +55,7 @@ int register_operations(const For& lanes, const Machine& machine) {
 class Partitioner {
 public:
     Partitioner(Lowering& lowering, bool aligns_vectors)
- : lowering_(lowering), aligns_vectors_(aligns_vectors) {}
+        : lowering_(lowering), aligns_vectors_(aligns_vectors) {}
 
     Stmt rewrite(const Stmt& stmt) {
         const auto* loop = stmt.as<For>();

@@ -54,9 +54,9 @@ Stmt build_loops(const Stmt& nothing, Lowering& lowering);
 ///   ... l(x, n % 2) ...
 Stmt alternate_levels(const Stmt& body, Lowering& lowering);
 
-/// Starts the long rows of an iteration's storage at coordinates that are multiples of a cache line.
-/// `partition_borders` puts a step's vectors there too, so that a stencil's loads from the rows
-/// around, and its stores, do not straddle lines.
+/// Starts the long rows of an iteration's storage at coordinates that are multiples of a cache
+/// line. `partition_borders` puts a step's vectors there too, so that a stencil's loads from the
+/// rows around, and its stores, do not straddle lines.
 ///
 ///   realize f [1, n]
 /// becomes

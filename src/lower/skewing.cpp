@@ -16,8 +16,7 @@ public:
     Stmt region_of(const Stmt& stmt) {
         if (const auto* loop = stmt.as<For>()) {
             if (loop->kind != LoopKind::serial) obstacle = "its loops have other directives";
-            For plain{loop->var, affine_part(loop->min),
-                      affine_part(loop->max), {}};
+            For plain{loop->var, affine_part(loop->min), affine_part(loop->max), {}};
             iterators_.push_back(loop->var->name);
             plain.body = region_of(loop->body);
             return plain;
@@ -91,8 +90,8 @@ Stmt skew_loops(const Stmt& loops, const std::string& definition, bool may_threa
     // The middle iteration, by which other loops are weighed, says nothing of a skewed one.
     for (const auto& [loop, unused] : scheduled.thread_tests)
         lowering.program.thread_tests[loop] = truth(true);
-    maker.parameters.stmts.push_back(substitute(scheduled.body, thread_count_variable(),
-                                                index_constant(options.machine.cores)));
+    maker.parameters.stmts.push_back(
+        substitute(scheduled.body, thread_count_variable(), index_constant(options.machine.cores)));
     return std::move(maker.parameters);
 }
 

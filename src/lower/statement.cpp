@@ -1,7 +1,7 @@
 #include "lower/statement.h"
 
-#include "ir/simplify.h"
 #include "ir/guards.h"
+#include "ir/simplify.h"
 #include "lower/lookahead.h"
 #include "lower/padding.h"
 #include "support/error.h"

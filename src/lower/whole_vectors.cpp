@@ -16,7 +16,8 @@ public:
             return as_serial(loop_, loop_.body);
         const Expr extent = loop_.max - loop_.min + 1;
         if (as_int(extent) == width_) return vector_at(loop_.min, loop_.body);
-        if (as_int(extent % width_) == 0 && largest_extent(loop_.min, loop_.max, short_row * width_))
+        if (as_int(extent % width_) == 0 &&
+            largest_extent(loop_.min, loop_.max, short_row * width_))
             return vectors(loop_.min, loop_.max);
         first_ = named_bound(loop_.min, "_first");
         last_ = named_bound(loop_.max, "_last");
@@ -72,17 +73,18 @@ private:
         const Type type = store.target->type;
         Block row;
         Block stores;
-        for (const auto& [name, start] : {std::pair("head", first_), {"tail", last_ + 1 - width_}}) {
+        for (const auto& [name, start] :
+             {std::pair("head", first_), {"tail", last_ + 1 - width_}}) {
             const Symbol end = lowering_.names.fresh(name);
             const auto copy = [&](bool is_in) {
                 const Expr lane = lowering_.fresh_index("lane", {0, width_ - 1});
                 const Expr kept = named(Op::Load, type, end, {lane});
-                return vector_at(start, is_in ? Store{kept, store.value} : Store{store.target, kept},
-                                 lane);
+                return vector_at(
+                    start, is_in ? Store{kept, store.value} : Store{store.target, kept}, lane);
             };
-            row.stmts.insert(row.stmts.end(),
-                             {Allocate{end, type, index_constant(width_), MemoryType::Stack},
-                              copy(true)});
+            row.stmts.insert(
+                row.stmts.end(),
+                {Allocate{end, type, index_constant(width_), MemoryType::Stack}, copy(true)});
             stores.stmts.emplace_back(copy(false));
         }
         const Expr place = (named(Op::Address, index_type, store.target->name, {}) / type.bytes()) +

@@ -22,9 +22,9 @@ protected:
     }
 
     static std::string printed_by(const std::string& file, const std::string& compiler) {
-        const Outcome outcome = spawn(
-            "/bin/sh", {"-c", compiler + " -Wall -Wextra -Werror -Wno-unknown-pragmas " + file +
-                                  " -lm && OMP_WAIT_POLICY=passive ./a.out"});
+        const Outcome outcome =
+            spawn("/bin/sh", {"-c", compiler + " -Wall -Wextra -Werror -Wno-unknown-pragmas " +
+                                        file + " -lm && OMP_WAIT_POLICY=passive ./a.out"});
         EXPECT_EQ(outcome.status, 0) << outcome.err;
         return outcome.out;
     }
@@ -39,7 +39,8 @@ protected:
     h = h * 31 + ((unsigned char *)a)[e]; printf("%u ", h); } while (0)
 #define FILL(a) for (unsigned e = 0; e < sizeof a / sizeof *a; e++) a[e] = (int)(e * 7 % 23) - 11
 __attribute__((noinline))
-)" + function + "\nint main(void) {\n" + calls + "\n}\n";
+)" + function + "\nint main(void) {\n" +
+                                 calls + "\n}\n";
         const Outcome outcome = optimize(text, options);
         EXPECT_EQ(outcome.status, 0) << outcome.err;
         EXPECT_THAT(contents("out.c"), HasSubstr("tw_f_loops(")) << outcome.err;
@@ -139,7 +140,8 @@ TEST_F(Optimize, KeepsEveryBitOfStrictFloats) {
 TEST_F(Optimize, SchedulesEverySpellingOfAProductAlike) {
     const auto nest = [](std::string_view order, const std::string& n) {
         std::string loops;
-        for (const char i : order) loops += fmt::format("for (int {0} = 0; {0} < {1}; {0}++) ", i, n);
+        for (const char i : order)
+            loops += fmt::format("for (int {0} = 0; {0} < {1}; {0}++) ", i, n);
         return loops;
     };
     const std::string square = "c[i][j] += a[i][k] * b[k][j]; }";
@@ -172,10 +174,10 @@ TEST_F(Optimize, LeavesWhatIsNotAffineAndSaysWhy) {
         {"if (b[i]) a[i] = 0;", "whether `a` is written depends on data"},
     };
     for (const auto& [body, reason] : cases) {
-        const std::string text =
-            fmt::format("int g(int);\r\nvoid f(int n, int *a, int *b, volatile int *v) {{\n"
-                        "\tfor (int i = 0; i < n; i++) /* \xE9 */\n {{ {} }}  \n}}",
-                        body);
+        const std::string text = fmt::format(
+            "int g(int);\r\nvoid f(int n, int *a, int *b, volatile int *v) {{\n"
+            "\tfor (int i = 0; i < n; i++) /* \xE9 */\n {{ {} }}  \n}}",
+            body);
         const Outcome outcome = optimize(text);
         EXPECT_EQ(outcome.status, 0);
         EXPECT_THAT(outcome.err, AllOf(HasSubstr("in.c:4: remark:"), HasSubstr(reason)));
@@ -197,7 +199,8 @@ TEST_F(Optimize, ShowsClangsErrorAndWritesNothing) {
     const Outcome outcome = optimize("void f(void) {\n  x = 1;\n}\n");
     EXPECT_EQ(outcome.status, 1);
     EXPECT_THAT(outcome.err, AllOf(HasSubstr("in.c:2"), HasSubstr("undeclared identifier 'x'")));
-    EXPECT_THAT(optimize("void f(void) {\n#pragma scop\n}\n").err, HasSubstr("no `#pragma endscop`"));
+    EXPECT_THAT(optimize("void f(void) {\n#pragma scop\n}\n").err,
+                HasSubstr("no `#pragma endscop`"));
     EXPECT_EQ(optimize("", {"--tile-sizes", "8,0"}).status, 2);
     EXPECT_EQ(contents("out.c"), "precious");
 }
@@ -239,8 +242,9 @@ TEST_F(Optimize, ExplainsDependencesTreeAndDecisions) {
                       HasSubstr("(vector)"), HasSubstr("wavefronts")));
     EXPECT_THAT(explained(jacobi, {"--tile-sizes", "5,6,70"}),
                 AllOf(HasSubstr("tiles of 5 along `t` by 6 along"), HasSubstr("by 70 along")));
-    const std::string dot = "float f(int n, float *a) { float s = 0;\n"
-                            "for (int i = 0; i < n; i++) s += a[i] * a[i];\nreturn s; }";
+    const std::string dot =
+        "float f(int n, float *a) { float s = 0;\n"
+        "for (int i = 0; i < n; i++) s += a[i] * a[i];\nreturn s; }";
     EXPECT_THAT(explained(dot), HasSubstr("lanes"));
     EXPECT_THAT(explained(dot, {"--strict-float"}), Not(HasSubstr("lanes")));
 }

@@ -48,7 +48,9 @@ std::vector<int> values_of(const std::string& text, const Compiled::Inputs& inpu
 }
 
 Buffer<int> row(const std::vector<int>& values) {
-    return Buffer<int>(static_cast<int>(values.size())).fill([&](const int* x) { return values[*x]; });
+    return Buffer<int>(static_cast<int>(values.size())).fill([&](const int* x) {
+        return values[*x];
+    });
 }
 
 class IterateUnder : public testing::TestWithParam<const char*> {};
@@ -114,8 +116,8 @@ step(x) = a(x) * rate(x)
 output last(x) = iterate(step, a, 10)
 estimate a(x: 0..999)
 )");
-    const auto group = std::ranges::find(plan.groups, std::vector{Symbol("rate")},
-                                         &GroupForecast::stages);
+    const auto group =
+        std::ranges::find(plan.groups, std::vector{Symbol("rate")}, &GroupForecast::stages);
     ASSERT_NE(group, plan.groups.end());
     EXPECT_THAT(group->reason, HasSubstr("computed once"));
 }
@@ -198,12 +200,14 @@ TEST(Iterate, RefusesReadsOutsideTheBox) {
         EXPECT_THAT([&] { shifts.agrees({row({1, 2, 3})}, Buffer<int>(2), steps(2)); }, refusal);
     }
     const Compiled adds(head + "step(x) = a(x) + 1\noutput o(x) = iterate(step, n)");
-    EXPECT_THAT([&] { adds.run({row({1, 2})}, Buffer<int>(3), steps(1)); },
-                is_refused_at<RuntimeError>(4, {"result need 3 (x in 0..2)", "keeps 2 (x in 0..1)"}));
+    EXPECT_THAT(
+        [&] { adds.run({row({1, 2})}, Buffer<int>(3), steps(1)); },
+        is_refused_at<RuntimeError>(4, {"result need 3 (x in 0..2)", "keeps 2 (x in 0..1)"}));
 }
 
 TEST(Iterate, RefusesWhatCannotBeRepeated) {
-    const std::string head = "input a: i32[x]\ninput b: i32[x]\nf(x) = a(x) + b(x)\ng(x) = f32(a(x))\n";
+    const std::string head =
+        "input a: i32[x]\ninput b: i32[x]\nf(x) = a(x) + b(x)\ng(x) = f32(a(x))\n";
     const std::pair<const char*, const char*> cases[] = {
         {"iterate(f, 2)", "cannot tell the state"},
         {"iterate(g, a, 2)", "a step must give what it takes"},
@@ -221,11 +225,10 @@ TEST(Iterate, RefusesWhatCannotBeRepeated) {
     }
     const std::string whole = head + "output o(x) = iterate(f, a, 2)\n";
     EXPECT_THAT([&] { Compiled(whole + "o(0) = 1"); }, is_refused_at(6, {"cannot be updated"}));
-    for (const auto& [directive, cause] :
-         {std::pair("f.compute_at(o, x)", "stored at the root"),
-          {"o.tile_time(2)", "not a step"},
-          {"f.tile_time(0)", "1 to 32 steps"},
-          {"f.clone_in(o)", "cannot clone"}}) {
+    for (const auto& [directive, cause] : {std::pair("f.compute_at(o, x)", "stored at the root"),
+                                           {"o.tile_time(2)", "not a step"},
+                                           {"f.tile_time(0)", "1 to 32 steps"},
+                                           {"f.clone_in(o)", "cannot clone"}}) {
         EXPECT_THAT([&] { Compiled(whole + "schedule\n  " + directive); },
                     is_refused_at(7, {cause}));
     }
@@ -233,8 +236,9 @@ TEST(Iterate, RefusesWhatCannotBeRepeated) {
 
 TEST(Iterate, PrintsAndReadsBack) {
     const Source source = parse_text(
-        smooth + "output last(x, y) = iterate(step, a, let m = n + 1 in m * m, 1, n, 0, 8)\n"
-                 "schedule\n  step.tile_time(2)\n  step_t1.compute_root()\n  last_state.parallel(y)",
+        smooth +
+            "output last(x, y) = iterate(step, a, let m = n + 1 in m * m, 1, n, 0, 8)\n"
+            "schedule\n  step.tile_time(2)\n  step_t1.compute_root()\n  last_state.parallel(y)",
         "test.tw");
     const std::string text = print_text(source.program, source.directives);
     EXPECT_THAT(text, HasSubstr("= iterate(step, a, "));
@@ -247,11 +251,12 @@ TEST(Iterate, PrintsAndReadsBack) {
 }
 
 TEST(Iterate, ExplainsEachGroupForAllItsRuns) {
-    const Source source =
-        parse_text(repeated + "estimate a(x: 0..63, y: 0..63)\nestimate n = 7\n"
-                              "schedule\n  step.tile_time(2)", "test.tw");
-    const std::string text = to_text(
-        explain(source.program, source.directives, get_host_target(), {.fills_in = true}));
+    const Source source = parse_text(repeated +
+                                         "estimate a(x: 0..63, y: 0..63)\nestimate n = 7\n"
+                                         "schedule\n  step.tile_time(2)",
+                                     "test.tw");
+    const std::string text =
+        to_text(explain(source.program, source.directives, get_host_target(), {.fills_in = true}));
     EXPECT_THAT(text, HasSubstr("ends a round of steps"));
     EXPECT_THAT(text, HasSubstr("3 times"));
     EXPECT_THAT(text, HasSubstr("measured"));

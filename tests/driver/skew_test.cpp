@@ -70,12 +70,14 @@ TEST(Skew, IsChosenWhereNoLoopIsFree) {
 }
 
 TEST(Skew, SaysWhatItDoes) {
-    const std::string small = "estimate a(x: 0..99, y: 0..99)\nestimate f(x: 0..99, y: 0..99)\n"
-                              "estimate n = 2\nschedule\n  f.update(0).skew()";
+    const std::string small =
+        "estimate a(x: 0..99, y: 0..99)\nestimate f(x: 0..99, y: 0..99)\n"
+        "estimate n = 2\nschedule\n  f.update(0).skew()";
     EXPECT_THAT(notes_on(seidel + small), HasSubstr("tiles of"));
     EXPECT_THAT(notes_on(seidel + small + ".unroll(r.x, 2)"), HasSubstr("other directives"));
     EXPECT_THAT(notes_on("input a: f32[x, y]\nparam n: i32\nrdom r(a)\noutput f(x, y) = 0\n"
-                         "f(r.x, r.y) = f(clamp(i32(a(r.x, r.y)), 0, 9), r.y) + n\n" + small),
+                         "f(r.x, r.y) = f(clamp(i32(a(r.x, r.y)), 0, 9), r.y) + n\n" +
+                         small),
                 HasSubstr("not affine"));
 }
 

@@ -212,8 +212,9 @@ private:
     void check_is_asserted(const std::string& error, const Buffers& spare) {
         // The interpreter sees which points are read, so it may need less than bounds inference.
         const bool may_need_less =
-            std::ranges::any_of(program_.stages,
-                                [](const Stage& stage) { return !stage.bounds.empty() || stage.iteration; }) ||
+            std::ranges::any_of(
+                program_.stages,
+                [](const Stage& stage) { return !stage.bounds.empty() || stage.iteration; }) ||
             std::ranges::any_of(ports_,
                                 [](const Port& port) { return !port.array->constraints.empty(); });
         if (schedule_asserts_ || may_need_less) return;

@@ -19,7 +19,8 @@ public:
         text_ = fmt::format("param p: i32\nparam q: {}\n", writer_.any_type().to_string());
         const Declared first = input("in0");
         if (random_.percent(30)) input("in1");
-        Declared result = iterate(random_.percent(50) ? first : start(nullptr), random_.percent(15));
+        Declared result =
+            iterate(random_.percent(50) ? first : start(nullptr), random_.percent(15));
         if (random_.percent(12)) result = iterate(result, false);
         const Declared out = define("out", {writer_.any_type()}, &result, 1, false);
         return fmt::format("{}output {}{}\n", text_, out.name, writer_.domains);
@@ -77,9 +78,10 @@ private:
     /// A stage that reads `array` only within `box`.
     Declared confined(const Declared& array, const std::string& box) {
         const Declared edge{fresh("edge"), array.types, rank_};
-        const char* boundary = rank_ == 0 ? nullptr
-                                          : random_.pick({"repeat_edge", "repeat_edge",
-                                                          "repeat_image", "mirror_interior"});
+        const char* boundary =
+            rank_ == 0
+                ? nullptr
+                : random_.pick({"repeat_edge", "repeat_edge", "repeat_image", "mirror_interior"});
         text_ += fmt::format(
             "{0}({1}) = {2}({1})\n", edge.name, axes_,
             boundary != nullptr ? fmt::format("{}({}{})", boundary, array.name, box) : array.name);
@@ -102,9 +104,10 @@ private:
         if (random_.percent(70)) writer_.arrays = outside;
 
         const Declared result{fresh("last"), state.types, rank_};
-        text_ += fmt::format("{}({}) = iterate({}, {}, {}{})\n", result.name, axes_, step.name,
-                             state.name, random_.pick({"p % 9 - 1", "min(p, 8)", "min(p, 8)", "3", "0"}),
-                             state.is_input && random_.percent(70) ? "" : box);
+        text_ +=
+            fmt::format("{}({}) = iterate({}, {}, {}{})\n", result.name, axes_, step.name,
+                        state.name, random_.pick({"p % 9 - 1", "min(p, 8)", "min(p, 8)", "3", "0"}),
+                        state.is_input && random_.percent(70) ? "" : box);
         return confined(result, box);
     }
 

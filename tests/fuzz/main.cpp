@@ -196,7 +196,9 @@ void report(uint64_t seed, const Trial& trial, const Outcome& outcome, bool shri
 bool run_seeds(const Options& options) {
     Tally tally;
     for (uint64_t seed = options.first; seed < options.first + options.count; ++seed) try {
-            const auto make = options.has_contractions ? random_contraction_trial : options.has_iterations ? random_iteration_trial : random_trial;
+            const auto make = options.has_contractions ? random_contraction_trial
+                              : options.has_iterations ? random_iteration_trial
+                                                       : random_trial;
             Trial trial = make(seed, options.calls, options.is_automatic);
             trial.c_compiler = options.c_compiler;
             // C source runs its schedule only on dense rows.

@@ -167,7 +167,8 @@ T s = 1, u = 2;
 {}
 }}
 )",
-                       element, body, random.percent(50) ? "x[0] += s + u;" : "s = u = 0, x[0] += s + u;");
+                       element, body,
+                       random.percent(50) ? "x[0] += s + u;" : "s = u = 0, x[0] += s + u;");
 }
 
 }  // namespace tilewright::core::fuzz

@@ -27,7 +27,8 @@ std::vector<T> result_of(NestFunction kernel, int n, int m, int steps, bool over
     const auto square = static_cast<size_t>(p) * p;
     std::vector<T> memory((3 * square) + (3 * static_cast<size_t>(p)));
     Random random(p);
-    for (T& value : memory) value = static_cast<T>(random.between(0, 200)) / (T(1) / 2 > 0 ? 97 : 1);
+    for (T& value : memory)
+        value = static_cast<T>(random.between(0, 200)) / (T(1) / 2 > 0 ? 97 : 1);
     T* const start = memory.data();
     kernel(n, m, steps, p, start, overlaps ? start + 1 : start + square, start + (2 * square),
            start + (3 * square), start + (3 * square) + p);

@@ -554,7 +554,7 @@ TEST(ParseFile, ReadsAFileAndNamesWhatItCannot) {
 }
 
 TEST(Manual, ItsProgramsParse) {
-    for (const char* name : {"language.md", "tensors.md"}) {
+    for (const char* name : {"language.md", "tensors.md", "updates.md", "iterate.md"}) {
         std::ifstream page(std::string(TILEWRIGHT_SOURCE_DIR "/docs/") + name);
         int programs = 0;
         for (std::string line; std::getline(page, line);) {

@@ -1,8 +1,8 @@
 #include "frontend/c/optimize.h"
 
-#include "lower/lower_region.h"
 #include "codegen/c/region_source.h"
 #include "frontend/c/regions.h"
+#include "lower/lower_region.h"
 
 namespace tilewright::core {
 namespace {

@@ -1,10 +1,10 @@
 // Loops that are scheduled by hand, compiled by gcc and clang, and compared with their originals.
 #include "codegen/c/region_source.h"
 
-#include "lower/lower_region.h"
 #include "affine/nest_writer.h"
 #include "cli/scratch.h"
 #include "ir/simplify.h"
+#include "lower/lower_region.h"
 
 namespace tilewright::core {
 namespace {
