@@ -1,5 +1,7 @@
 """Time stepping."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable
 from typing import overload
 

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "affine/product_kernel.h"
+#include "affine/recurrences.h"
 #include "affine/strides.h"
 #include "ir/simplify.h"
 #include "polyhedral/band_search.h"
@@ -198,7 +199,7 @@ private:
                 across.push_back(m);
                 continue;
             }
-            const double share = band_.size() == 2 ? 4 : band_.size() == 3 ? 1 : 0.5;
+            const double share = band_.size() == 2 ? 2 : band_.size() == 3 ? 1 : 0.5;
             const double row =
                 std::max(std::min(points, share * stencil_row_bytes / target->type.bytes()), 32.0);
             band_[m].size = static_cast<int>(std::bit_floor(static_cast<unsigned>(row)));
@@ -238,11 +239,8 @@ private:
         // Without a parallel member, tiles on a diagonal of two members run at once. Those are the
         // outer two of space, or of a product's result.
         std::optional<size_t> wave;
-        if (!band_[order.front()].is_parallel && !work_.is_in_parallel && machine_.cores > 1) {
+        if (!band_[order.front()].is_parallel && !work_.is_in_parallel && machine_.cores > 1)
             wave = products_.empty() && order.size() > 2 ? 1 : 0;
-            writer_.gain(
-                fmt::format("{}: tiles run in parallel along wavefronts.", labels_of(work_)));
-        }
         return nest(work_, order, 0, wave);
     }
 
@@ -250,10 +248,15 @@ private:
               std::optional<size_t> wave) {
         if (at == order.size()) return tile(work);
         const Member& member = band_[order[at]];
-        const bool is_parallel =
-            machine_.cores > 1 &&
-            (wave == at || (member.is_parallel && at < 2 && !work_.is_in_parallel));
         const auto own_loop = [&](const NestWork& outer) {
+            // The band ignores sums that commute, so two tiles of a wave may add into one element.
+            const bool is_wave =
+                wave == at && outer.carried_by(outer.row_of(member.tiles)).is_parallel();
+            if (is_wave)
+                writer_.gain(
+                    fmt::format("{}: tiles run in parallel along wavefronts.", labels_of(work_)));
+            const bool is_parallel = is_wave || (machine_.cores > 1 && member.is_parallel &&
+                                                 at < 2 && !work_.is_in_parallel);
             return writer_.loop(
                 outer, member.tiles, is_parallel ? LoopKind::parallel : LoopKind::serial,
                 [&](const NestWork& inner) { return nest(inner, order, at + 1, wave); });
@@ -389,6 +392,7 @@ bool is_one_recurrence(const NestWork& work) {
     if (common.size() < 2 || !std::ranges::all_of(work.pieces, is_inside) ||
         !std::ranges::all_of(common, moves_target))
         return false;
+    if (pivot_of(work, common.front())) return false;
     // No loop may be free to run innermost either.
     return std::ranges::all_of(common, [&](const Expr& loop) {
         return std::ranges::any_of(work.links, [&](const NestLink& link) {

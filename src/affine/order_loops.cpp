@@ -5,6 +5,7 @@
 #include "affine/band_tiles.h"
 #include "affine/recurrences.h"
 #include "affine/reductions.h"
+#include "affine/shared_rows.h"
 #include "affine/strides.h"
 #include "ir/simplify.h"
 #include "support/error.h"
@@ -27,10 +28,11 @@ class LoopOrderer {
 public:
     explicit LoopOrderer(NestWriter& writer) : writer_(writer), machine_(writer.options.machine) {}
 
-    Stmt sequence(const NestWork& work) {
+    Stmt sequence(NestWork work) {
         std::vector<std::vector<size_t>> groups;
         for (const std::vector<size_t>& next : work.components()) {
-            if (!groups.empty() && should_fuse(work, groups.back(), next)) {
+            if (!groups.empty() && (should_fuse(work, groups.back(), next) ||
+                                    fuses_by_rows(work, groups.back(), next))) {
                 groups.back().insert(groups.back().end(), next.begin(), next.end());
             } else {
                 groups.push_back(next);
@@ -70,11 +72,42 @@ private:
         const NestWork second = work.only(next);
         ids.insert(ids.end(), next.begin(), next.end());
         const NestWork both = work.only(ids);
+        if (work.sunk && depth_of(both) == 1) return share_lanes(both);
         const Expr loop = next_loop(both);
         if (!loop || depth_of(both) < 2 || loop != next_loop(first) || loop != next_loop(second) ||
             (!work.is_tiled() && has_product(both, machine_)))
             return false;
-        return !both.carried_by(both.row_of(loop)).orders;
+        const Carried carried = both.carried_by(both.row_of(loop));
+        // The loop that was sunk has the threads and the lanes, so this one needs neither.
+        return work.sunk && work.is_in_parallel ? !carried.is_backward : !carried.orders;
+    }
+
+    /// If so, `work` gets the loop that they are to share.
+    bool fuses_by_rows(NestWork& work, const std::vector<size_t>& ids,
+                       const std::vector<size_t>& next) {
+        if (work.depth > 0 || work.sunk) return false;
+        std::optional<NestWork> shared = with_shared_rows(work, ids, next);
+        if (!shared || !should_fuse(*shared, ids, next)) return false;
+        work = std::move(*shared);
+        writer_.gain(fmt::format("{} joins the loop of {}, so that their rows are read once.",
+                                 labels_of(work.only(next)), labels_of(work.only(ids))));
+        return true;
+    }
+
+    /// Whether the pieces can be the body of one vector loop, along what was sunk.
+    static bool share_lanes(const NestWork& work) {
+        const auto lanes_of = [&](const Piece& piece) {
+            std::vector<Expr> others = piece.assignment.iterators;
+            std::erase(others, work.sunk);
+            return piece.assignment.domain.without(others);
+        };
+        const IntegerSet first = lanes_of(work.pieces.front());
+        const auto matches = [&](const Piece& piece) {
+            const IntegerSet own = lanes_of(piece);
+            return !piece.guard && own.is_within(first) && first.is_within(own);
+        };
+        return first.is_convex() && std::ranges::all_of(work.pieces, matches) &&
+               work.carried_by(work.row_of(work.sunk)).is_parallel();
     }
 
     static double innermost_cycles(const NestWork& work, const Piece& piece, const Expr& iterator) {
@@ -134,6 +167,9 @@ private:
             (has_product(work, machine_) || repeats_in_time(work) || is_one_recurrence(work))) {
             if (const Stmt tiled = tile_band(writer_, work, rest())) return tiled;
         }
+        if (work.sunk && depth_of(work) == 1 && share_lanes(work)) {
+            if (const Stmt lanes = sunk_lanes(work)) return lanes;
+        }
         if (work.pieces.size() == 1 && depth_of(work) <= 1) return innermost(work);
         if (!work.sunk && depth_of(work) > 1) {
             if (const Expr best = loop_to_sink(work)) return sink(work, best);
@@ -190,6 +226,17 @@ private:
         const int line = cache_line_bytes / work.pieces.front().assignment.target->type.bytes();
         return writer_.shares(work, iterator, line,
                               [&](const NestWork& share, const Expr&) { return sequence(share); });
+    }
+
+    /// Lanes that each follow a row of a strip are worth their gathers.
+    Stmt sunk_lanes(const NestWork& work) {
+        int lanes = interleaved_rows;
+        const bool is_strip = expected_trips(work, work.row_of(work.sunk)) == interleaved_rows;
+        if (!is_strip && work.pieces.size() == 1) return {};
+        if (!is_strip) lanes = machine_.vector_bytes;
+        for (const Piece& piece : work.pieces) lanes = std::min(lanes, lanes_for(piece, machine_));
+        return writer_.loop(work, work.sunk, lanes > 1 ? LoopKind::vector : LoopKind::serial,
+                            rest(), lanes);
     }
 
     Stmt innermost(const NestWork& work) {

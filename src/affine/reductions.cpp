@@ -7,7 +7,7 @@ namespace tilewright::core {
 namespace {
 
 /// Enough to hide the latency of an addition behind the loads.
-constexpr int partial_vectors = 2;
+constexpr int partial_vectors = 4;
 
 /// Copies of an array, with the elements that some pieces combine into.
 struct ThreadCopies {
@@ -27,27 +27,41 @@ Stmt reduce_in_lanes(NestWriter& writer, const NestWork& work, const Expr& itera
     piece.assignment.value = make(step.op, type, {piece.assignment.target, step.term});
     const auto widen = [&](const For& loop, const Store& store) -> Stmt {
         const int width = lanes * partial_vectors;
-        const Expr lane = variable(writer.fresh_name("lane"), index_type, {0, width - 1});
-        const Expr run = writer.fresh_index("run");
-        const Expr runs = writer.fresh_index("runs");
-        const Expr partial = element(type, writer.fresh_name("partial"), 0, {lane});
-        const auto each_lane = [&](const Stmt& body) {
-            return counted(lane, index_constant(width), body, LoopKind::vector, width);
+        const Expr vectors = writer.fresh_index("vectors");
+        const Symbol name = writer.fresh_name("partial");
+        const auto partial = [&](const Expr& place) { return element(type, name, 0, {place}); };
+        const auto each_lane = [&](int count, const std::function<Stmt(const Expr&)>& body) {
+            const Expr lane = variable(writer.fresh_name("lane"), index_type, {0, count - 1});
+            return counted(lane, index_constant(count), body(lane), LoopKind::vector, count);
         };
-        const Expr term =
-            substitution({{loop.var, loop.min + (run * width) + lane}})(store.value[1]);
-        For total =
-            each_lane(Store{store.target, make(step.merge(), type, {store.target, partial})});
+        const auto add_runs = [&](int count, const Expr& first, const Expr& end) {
+            const Expr run = writer.fresh_index("run");
+            return For{run, first, end - 1, each_lane(count, [&](const Expr& lane) {
+                           const Expr term = substitution(
+                               {{loop.var, loop.min + (run * count) + lane}})(store.value[1]);
+                           return Store{partial(lane), make(step.op, type, {partial(lane), term})};
+                       })};
+        };
+        For total = each_lane(lanes, [&](const Expr& lane) {
+            Expr sum = partial(lane);
+            for (int first = lanes; first < width; first += lanes)
+                sum = make(step.merge(), type, {sum, partial(lane + first)});
+            return Store{store.target, make(step.merge(), type, {store.target, sum})};
+        });
         total.iterations = Iterations::ordered;
         For rest = loop;
-        rest.min = loop.min + (runs * width);
-        const Block most{
-            {scratch(partial->name, type, {width}),
-             each_lane(Store{partial, identity_of(step.merge(), type)}),
-             counted(run, runs, each_lane(Store{partial, make(step.op, type, {partial, term})})),
-             total}};
-        return Block{{Let{runs, max(loop.max - loop.min + 1, 0) / width},
-                      branch(less(0, runs), most), rest}};
+        rest.min = loop.min + (vectors * lanes);
+        const Expr runs = vectors / partial_vectors;
+        const Block most{{scratch(name, type, {width}),
+                          each_lane(width,
+                                    [&](const Expr& lane) {
+                                        return Store{partial(lane),
+                                                     identity_of(step.merge(), type)};
+                                    }),
+                          add_runs(width, index_constant(0), runs),
+                          add_runs(lanes, runs * partial_vectors, vectors), total}};
+        return Block{{Let{vectors, max(loop.max - loop.min + 1, 0) / lanes},
+                      branch(less(0, vectors), most), rest}};
     };
     const std::function<Stmt(const Stmt&)> rewrite = [&](const Stmt& stmt) {
         const auto* loop = stmt.as<For>();

@@ -123,7 +123,6 @@ public:
           arrays(buffer_arrays(program)),
           directives_(std::move(directives)),
           options_(std::move(options)) {
-        check_runs_here(target);
         if (!options_.machine) options_.machine = requested_machine(options_.autoschedule);
         // What is wrong whatever the arguments is reported before any are asked for.
         const ScheduledProgram scheduled = add_stages(program, directives_);
@@ -160,6 +159,7 @@ public:
 
     /// Null on success.
     const Failure* run(const Arguments& arguments, std::vector<int64_t>& report) {
+        check_runs_here(target);
         const Buffers buffers = buffers_of(arguments);
         for (std::set<Symbol> wrapping;;) {
             const Code& code = *variant(&arguments, wrapping).code;
@@ -181,6 +181,7 @@ public:
 
     const Failure& query(const Buffers& buffers, const std::vector<Scalar>& parameters,
                          std::vector<int64_t>& report) {
+        check_runs_here(target);
         const std::scoped_lock lock(mutex_);
         for (std::set<Symbol> wrapping;;) {
             if (!queries_.contains(wrapping))

@@ -46,7 +46,8 @@ struct ExecutableOptions {
 class Executable {
 public:
     /// `program` is validated. Without directives it is scheduled automatically. Refuses an
-    /// unbounded access, an invalid schedule, and a target that this machine cannot run.
+    /// unbounded access and an invalid schedule. Code for a target that this machine lacks can be
+    /// read, and is refused when it is run.
     Executable(const Program& program, Directives directives, const Target& target,
                ExecutableOptions options = {});
     ~Executable();

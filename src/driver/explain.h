@@ -39,7 +39,7 @@ struct SpeedWarning {
     std::string way_out;
 };
 
-/// What a `pad` came to, or a `pack` with its `hoist`.
+/// What a `pad` or a `skew` came to, or a `pack` with its `hoist`.
 struct ExplainedStaging {
     /// "f.update(0)".
     std::string definition;
@@ -50,6 +50,7 @@ struct ExplainedStaging {
     std::optional<int64_t> bytes;
     /// Whether the copy lasts from call to call.
     bool is_kept = false;
+    bool is_skew = false;
 };
 
 /// A stage that is made of constant inputs, and lasts from call to call.

@@ -77,7 +77,7 @@ void add_staging(const CompilationSteps& steps, std::vector<ExplainedGroup>& gro
             if (!note.copy.empty() && !storage.is_filled(note.copy)) continue;
             group.staging.push_back({note.definition, note.array, note.text,
                                      note.bytes ? storage.value_of(note.bytes) : std::nullopt,
-                                     storage.is_kept(note.copy)});
+                                     storage.is_kept(note.copy), note.is_skew});
         }
     }
 }

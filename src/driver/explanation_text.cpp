@@ -95,7 +95,8 @@ std::string staging_text(const ExplainedGroup& group) {
     std::string text;
     for (const ExplainedStaging& one : group.staging) {
         if (one.array.empty()) {
-            text += titled("pads", wrapped(fmt::format("`{}`: {}", one.definition, one.text)));
+            text += titled(one.is_skew ? "skews" : "pads",
+                           wrapped(fmt::format("`{}`: {}", one.definition, one.text)));
             continue;
         }
         text += titled("packs",
@@ -159,7 +160,9 @@ Json forecast_json(const ExplainedGroup& group) {
 }
 
 Json staging_json(const ExplainedStaging& one) {
-    return {{"kind", one.array.empty() ? "pad" : "pack"},
+    return {{"kind", one.is_skew         ? "skew"
+                     : one.array.empty() ? "pad"
+                                         : "pack"},
             {"stage", one.definition},
             {"array", one.array.empty() ? Json() : Json(one.array.str())},
             {"bytes", or_null(one.bytes)},

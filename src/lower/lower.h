@@ -42,7 +42,7 @@ struct Failure {
     Symbol stage = {};
 };
 
-/// What a `pad` or a `pack` came to.
+/// What a `pad`, a `pack` or a `skew` came to.
 struct StagingNote {
     /// "f.update(0)".
     std::string definition;
@@ -54,6 +54,7 @@ struct StagingNote {
     Expr bytes = {};
     /// The name of its storage.
     Symbol copy = {};
+    bool is_skew = false;
 };
 
 /// Allocations that outlive the call, in one block. They are filled under `if is_stale`, which

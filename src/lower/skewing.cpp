@@ -75,17 +75,20 @@ private:
 Stmt skew_loops(const Stmt& loops, const std::string& definition, bool may_thread,
                 Lowering& lowering) {
     if (!loops) return loops;
+    const auto note = [&](std::string text) {
+        lowering.note({definition, {}, std::move(text), {}, {}, true});
+    };
     RegionMaker maker(lowering);
     const AffineRegion region{{}, {}, maker.region_of(loops)};
     if (maker.obstacle != nullptr) {
-        lowering.note({definition, {}, fmt::format("It is not skewed, since {}.", maker.obstacle)});
+        note(fmt::format("It is not skewed, since {}.", maker.obstacle));
         return loops;
     }
     // The algorithm's floats have been rewritten already, and must now keep their bits.
     RegionOptions options{lowering.options.machine, true};
     if (!may_thread) options.machine.cores = 1;
     const ScheduledRegion scheduled = schedule_region(region, options, lowering.names);
-    lowering.note({definition, {}, fmt::to_string(fmt::join(scheduled.decisions, " "))});
+    note(fmt::to_string(fmt::join(scheduled.decisions, " ")));
     if (!scheduled.body) return loops;
     // The middle iteration, by which other loops are weighed, says nothing of a skewed one.
     for (const auto& [loop, unused] : scheduled.thread_tests)

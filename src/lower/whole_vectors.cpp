@@ -19,6 +19,11 @@ public:
         if (as_int(extent % width_) == 0 &&
             largest_extent(loop_.min, loop_.max, short_row * width_))
             return vectors(loop_.min, loop_.max);
+        if (const auto most = largest_extent(loop_.min, loop_.max, short_row * width_);
+            most && *most % width_ == 0) {
+            return branch(equal(extent, *most), vectors(loop_.min, loop_.min + (*most - 1)),
+                          as_serial(loop_, loop_.body));
+        }
         first_ = named_bound(loop_.min, "_first");
         last_ = named_bound(loop_.max, "_last");
         const auto* store = loop_.body.as<Store>();
@@ -32,6 +37,9 @@ public:
 private:
     /// In vectors. Aligning one this short costs more than it saves.
     static constexpr int short_row = 4;
+    static constexpr int unrolling = 4;
+    /// With more, the loop's own instructions no longer count.
+    static constexpr size_t most_unrolled_loads = 3;
 
     Expr fresh(std::string_view ending) {
         return lowering_.fresh_index(fmt::format("{}{}", loop_.var->name, ending));
@@ -54,12 +62,26 @@ private:
         return lanes;
     }
 
-    /// As many as fit.
-    For vectors(const Expr& first, const Expr& last) {
+    /// As many steps of `count` vectors as fit.
+    For vectors(const Expr& first, const Expr& last, int count = 1) {
         const Expr step = fresh("_vector");
         const Expr start = fresh("");
-        return {step, index_constant(0), (last - first + 1 - width_) / width_,
-                Block{{Let{start, first + (step * width_)}, vector_at(start, loop_.body)}}};
+        const int length = count * width_;
+        Block body{{Let{start, first + (step * length)}}};
+        for (int at = 0; at < length; at += width_)
+            body.stmts.emplace_back(vector_at(start + at, loop_.body));
+        return {step, index_constant(0), (last - first + 1 - length) / length, body};
+    }
+
+    /// C compilers do not unroll a loop that is already of vectors.
+    Stmt unrolled_vectors(const Expr& first, const Expr& last, const Store& store) {
+        if (find_all(store.value, Op::Load).size() > most_unrolled_loads)
+            return vectors(first, last);
+        const Expr rest = fresh("_rest");
+        const int length = unrolling * width_;
+        return Block{{vectors(first, last, unrolling),
+                      Let{rest, first + (max(last - first + 1, 0) / length * length)},
+                      vectors(rest, last)}};
     }
 
     Stmt with_scalar_tail() {
@@ -91,7 +113,7 @@ private:
                            substitution({{loop_.var, first_}})(store.target[0]);
         const Expr aligned = fresh("_aligned");
         row.stmts.insert(row.stmts.end(), {Let{aligned, first_ + width_ - (place % width_)},
-                                           vectors(aligned, last_ - 1), stores});
+                                           unrolled_vectors(aligned, last_ - 1, store), stores});
         const For scalars{loop_.var, first_, min(last_, first_ + (width_ - 2)), loop_.body};
         return branch(at_most(first_ + (width_ - 1), last_), row, scalars);
     }

@@ -35,9 +35,9 @@ protected:
         const std::string text = R"(#include <math.h>
 #include <stdint.h>
 #include <stdio.h>
-#define SHOW(a) do { unsigned h = 0; for (unsigned e = 0; e < sizeof a; e++) \
-    h = h * 31 + ((unsigned char *)a)[e]; printf("%u ", h); } while (0)
-#define FILL(a) for (unsigned e = 0; e < sizeof a / sizeof *a; e++) a[e] = (int)(e * 7 % 23) - 11
+#define SHOW(a) do { unsigned h = 0; for (unsigned e = 0; e < sizeof a; e++) { \
+    h = h * 31 + ((unsigned char *)a)[e]; } printf("%u ", h); } while (0)
+#define FILL(a) for (unsigned e = 0; e < sizeof a / sizeof *a; e++) { a[e] = (int)(e * 7 % 23) - 11; }
 __attribute__((noinline))
 )" + function + "\nint main(void) {\n" +
                                  calls + "\n}\n";
@@ -163,6 +163,19 @@ TEST_F(Optimize, SchedulesEverySpellingOfAProductAlike) {
     }
 }
 
+TEST_F(Optimize, ReadsAMatrixOnceForItsProductAndItsTransposes) {
+    const std::string function = R"(void f(int n, int a[n][n], int *x, int *y, int *z) {
+    for (int i = 0; i < n; i++)
+        for (int j = 0; j < n; j++) x[i] += a[i][j] * z[j];
+    for (int i = 0; i < n; i++)
+        for (int j = 0; j < n; j++) y[i] += a[j][i] * x[j];
+})";
+    EXPECT_THAT(explained(function), HasSubstr("their rows are read once"));
+    expect_same(function,
+                "static int a[250000], x[500], y[500], z[500]; FILL(a); FILL(z);"
+                "f(499, (void *)a, x, y, z); f(3, (void *)a, x, y, z); SHOW(x); SHOW(y);");
+}
+
 TEST_F(Optimize, LeavesWhatIsNotAffineAndSaysWhy) {
     const std::pair<const char*, const char*> cases[] = {
         {"a[b[i]] += 1;", "depends on the data `b[i]`"},
@@ -240,6 +253,8 @@ TEST_F(Optimize, ExplainsDependencesTreeAndDecisions) {
     EXPECT_THAT(explained(jacobi),
                 AllOf(HasSubstr("S2 -> S1 on `A`, carried by `t`"), HasSubstr("does not overlap"),
                       HasSubstr("(vector)"), HasSubstr("wavefronts")));
+    EXPECT_EQ(optimize(jacobi).err, "");
+    EXPECT_THAT(contents("out.c"), HasSubstr(" if(is_large)"));
     EXPECT_THAT(explained(jacobi, {"--tile-sizes", "5,6,70"}),
                 AllOf(HasSubstr("tiles of 5 along `t` by 6 along"), HasSubstr("by 70 along")));
     const std::string dot =

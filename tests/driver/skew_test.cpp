@@ -78,7 +78,7 @@ TEST(Skew, SaysWhatItDoes) {
     EXPECT_THAT(notes_on("input a: f32[x, y]\nparam n: i32\nrdom r(a)\noutput f(x, y) = 0\n"
                          "f(r.x, r.y) = f(clamp(i32(a(r.x, r.y)), 0, 9), r.y) + n\n" +
                          small),
-                HasSubstr("not affine"));
+                HasSubstr("skews       `f.update(0)`: It is not skewed, since its domain"));
 }
 
 }  // namespace

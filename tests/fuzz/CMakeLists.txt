@@ -31,7 +31,7 @@ if(TILEWRIGHT_CLI)
   add_executable(tilewright_fuzz_nests nests.cpp nests_main.cpp)
   target_link_libraries(tilewright_fuzz_nests PRIVATE fuzz_harness tw_frontend_c)
   tilewright_use_precompiled(common_headers tilewright_fuzz_nests)
-  add_test(NAME Fuzz.OptimisedNestsAgreeWithTheirOriginals COMMAND tilewright_fuzz_nests 1 30)
+  add_test(NAME Fuzz.OptimisedNestsAgreeWithTheirOriginals COMMAND tilewright_fuzz_nests 1000 40)
 endif()
 
 add_executable(test_fuzz regression_test.cpp)

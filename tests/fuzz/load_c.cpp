@@ -10,14 +10,14 @@
 
 namespace tilewright::core::fuzz {
 
-void* load_c(const std::string& code, const std::string& compiler) {
+void* load_c(const std::string& code, const std::string& compiler, std::string_view flags) {
     std::string folder = std::filesystem::temp_directory_path() / "tilewright-XXXXXX";
     ensure(mkdtemp(folder.data()) != nullptr, "there is room for a folder");
     std::ofstream(folder + "/f.c") << code;
     // Without -Bsymbolic it would report its errors to this program's own runtime.
     const std::string command = fmt::format(
-        "cd '{}' && {} -Wall -Wextra -Werror -shared -fPIC -Wl,-Bsymbolic f.c -o f.so -lm 2>log",
-        folder, compiler);
+        "cd '{}' && {} -Wall -Wextra -Werror {} -shared -fPIC -Wl,-Bsymbolic f.c -o f.so -lm 2>log",
+        folder, compiler, flags);
     // NOLINTNEXTLINE(bugprone-command-processor): whoever runs the test names the compiler.
     const bool is_built = std::system(command.c_str()) == 0;
     void* library = is_built ? dlopen((folder + "/f.so").c_str(), RTLD_NOW) : nullptr;

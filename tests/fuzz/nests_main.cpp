@@ -69,9 +69,9 @@ bool check_nest(uint64_t seed, const std::string& compiler, std::string& log) {
     const OptimizedC result = optimize_c({"nest.c", text}, options);
     log += fmt::format("// {}\n", fmt::join(result.remarks, "\n// "));
     if (result.text == text) return false;
-    void* library =
-        load_c(fmt::format("{}\n#define kernel original\n#define T U\n{}", result.text, text),
-               compiler + " -ffp-contract=off -Wno-tautological-compare");
+    void* library = load_c(
+        fmt::format("{}\n#define kernel original\n#define T U\n{}", result.text, text), compiler,
+        "-ffp-contract=off -Wno-tautological-compare -Wno-unknown-pragmas -Wno-self-assign");
     const auto find = [&](const char* name) {
         return reinterpret_cast<NestFunction>(dlsym(library, name));
     };

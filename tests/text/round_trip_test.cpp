@@ -132,7 +132,9 @@ pair(x) = {u8(1), pair(x)[1] + f32(g(r.x, k))} for r.x(0, n), k(-1, 3) where k <
 constrain pair.extent(0) = 16
 f(x, y) = f32(g(x, y)) + pair(x)[1]
 f(x, 0) /= noise(x)
-output f, pair
+step(x, y) = a(y, x)
+last(x, y) = iterate(step, a, n)
+output f, pair, last
 
 schedule
   g.rename(x, u).partition(u, Never).partition(Auto).specialize(n == 1).specialize(n < 9)
@@ -142,8 +144,9 @@ schedule
   f.store_in(Register).reorder_storage(y, x)
   noise.fold_storage(x, 2).align_storage(x, n).bound_storage(x, 4).bound_extent(x, 4)
   c = g.align_bounds(x, 4).align_bounds(y, 4, 1).align_extent(x, 2).clone_in(f, pair)
-  pair.update(0).atomic().atomic(true).allow_race_conditions().prefetch(c, k, r.x, n + 1)
+  pair.update(0).atomic().atomic(true).allow_race_conditions().skew().prefetch(c, k, r.x, n + 1)
   pair.stream_stores()
+  step.tile_time(3)
   part = pair.update(0).specialize(n < 0).rfactor(r.x, u, k, v)
   part.compute_with(f, x).compute_with(f.update(0), x, AlignEnd)
   part.update(0).compute_with(w, y, {x, NoAlign}, {_, AlignStart})

@@ -14,6 +14,8 @@ constexpr int64_t usual_stack_bytes = 1 << 16;
 constexpr int64_t generous_stack_bytes = 1 << 18;
 /// A longer array is not worth a variable for each vector.
 constexpr size_t most_register_variables = 64;
+/// gcc tracks the elements of an array this small, and warns where it cannot see that they are set.
+constexpr int most_cleared_bytes = 128;
 /// A dynamic schedule hands out about this many chunks, so that short iterations do not queue.
 constexpr int dynamic_chunks = 512;
 
@@ -471,9 +473,11 @@ void CFunction::write(const Allocate& allocate, std::span<const Stmt> users) {
     const std::map<int64_t, Type> places = register_places(allocate.name, users);
     if (places.empty()) {
         const std::string name = take_buffer(allocate.name, hint, element);
+        const Wide count = std::max<Wide>(allocate.count->range.hi, 1);
+        const bool is_cleared = count * allocate.type.bytes() <= most_cleared_bytes;
         listing_.declare(
-            name, fmt::format("{} {}[{}] __attribute__((aligned({})));", element, name,
-                              std::max<Wide>(allocate.count->range.hi, 1), cache_line_bytes));
+            name, fmt::format("{} {}[{}] __attribute__((aligned({}))){};", element, name, count,
+                              cache_line_bytes, is_cleared ? " = {0}" : ""));
         return;
     }
     std::map<int64_t, std::string> variables;
@@ -495,7 +499,8 @@ void CFunction::write_atomic(const Stmt& stmt) {
     if (step && step->op == Op::Add && !store->target->type.is_float()) {
         values_.begin({store->target[0], step->term});
         const std::string place = values_.element(store->target);
-        return listing_.add(fmt::format("__atomic_fetch_add(&{}, {}, __ATOMIC_RELAXED);", place,
+        return listing_.add(fmt::format("__atomic_fetch_add(({} *)&{}, {}, __ATOMIC_RELAXED);",
+                                        prelude_.type(store->target->type), place,
                                         values_(step->term).text));
     }
     listing_.add("#ifdef _OPENMP\n#pragma omp critical\n#endif");

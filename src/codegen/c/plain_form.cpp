@@ -236,6 +236,8 @@ private:
             result = with_plain_operands(e);
             // A folded operand can decide a comparison.
             if (is_comparison(e->op) && decided(result)) result = truth(*decided(result));
+            // Of bools it is written as a comparison.
+            if (e->op == Op::Xor && result[0] == result[1]) result = number(e->type, 0);
         }
         return values_[e] = result;
     }

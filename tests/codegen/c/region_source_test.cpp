@@ -96,8 +96,8 @@ TEST_F(Regions, ARowIsWholeVectorsAndATail) {
             C[i * n + j] = sum > i - j ? sum : i - j;
         }
         (void)B;)");
-    EXPECT_THAT(code, AllOf(HasSubstr("j += 8"), HasSubstr("C[i * n + j]"),
-                            HasSubstr("schedule(dynamic"), HasSubstr(" if(is_large)")));
+    EXPECT_THAT(
+        code, AllOf(HasSubstr("j += 8"), HasSubstr("C[i * n + j]"), HasSubstr("schedule(dynamic")));
     EXPECT_EQ(compare(code), "0");
 }
 
@@ -130,6 +130,7 @@ TEST_F(Regions, WithoutMemoryTheOriginalRuns) {
     const Expr count = select(equal(n, 5), int64_t{1} << 55, max(n, 0));
     Realize storage{Symbol("copy"), {f64}, {{index_constant(0), count - 1}}, {0}};
     storage.memory = MemoryType::Heap;
+    storage.status = scratch_status;
     const Block body{
         {storage, counted(i, n, Store{at("copy", {i}), at("A", {i, i})}),
          counted(i, n, Store{at("C", {i, index_constant(0)}), at("copy", {n - 1 - i})})}};

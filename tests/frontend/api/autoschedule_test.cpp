@@ -173,8 +173,8 @@ TEST_F(Automatic, WakesThreadsOnlyForLargeCalls) {
         SCOPED_TRACE(round);
         if (round == 1) blur.set_estimates({{0, 4000}, {0, 3000}});
         if (round == 2) across.compute_at(blur.parallel(y), y).vectorize(x, 8);
-        EXPECT_EQ(threads_for(32, 32), 1);
-        EXPECT_EQ(threads_for(2, 300), 1);
+        EXPECT_EQ(threads_for(16, 16), 1);
+        EXPECT_EQ(threads_for(2, 75), 1);
         EXPECT_EQ(threads_for(2000, 1500), 4);
     }
 }

@@ -2,6 +2,7 @@
 
 #include "frontend/api/build_program.h"
 #include "support_machine.h"
+#include "tilewright/iterate.h"
 
 namespace tilewright {
 namespace {
@@ -96,7 +97,10 @@ Pipeline directives(bool is_pasted) {
     e(x, y) += c(x + r.x, y + r.y);
     g(x) = 0;
     g(x) += d(x + r.x, r.y);
-    h(x) = x;
+    Func start("start"), step("step");
+    start(x) = x;
+    step(x) = start(x) * 3;
+    h(x) = iterate(step, start, rows, {{0, 4096}})(x);
     line(x, y) = e(x, y) + g(x) + a(x, y);
     out(x, y) = line(x, y) + line(x, y + 1) + h(x);
     if (is_pasted) {
@@ -129,6 +133,8 @@ Pipeline directives(bool is_pasted) {
     g.update().atomic(true).parallel(r.y);
     parts.update().pad(inner).pack(c, x, {1, 0}).hoist(c, e.update(), y);
     g.vectorize(x, 4).split(x, x, xi, 2).pad(xi, -INFINITY).pad(xi, INT64_MIN);
+    step.tile_time(1);
+    e.update().skew();
     LoopLevel later;
     h.compute_at(later).hoist_storage(out, y);
     line.compute_at(out, yi).store_at(out, y).fold_storage(y, 4).rename(x, v);
