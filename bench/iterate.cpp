@@ -60,8 +60,8 @@ bool compare_stepping(int side, int steps) {
 }  // namespace bench
 
 int main(int argc, char** argv) try {
-    const int side = argc > 1 ? std::atoi(argv[1]) : 512;
-    const int steps = argc > 2 ? std::atoi(argv[2]) : 50;
+    const int side = argc > 1 ? std::stoi(argv[1]) : 512;
+    const int steps = argc > 2 ? std::stoi(argv[2]) : 50;
     if (argc > 3 || side < 2 || steps < 1)
         throw std::invalid_argument("usage: bench_iterate [SIDE [STEPS]], from 2 and from 1");
     if (bench::compare_stepping(side, steps)) return 0;

@@ -48,9 +48,9 @@ def _built(outcome: Outcome, rules: Rules) -> dict[str, Path]:
 
 def hold_contest(kernel: Kernel, rules: Rules) -> Outcome:
     outcome = Outcome(kernel)
-    libraries = {name: ctypes.CDLL(path) for name, path in _built(outcome, rules).items()}
+    libraries = {name: ctypes.CDLL(str(path)) for name, path in _built(outcome, rules).items()}
     if TILEWRIGHT in libraries:
-        original = ctypes.CDLL(rules.toolchain.peer(kernel, CLANG))
+        original = ctypes.CDLL(str(rules.toolchain.peer(kernel, CLANG)))
         if message := small_difference(kernel, original, libraries[TILEWRIGHT]):
             outcome.failures[TILEWRIGHT] = message
             del libraries[TILEWRIGHT]

@@ -195,13 +195,14 @@ private:
 
     Self& pad_more(const Loops& loops, const Where& where) { return pad(loops, where); }
     template <typename Next, typename... Rest>
-    Self& pad_more(Loops loops, const Where& where, const Next& next, const Rest&... rest) {
+    Self& pad_more(const Loops& first, const Where& where, const Next& next, const Rest&... rest) {
         if constexpr (std::is_convertible_v<const Next&, Loop>) {
+            Loops loops = first;
             loops.push_back(next);
-            return pad_more(std::move(loops), where, rest...);
+            return pad_more(loops, where, rest...);
         } else {
             static_assert(sizeof...(Rest) == 0, "the value of a pad comes after its loops");
-            return pad(loops, Operand(next).at(where));
+            return pad(first, Operand(next).at(where));
         }
     }
 };

@@ -35,11 +35,11 @@ struct Slow {
     }
 };
 
-// To find the caller's line costs more than a small kernel. So `fill` and `call` pass no place, and
-// an error gets one on its way to Python.
+// To find the caller's line costs more than a small kernel. So `fill_array` and `call` pass no
+// place, and an error gets one on its way to Python.
 
 /// `realize` into one plain array. False, with nothing done, if `output` is anything else.
-bool fill(const Runnable& self, nb::handle output, const Target* target) {
+bool fill_array(const Runnable& self, nb::handle output, const Target* target) {
     const Buffer<> buffer = plain_buffer(output);
     if (!buffer.defined()) return false;
     const Target chosen = target != nullptr ? *target : get_jit_target_from_environment();
@@ -62,7 +62,7 @@ void bind_runnable(nb::module_& module) {
     nb::class_<R>(module, "Runnable")
         .def("realize", Slow<Sizes, To>::of(&R::realize))
         .def("realize", Slow<Into, To>::of(&R::realize))
-        .def("fill", fill, nb::arg().none(), nb::arg().none())
+        .def("fill", fill_array, nb::arg().none(), nb::arg().none())
         .def("interpret", Slow<Sizes, To>::of(&R::interpret))
         .def("interpret", Slow<Into, To>::of(&R::interpret))
         .def("infer_input_bounds", Slow<Sizes, To>::of(&R::infer_input_bounds))

@@ -240,7 +240,7 @@ class Generator:
     def _names(self, kind: type | UnionType) -> list[str]:
         return [name for name, member in self._members.items() if isinstance(member, kind)]
 
-    def _build(self, call: tuple[Sequence[Any], Settings] | None = None) -> Pipeline:
+    def _build(self, call: tuple[tuple[Any, ...], Settings] | None = None) -> Pipeline:
         if self._pipeline is not None:
             return self._pipeline
         with self._context:

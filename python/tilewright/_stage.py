@@ -225,7 +225,7 @@ class LoopDirectives:
     def pad(self, *vars: Loops | ExprLike, value: ExprLike | None = None) -> Self:
         """`pad(loops...[, value])`: a partial tile runs the code of a full one."""
         if value is None and vars and not isinstance(vars[-1], VarOrRVar | Sequence):
-            vars, value = vars[:-1], vars[-1]
+            vars, value = vars[:-1], cast("ExprLike", vars[-1])
         loops = _loops(*cast(Sequence[Loops], vars))
         if value is None:
             self._stage().pad(loops)

@@ -50,9 +50,9 @@ double points_of(const std::vector<Axis>& axes) {
     return points;
 }
 
-class LoopWriter {
+class UpdateLoops {
 public:
-    LoopWriter(Directive blank, Loops loops, int cores, Directives& directives)
+    UpdateLoops(Directive blank, Loops loops, int cores, Directives& directives)
         : blank_(std::move(blank)),
           loops_(std::move(loops)),
           work_(points_of(loops_.all())),
@@ -275,7 +275,7 @@ std::optional<size_t> pure_loop(const Definition& definition, std::optional<int>
     return *own - definition.reduction.size();
 }
 
-void choose_loops(const Arrangement& wanted, LoopWriter& writer) {
+void choose_loops(const Arrangement& wanted, UpdateLoops& writer) {
     const Definition& definition = wanted.definition;
     const size_t reductions = definition.reduction.size();
     const std::optional<size_t> along = pure_loop(definition, wanted.kernel.along);
@@ -370,8 +370,8 @@ void add_update_directives(const Problem& problem, const Workload& workload, int
                               std::ranges::none_of(update.expressions(),
                                                    [](const Expr& e) { return e->has_effects; });
         }
-        LoopWriter writer({kernel.name, {}, {}, i}, std::move(loops),
-                          at_root ? problem.machine.cores : 1, directives);
+        UpdateLoops writer({kernel.name, {}, {}, i}, std::move(loops),
+                           at_root ? problem.machine.cores : 1, directives);
         choose_loops(wanted, writer);
         const std::optional<Symbol> rows = writer.rows();
         std::move(writer).finish();

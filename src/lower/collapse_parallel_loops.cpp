@@ -51,7 +51,7 @@ Stmt collapsed(const For& outer, Lowering& lowering) {
 }  // namespace
 
 Stmt collapse_parallel_loops(const Stmt& body, Lowering& lowering) {
-    const Stmt result = map_children(
+    Stmt result = map_children(
         body, [&](const Stmt& child) { return collapse_parallel_loops(child, lowering); });
     const auto* loop = result.as<For>();
     if (loop == nullptr || loop->kind != LoopKind::parallel) return result;

@@ -66,7 +66,7 @@ private:
             };
             if (loop->kind == LoopKind::parallel || std::any_of(loop + 1, loops_.end(), depends))
                 break;
-            const For taken = *loop;
+            For taken = *loop;
             loops_.erase(loop);
             return taken;
         }

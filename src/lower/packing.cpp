@@ -262,8 +262,9 @@ Stmt Packer::fill(const Copy& copy) const {
         if (inline_all.reduction(read) != nullptr) refuse(inlined_reduction(read->name));
     }
     for (const Expr& read : find_all(value, Op::Call)) {
-        if (!plan.dense && (plan.dense_dimension = dense_dimension(read)))
-            plan.dense = read[*plan.dense_dimension];
+        if (plan.dense) break;
+        plan.dense_dimension = dense_dimension(read);
+        if (plan.dense_dimension) plan.dense = read[*plan.dense_dimension];
     }
     if (!inside.empty()) {
         value = select(all_of(inside), make(Op::Likely, type, {value}),

@@ -180,8 +180,8 @@ private:
             vectors.stmts.push_back(prefetches_at(loop.var, interior.body, interior.max));
         }
         const Expr covered = select(any, ((reached - first) * period) + loop.width, 0);
-        const Stmt row = Block{{branch(any, vectors),
-                                border_loop(loop, fresh(loop, "border"), element(first), covered)}};
+        Stmt row = Block{{branch(any, vectors),
+                          border_loop(loop, fresh(loop, "border"), element(first), covered)}};
         const Expr is_short = less(loop.max - loop.min + 1, loop.width);
         const Stmt masked = is_short == truth(false)
                                 ? Stmt()

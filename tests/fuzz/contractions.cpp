@@ -142,7 +142,8 @@ private:
             read = name + "1";
         }
         for (const char* step : {"2", "3"}) {
-            if (random_.percent(15)) read = prepared(name + step, read, axes, free);
+            if (random_.percent(15))
+                read = prepared(fmt::format("{}{}", name, step), read, axes, free);
         }
         if (random_.percent(6)) {
             const Coordinates turned(axes.rbegin(), axes.rend());

@@ -154,7 +154,7 @@ private:
         const Interval bounds =
             object.extents.empty() ? Interval{index_constant(0), index_constant(0)} : rows.bounds();
         const auto address_of_row = [&](const Expr& row) {
-            const Expr start = cast(address_type, named(Op::Address, index_type, object.name, {}));
+            Expr start = cast(address_type, named(Op::Address, index_type, object.name, {}));
             if (row == index_constant(0)) return start;
             Expr bytes = int_constant(address_type, object.element.bytes);
             for (const Expr& extent : object.extents) {

@@ -5,7 +5,9 @@ namespace tilewright::core::nests {
 namespace {
 
 const Syntax& unconverted(const Syntax& e) {
-    return e.kind == Syntax::conversion ? unconverted(e[0]) : e;
+    const Syntax* inner = &e;
+    while (inner->kind == Syntax::conversion) inner = &(*inner)[0];
+    return *inner;
 }
 
 void add_conjuncts(const Expr& condition, std::vector<Expr>& conjuncts) {

@@ -101,7 +101,7 @@ Expr Reader::value(const Syntax& e) {
     case Syntax::unary: {
         if (e.text == "*") break;
         if (e.text == "!") return cast(type, truth_of(e));
-        const Expr operand = value(e[0]);
+        Expr operand = value(e[0]);
         if (e.text == "~") return build(Op::Not, type, {operand});
         if (e.text == "+" || e.text == "__extension__") return operand;
         if (e.text != "-") refuse(e, "it has the operator `{}`", e.text);

@@ -104,7 +104,7 @@ private:
     std::vector<Expr> extents_of(const Object& object);
     Place place(const Syntax& e);
     Place member_place(const Syntax& e);
-    Place pointer(const Syntax& e);
+    Place pointer(const Syntax& given);
     Expr offset(const Syntax& e);
     Expr access(const Syntax& at, const Place& where, bool writes);
 

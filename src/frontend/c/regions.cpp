@@ -202,7 +202,8 @@ private:
             const std::string_view word = directive.words.empty() ? "" : directive.words[0];
             if (is_threading(directive)) refuse(at, "it has an OpenMP directive");
             if (word.starts_with("if")) ++open;
-            if ((word == "endif" && --open < 0) || (word.starts_with("el") && open == 0))
+            if (word == "endif") --open;
+            if (open < 0 || (word.starts_with("el") && open == 0))
                 refuse(at, "it starts within an #if and ends outside");
         }
         if (open > 0) refuse(first, "it starts outside an #if and ends within");

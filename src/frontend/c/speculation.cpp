@@ -25,7 +25,7 @@ IntegerSet elements_of(const Access& access, const std::vector<Expr>& axes) {
 
 IntegerSet speculation_hazards(const Access& access, const Draft& draft) {
     const Object& object = *access.object;
-    const IntegerSet none(truth(false));
+    IntegerSet none(truth(false));
     // Another thread could see a write to anything else, even of the same value.
     const bool is_own =
         object.is_local || object.is_private() || (!access.writes && object.is_named());

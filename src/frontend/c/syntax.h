@@ -174,12 +174,14 @@ inline bool has_part(const Syntax& syntax, const std::function<bool(const Syntax
 
 /// What is left under the conversions that change no value.
 inline const Syntax& bare(const Syntax& e) {
-    if (e.kind != Syntax::conversion) return e;
-    const CType& from = e[0].type;
-    const bool keeps = e.type.is_address()
-                           ? from.is_address() && from.element->spelling == e.type.element->spelling
-                           : from.spelling == e.type.spelling;
-    return keeps ? bare(e[0]) : e;
+    const auto keeps = [](const CType& from, const CType& to) {
+        return to.is_address() ? from.is_address() && from.element->spelling == to.element->spelling
+                               : from.spelling == to.spelling;
+    };
+    const Syntax* inner = &e;
+    while (inner->kind == Syntax::conversion && keeps((*inner)[0].type, inner->type))
+        inner = &(*inner)[0];
+    return *inner;
 }
 
 }  // namespace tilewright::core::nests

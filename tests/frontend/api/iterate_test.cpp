@@ -20,7 +20,7 @@ protected:
 };
 
 TEST_F(Iterating, RepeatsAFuncOfAnImageParam) {
-    for (Func last : {iterate(step, n), iterate(step, in, n), iterate(step, Func(in), n)}) {
+    for (const Func& last : {iterate(step, n), iterate(step, in, n), iterate(step, Func(in), n)}) {
         n.set(0);
         EXPECT_THAT(elements<int>(last.realize({3})), ElementsAre(1, 2, 3));
         n.set(2);
