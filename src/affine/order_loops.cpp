@@ -19,6 +19,8 @@ constexpr double jumping_access_cycles = 1.5;
 constexpr double recurrence_cycles = 10;
 /// Of a loop that only counts blocks or repeats a step, and has no place there.
 constexpr double idle_loop_cycles = 100;
+/// What a short loop loses at most, since a C compiler writes it out.
+constexpr double unrolled_loop_cycles = 1;
 constexpr double lane_sum_cycles = 0.05;
 /// Independent recurrences that run side by side. More rows would crowd the first cache.
 constexpr int interleaved_rows = 8;
@@ -122,8 +124,10 @@ private:
                                : carried.commutes ? lane_sum_cycles
                                                   : 0);
         const double trips = expected_trips(work.only({piece.id}), {{piece.id, iterator}});
-        return trips < fewest_inner_trips ? cycles * fewest_inner_trips / std::max(trips, 1.0)
-                                          : cycles;
+        return trips < fewest_inner_trips
+                   ? std::min(cycles * fewest_inner_trips / std::max(trips, 1.0),
+                              cycles + unrolled_loop_cycles)
+                   : cycles;
     }
 
     static bool can_sink(const NestWork& work, const Expr& iterator) {
@@ -239,6 +243,13 @@ private:
                             rest(), lanes);
     }
 
+    /// A C compiler's own vectors keep such lanes narrow, and gcc converts ours one at a time.
+    static bool widens_narrow_integers(const Piece& piece) {
+        return std::ranges::any_of(find_all(piece.assignment.value, Op::Cast), [](const Expr& e) {
+            return e[0]->type.bits() >= 8 && e[0]->type.bits() < 32 && e->type.bits() >= 32;
+        });
+    }
+
     Stmt innermost(const NestWork& work) {
         const Piece& piece = work.pieces.front();
         if (piece.free.empty()) return writer_.statement(work);
@@ -247,8 +258,8 @@ private:
         const Carried carried = work.carried_by(work.row_of(loop));
         const Strides strides = strides_along(piece, loop);
         const int lanes = lanes_for(piece, machine_);
-        const bool suits_vectors = lanes > 1 && !strides.target_jumps &&
-                                   2 * strides.jumping <= strides.dense &&
+        const bool suits_vectors = lanes > 1 && !widens_narrow_integers(piece) &&
+                                   !strides.target_jumps && 2 * strides.jumping <= strides.dense &&
                                    expected_trips(work, work.row_of(loop)) >= lanes;
         if (carried.orders && suits_vectors) {
             if (const Stmt parts = split_at_pivot(writer_, work, loop, rest())) return parts;

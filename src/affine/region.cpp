@@ -2,6 +2,7 @@
 
 #include "affine/expand_temporaries.h"
 #include "affine/order_loops.h"
+#include "affine/short_loops.h"
 #include "affine/strides.h"
 #include "ir/walk.h"
 
@@ -34,10 +35,11 @@ double expected_instances(const NestWork& work) {
     return total;
 }
 
-void schedule_into(ScheduledRegion& result, const AffineRegion& region,
-                   const RegionOptions& options, NameSupply& names) {
+void schedule_into(ScheduledRegion& result, AffineRegion region, const RegionOptions& options,
+                   NameSupply& names) {
     const IslSession session;
     reserve_names_of(region, names);
+    region.body = without_short_sums(region.body);
     std::vector<Assignment> assignments = assignments_of(region);
     std::vector<Realize> storage = expand_temporaries(assignments, region, names, result.decisions);
     const NestWork work = whole_work(assignments, options.is_strict);
@@ -57,6 +59,7 @@ void schedule_into(ScheduledRegion& result, const AffineRegion& region,
     block.stmts.insert(block.stmts.end(), writer.storage().begin(), writer.storage().end());
     block.stmts.push_back(loops);
     result.body = block;
+    result.accesses = access_count(work);
 }
 
 }  // namespace

@@ -38,6 +38,8 @@ struct RegionOptions {
     bool is_strict = false;
     /// For the members of each tiled band, outermost first, in place of the model's.
     std::vector<int> tile_sizes = {};
+    /// A run with fewer takes the original loops, since the checks would outweigh any gain.
+    int least_accesses = 1024;
 };
 
 struct ScheduledRegion {
@@ -53,6 +55,8 @@ struct ScheduledRegion {
     /// By a parallel loop's variable: a bool, which `body` defines, without which threads would not
     /// repay their start.
     std::map<Symbol, Expr> thread_tests = {};
+    /// About how many reads and writes a run makes, as an f32 of the parameters.
+    Expr accesses = {};
 };
 
 /// An index variable that a scheduled body may use. Whoever runs it gives it the number of threads.

@@ -40,9 +40,7 @@ double expected_trips(const NestWork& work, const Row& row) {
     return most ? static_cast<double>(*most) : many_trips;
 }
 
-Expr is_worth_threads(const NestWork& work) {
-    // Some 10 microseconds of vectors. Starting OpenMP's threads takes 2 to 5.
-    constexpr int least_shared_accesses = 1 << 17;
+Expr access_count(const NestWork& work) {
     constexpr Type count_type = Float(32);
     size_t depth = 0;
     for (const Piece& piece : work.pieces) depth = std::max(depth, piece.free.size());
@@ -60,7 +58,14 @@ Expr is_worth_threads(const NestWork& work) {
             own.span_of(own.row_of(iterator), variable(Symbol("#trip"), index_type)).bounds;
         count = build(Op::Mul, count_type, {count, cast(count_type, side.extent())});
     }
-    return build(Op::Le, Bool(), {int_constant(count_type, least_shared_accesses), count});
+    return count;
+}
+
+Expr is_worth_threads(const NestWork& work) {
+    // Some 10 microseconds of vectors. Starting OpenMP's threads takes 2 to 5.
+    constexpr int least_shared_accesses = 1 << 17;
+    return build(Op::Le, Bool(),
+                 {int_constant(Float(32), least_shared_accesses), access_count(work)});
 }
 
 }  // namespace tilewright::core

@@ -25,4 +25,7 @@ constexpr double many_trips = 1000;
 /// A bool of the parameters and the loops so far: whether the work repays starting threads.
 Expr is_worth_threads(const NestWork& work);
 
+/// About how many reads and writes the deepest pieces make, as an f32.
+Expr access_count(const NestWork& work);
+
 }  // namespace tilewright::core

@@ -140,8 +140,11 @@ int GroupModel::jam_of(const Part& part, double rows) const {
         kernel.shared[*part.role.swept] <
             (is_alone ? lone_sharing : worthwhile_sharing) * kernel.cycles)
         return 1;
+    // Four rows of a 3-D stencil, with all their neighbours, would spill 16 registers.
+    const bool is_crowded = kernel.shared.size() > 2 && kernel.shared[1] > 0 &&
+                            kernel.shared[2] > 0 && machine_.vector_registers <= 16;
     int jam = 1;
-    while (2 * jam <= std::min<double>(rows, most_jammed_rows) &&
+    while (2 * jam <= std::min<double>(rows, is_crowded ? 2 : most_jammed_rows) &&
            static_cast<double>(kernel.nodes) * copies * 2 * jam <= most_jammed_nodes)
         jam *= 2;
     return jam;

@@ -11,7 +11,8 @@ namespace {
 
 /// The steps in a round that are tried, in turn.
 constexpr int round_lengths[] = {2, 3, 4, 5, 6, 8, 12, 16};
-/// A longer round makes more code, so it must gain this much.
+/// Rounds must gain this much over single steps. Of those this close to each other, the longer
+/// wins.
 constexpr double round_gain = 1.02;
 /// The search stops after this many lengths in a row have gained nothing.
 constexpr int most_fruitless_rounds = 2;
@@ -70,6 +71,8 @@ public:
                 break;
             const double found = seconds(given, length);
             ++fruitless;
+            // The model overrates how much of memory's time hides behind arithmetic.
+            if (best > 1 && found <= least * round_gain) best = length;
             if (found * round_gain >= least) continue;
             best = length;
             least = found;

@@ -37,6 +37,7 @@ if(TILEWRIGHT_TESTS)
   target_compile_definitions(test_cli PRIVATE
     TILEWRIGHT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
     TILEWRIGHT_COMMAND="$<TARGET_FILE:tilewright_cli>"
+    TILEWRIGHT_CLANG="${TILEWRIGHT_CLANG}"
     TILEWRIGHT_DEMO="$<TARGET_FILE:tilewright_demo>")
   set_target_properties(test_cli PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
   gtest_discover_tests(test_cli DISCOVERY_MODE PRE_TEST)

@@ -40,7 +40,8 @@ bool is_c_file(std::string_view path) {
 void execute(const NestRequest& request) {
     if (request.source.ends_with(".tw"))
         fail_run({request.source}, "`optimize` takes a C file\n  for a pipeline, use `compile`");
-    const RegionOptions options{machine_for_nests(request), request.is_strict, request.tile_sizes};
+    RegionOptions options{machine_for_nests(request), request.is_strict, request.tile_sizes};
+    if (!request.tile_sizes.empty()) options.least_accesses = 0;
     const std::string text = c_text_of(request.source);
     const CSource source{request.source, text, request.flags};
     if (!request.output) {

@@ -386,6 +386,15 @@ void add_speed_warnings(const CompilationSteps& steps, std::vector<ExplainedGrou
         const auto tasks = counter.tasks.find(group.stages.front());
         if (tasks != counter.tasks.end()) inspector.find_idle_cores(group, tasks->second);
     }
+    // A skewed update takes no other loop directive, so there would be no way out.
+    for (const StagingNote& note : steps.loops.staging_notes) {
+        for (ExplainedGroup& group : groups) {
+            std::erase_if(group.warnings, [&](const auto& warning) {
+                return note.is_skew && warning.kind == std::string_view("scalar") &&
+                       warning.stage == note.definition;
+            });
+        }
+    }
 }
 
 }  // namespace tilewright::core

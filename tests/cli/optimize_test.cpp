@@ -176,6 +176,65 @@ TEST_F(Optimize, ReadsAMatrixOnceForItsProductAndItsTransposes) {
                 "f(499, (void *)a, x, y, z); f(3, (void *)a, x, y, z); SHOW(x); SHOW(y);");
 }
 
+TEST_F(Optimize, TakesAFileThatUsesBuiltins) {
+    expect_same(R"(void f(int n, float *a, float *b) {
+    for (int i = 0; i < n; i++) a[i] = b[i] < 0 ? -INFINITY : b[i];
+    printf("%d ", __builtin_expect(isnan(a[1]), 0) ? 1 : 0);
+})",
+                "static float a[999], b[999]; FILL(b); f(999, a, b); SHOW(a);");
+}
+
+TEST_F(Optimize, ClampsUnderClang) {
+    const std::string printed =
+        expect_same(R"(void f(int n, int *a, signed char *b) {
+    for (int i = 0; i < n; i++) b[i] = a[i] > 127 ? 127 : a[i] < -128 ? -128 : a[i];
+})",
+                    R"(static int a[3] = {200, -5, -200}; static signed char b[3];
+volatile int n = 3; f(n, a, b); printf("%d %d %d", b[0], b[1], b[2]);)",
+                    {"--tile-sizes", "8"});
+    EXPECT_EQ(printed, "127 -5 -128");
+    EXPECT_EQ(printed_by("out.c", TILEWRIGHT_CLANG " -x c -O2"), printed);
+}
+
+TEST_F(Optimize, FollowsPointersInStructs) {
+    expect_same(R"(void f(int n, void *given) {
+    struct matrix { int m; int *d; } *c = given;
+    for (int i = 0; i < n; i++)
+        for (int j = 0; j < c->m; j++) c->d[i * c->m + j] += i * j;
+})",
+                "static int d[9000]; struct { int m; int *d; } c = {90, d}; f(100, &c); SHOW(d);");
+}
+
+TEST_F(Optimize, DividesARegionWhoseChecksWouldSeldomHold) {
+    const std::string text = explained(R"(void f(int n, int m, float *a, float *b, float *c) {
+    for (int i = 0; i < n * m; i++) c[i] = 0;
+    for (int i = 0; i < n; i++)
+        for (int j = 0; j < m; j++)
+            for (int k = 0; k < n; k++) c[i * m + j] += a[i * n + k] * b[k * m + j];
+})");
+    EXPECT_THAT(text, AllOf(HasSubstr("in.c:2: region"), HasSubstr("in.c:3: region")));
+}
+
+TEST_F(Optimize, WritesOutShortSumsAndVectorisesAroundThem) {
+    const std::string function = R"(void f(int n, int a[n][n], int b[n][n]) {
+    for (int y = 0; y < n - 2; y++)
+        for (int x = 0; x < n - 2; x++)
+            for (int i = 0; i < 3; i++)
+                for (int j = 0; j < 3; j++) b[y][x] = b[y][x] * 3 + a[y + i][x + j];
+})";
+    EXPECT_THAT(explained(function), HasSubstr("band x (vector)\n        S1"));
+    expect_same(function,
+                "static int a[4489], b[4489]; FILL(a); f(67, (void *)a, (void *)b); SHOW(b);");
+}
+
+TEST_F(Optimize, RefusesToBeCompiledWithAnotherSize) {
+    optimize("float a[N]; void f(void) { for (int i = 0; i < N; i++) a[i] += 1; }",
+             {"--", "-DN=9000"});
+    EXPECT_EQ(spawn("/bin/sh", {"-c", "cc -c -DN=9000 out.c"}).status, 0);
+    EXPECT_THAT(spawn("/bin/sh", {"-c", "cc -c -DN=50 out.c"}).err,
+                HasSubstr("optimised for N=9000"));
+}
+
 TEST_F(Optimize, LeavesWhatIsNotAffineAndSaysWhy) {
     const std::pair<const char*, const char*> cases[] = {
         {"a[b[i]] += 1;", "depends on the data `b[i]`"},
@@ -254,7 +313,7 @@ TEST_F(Optimize, ExplainsDependencesTreeAndDecisions) {
                 AllOf(HasSubstr("S2 -> S1 on `A`, carried by `t`"), HasSubstr("does not overlap"),
                       HasSubstr("(vector)"), HasSubstr("wavefronts")));
     EXPECT_EQ(optimize(jacobi).err, "");
-    EXPECT_THAT(contents("out.c"), HasSubstr(" if(is_large)"));
+    EXPECT_THAT(contents("out.c"), HasSubstr("if (is_large) {"));
     EXPECT_THAT(explained(jacobi, {"--tile-sizes", "5,6,70"}),
                 AllOf(HasSubstr("tiles of 5 along `t` by 6 along"), HasSubstr("by 70 along")));
     const std::string dot =

@@ -63,6 +63,7 @@ bool check_nest(uint64_t seed, const std::string& compiler, std::string& log) {
     const std::string text = random_nest(is_float ? "double" : "unsigned", random);
     RegionOptions options{find_machine(random.pick({"server-64-avx512", "laptop-4-avx2"})),
                           is_float};
+    options.least_accesses = 0;
     for (int sides = random.pick({0, 3, 3}); sides > 0; --sides)
         options.tile_sizes.push_back(random.pick({2, 3, 4, 7, 16, 32}));
     log = fmt::format("// tiles: {}\n{}", fmt::join(options.tile_sizes, ","), text);

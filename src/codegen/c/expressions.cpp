@@ -401,6 +401,12 @@ CText CExpressions::choice(const Expr& e) {
         named(e[0]);
         return call(prelude_.helper("select", e->type), e->args);
     }
+    // clang 22 keeps what a condition says of a helper's operands after it has moved the call out.
+    for (const int side : {1, 2}) {
+        if (!find_all(e[side], Op::Min).empty() || !find_all(e[side], Op::Max).empty() ||
+            !find_all(e[side], Op::Abs).empty())
+            named(e[side]);
+    }
     const std::string condition = (*this)(e[0]).at_most(CText::either);
     std::string a = (*this)(e[1]).at_most(CText::sum);
     const std::string b = (*this)(e[2]).at_most(CText::sum);

@@ -363,12 +363,6 @@ void CFunction::write_pragma(const std::vector<For>& loops, const std::string& s
     } else {
         clauses += " schedule(static)";
     }
-    const auto test = program_.thread_tests.find(loops[0].var->name);
-    if (test != program_.thread_tests.end() && test->second != truth(true)) {
-        const std::string is_large = local("is_large", test->second);
-        clauses += fmt::format(" if({})", is_large);
-        unused += fmt::format("(void){};\n", is_large);
-    }
     if (!status.empty()) clauses += fmt::format(" reduction(max: {})", status);
     listing_.add(fmt::format("#ifdef _OPENMP\n#pragma omp parallel for{}\n{}{}#endif", clauses,
                              unused.empty() ? "" : "#else\n", unused));
@@ -384,14 +378,23 @@ void CFunction::write_tasks(const For& loop) {
     const bool may_fail = can_fail(loops.back().body);
     const std::string status = may_fail ? listing_.name("status", "int") : "";
     if (may_fail) listing_.declare(status, fmt::format("int {} = 0;", status));
+    // OpenMP's own `if` clause costs a call of its runtime.
+    const auto test = program_.thread_tests.find(loop.var->name);
+    const bool has_test = test != program_.thread_tests.end() && test->second != truth(true);
+    if (has_test) {
+        const Stmt plain = in_plain_form(Let{test->second, test->second}, dialect_.is_exact);
+        listing_.open(fmt::format("if ({}) {{", values_.alone(plain.as<Let>()->value).text));
+    }
     write_pragma(loops, status);
+    std::vector<std::pair<std::string, std::string>> headers;
     for (size_t i = 0; i < loops.size(); ++i) {
         listing_.open_scope();
         const std::string counter = take_value(loops[i].var, without_numbers(loops[i].var->name));
-        listing_.open(
+        headers.emplace_back(
             fmt::format("for ({0} {1} = {2}; {1} {3}; {1}++) {{", prelude_.type(index_type),
                         counter, bounds[i].first, bounds[i].second),
             counter);
+        listing_.open(headers.back().first, counter);
     }
 
     Frame caller = std::exchange(frame_, {.is_task = true});
@@ -404,10 +407,19 @@ void CFunction::write_tasks(const For& loop) {
         fmt::format("{}({})", task, fmt::join(finish(task, first_line, may_fail, ""), ", "));
     frame_ = std::move(caller);
 
-    listing_.add(may_fail ? fmt::format("if ({0} == 0) {0} = {1};", status, call) : call + ';');
+    const std::string line =
+        may_fail ? fmt::format("if ({0} == 0) {0} = {1};", status, call) : call + ';';
+    listing_.add(line);
     for (size_t i = 0; i < loops.size(); ++i) {
         listing_.close();
         listing_.close_scope();
+    }
+    if (has_test) {
+        listing_.close("} else {");
+        listing_.open("");
+        for (const auto& [header, counter] : headers) listing_.open(header, counter);
+        listing_.add(line);
+        for (size_t i = 0; i <= loops.size(); ++i) listing_.close();
     }
     if (may_fail) write_return(status + " != 0", status);
 }

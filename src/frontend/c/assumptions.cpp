@@ -83,11 +83,34 @@ private:
         excluded_.emplace_back(cases, purpose);
     }
 
+    /// Whether `cases` include all that reach `domain` with sizes of more than a few.
+    bool is_usual(const IntegerSet& cases, const Domain& domain) const {
+        constexpr int few = 4;
+        IntegerSet usual = known_ & domain.reached();
+        for (const Expr& parameter : draft_.parameters) {
+            usual = usual & at_most(few, parameter);
+            // A parameter such as `n * m` is a multiple of its factors.
+            const std::string& text = draft_.values.at(parameter->name);
+            for (const Expr& factor : draft_.parameters) {
+                const std::string& own = draft_.values.at(factor->name);
+                if (text.find("(" + own + " * ") != text.npos ||
+                    text.find(" * " + own + ")") != text.npos)
+                    usual = usual & at_most(factor * few, parameter);
+            }
+        }
+        return !usual.is_empty() && usual.is_within(cases);
+    }
+
     void require_safety(const Access& access) {
         const Object& object = *access.object;
         for (size_t d = 0; d + 1 < object.extents.size(); ++d) {
-            exclude(overruns(access.domain, access.coordinates[d], object.extents[d]),
-                    fmt::format("subscripts stay within the rows of `{}`", object.text),
+            const IntegerSet past =
+                overruns(access.domain, access.coordinates[d], object.extents[d]);
+            if (!is_const(object.extents[d]) && is_usual(past, access.domain))
+                refuse(*access.at,
+                       "a subscript runs past the rows of `{}` at all but the smallest sizes",
+                       object.text);
+            exclude(past, fmt::format("subscripts stay within the rows of `{}`", object.text),
                     &access.domain, access.at,
                     fmt::format("a subscript runs past the rows of `{}`", object.text));
         }
@@ -97,7 +120,9 @@ private:
                 access.at,
                 fmt::format("whether `{}` is {} depends on data, and the new loops would always {}",
                             object.text, access.writes ? "written" : "read",
-                            access.writes ? "write it" : "read it"));
+                            access.writes
+                                ? "write it; store on every path, as in `a[i] = test ? v : a[i]`"
+                                : "read it; read it into a variable before the test"));
     }
 
     /// `i * n + j` is not affine, so it is bounded term by term, in doubles.

@@ -1,7 +1,10 @@
 #include "frontend/c/optimize.h"
 
+#include <regex>
+
 #include "codegen/c/region_source.h"
 #include "frontend/c/regions.h"
+#include "ir/simplify.h"
 #include "lower/lower_region.h"
 
 namespace tilewright::core {
@@ -68,10 +71,25 @@ Edit room_before(const nests::Function& function, const CFile& file) {
     return {offset, offset, "\n\n"};
 }
 
+/// The new loops hold the values of macros, so compiling them with others must fail.
+std::string macro_guards(std::span<const std::string> flags) {
+    static const std::regex number_definition(R"(-D(\w+)=(\d+))");
+    std::string text;
+    for (const std::string& flag : flags) {
+        if (std::smatch parts; std::regex_match(flag, parts, number_definition)) {
+            text += fmt::format(
+                "#if defined({0}) && {0} != {1}\n#error \"these loops were optimised for "
+                "{0}={1}\"\n#endif\n",
+                parts.str(1), parts.str(2));
+        }
+    }
+    return text;
+}
+
 class FileRewriter {
 public:
-    FileRewriter(const CFile& file, const RegionOptions& options)
-        : file_(file), options_(options) {}
+    FileRewriter(const CFile& file, const RegionOptions& options, std::string guards)
+        : file_(file), options_(options), guards_(std::move(guards)) {}
 
     void replace(const Region& region, const ScheduledRegion& scheduled) {
         const std::string_view text = file_.text;
@@ -79,11 +97,16 @@ public:
         const size_t margin = text.find_first_not_of(" \t", start);
         const std::string indent(text.substr(start, margin - start));
         const nests::Nest& nest = region.nest;
+        const Expr is_long =
+            options_.least_accesses == 0
+                ? truth(true)
+                : make(Op::Le, Bool(),
+                       {int_constant(Float(32), options_.least_accesses), scheduled.accesses});
         const RegionSetting setting{
             names_.fresh(nests::identifier_for(region.function->name)).str(),
             nest.addresses,
             nest.values,
-            nest.assumptions.condition,
+            make(Op::And, Bool(), {nest.assumptions.condition, is_long}),
             fmt::format("{}{}\n", indent, text.substr(region.begin, region.end - region.begin)),
             indent,
             file_.identifiers,
@@ -95,7 +118,7 @@ public:
             function_ = region.function;
             room_ = edits_.size();
             edits_.push_back(room_before(*function_, file_));
-            edits_.back().text += fmt::format("{}\n", output_mark);
+            edits_.back().text += fmt::format("{}\n{}", output_mark, std::exchange(guards_, {}));
         }
         for (const std::string& definition : source.definitions) {
             if (defined_.insert(definition).second) edits_[room_].text += definition;
@@ -128,6 +151,7 @@ public:
 private:
     const CFile& file_;
     const RegionOptions& options_;
+    std::string guards_;
     NameSupply names_;
     std::set<std::string> defined_;
     std::vector<Edit> edits_;
@@ -184,7 +208,7 @@ void list_statements(const Stmt& stmt, const AffineRegion& region, const std::st
 OptimizedC optimize_c(const CSource& source, const RegionOptions& options) {
     const CFile file = nests::parse_c(source.path, source.text, source.flags);
     nests::Findings findings = findings_in(file);
-    FileRewriter rewriter(file, options);
+    FileRewriter rewriter(file, options, macro_guards(source.flags));
     for (const Region& region : findings.regions) {
         const ScheduledRegion scheduled = schedule_of(region, options);
         if (scheduled.body) {

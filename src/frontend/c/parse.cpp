@@ -46,6 +46,8 @@ CType type_from(CXType given) {
     if (plain.kind == CXType_Invalid) return result;
     result.spelling = taken(clang_getTypeSpelling(plain));
     result.is_volatile = clang_isVolatileQualifiedType(type) != 0;
+    // libclang crashes on the size of a builtin function's type, which it does not expose.
+    if (plain.kind == CXType_Unexposed) return result;
     result.bytes = clang_Type_getSizeOf(type);
     const auto number = [&](Type::Code code, int64_t bits) {
         result.kind = CType::arithmetic;

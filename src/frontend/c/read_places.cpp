@@ -52,11 +52,14 @@ std::string Reader::quoted(const Syntax& e) {
 bool Reader::is_invariant(const Syntax& e) const {
     const auto varies = [&](const Syntax& part) {
         if (part.type.is_volatile || changed_.contains(part.variable)) return true;
-        return is_loaded(part) &&
-               (stored_.contains(spelling_of(part)) || has_part(part, [&](const Syntax& outer) {
-                    return is_dereference(outer) && outer.kind != Syntax::member &&
-                           stored_.contains(spelling_of(outer[0]));
-                }));
+        // A pointer is listed for what it points to.
+        const bool is_pointer = part.type.kind == CType::pointer;
+        return is_loaded(part) && ((!is_pointer && stored_.contains(spelling_of(part))) ||
+                                   has_part(part, [&](const Syntax& outer) {
+                                       return is_dereference(outer) &&
+                                              outer.kind != Syntax::member &&
+                                              stored_.contains(spelling_of(outer[0]));
+                                   }));
     };
     return !spelling_of(e).empty() && !has_part(e, varies);
 }
@@ -212,6 +215,7 @@ Place Reader::pointer(const Syntax& given) {
         start = place(e);
     } else if (!e.type.is_address() || !is_invariant(e)) {
         if (e.type.is_volatile) refuse(e, "{} is volatile", quoted(e));
+        if (spelling_of(e).empty()) refuse(e, "it indexes a literal, or the result of a call");
         refuse(e, "the pointer {} changes within the nest", quoted(e));
     } else if (e.kind == Syntax::name) {
         note_readings(e, "");
