@@ -11,6 +11,7 @@
 #   make bench-iterate          times 50 steps of a stencil through iterate and as separate calls
 #   make bench-tensors [ONLY=]  times products and convolutions against libraries and Halide
 #   make bench-nests [ONLY=]    times optimised C loop nests against clang and Polly
+#   make bench-targets          counts what AArch64 and Hexagon code executes under qemu-user
 #   make compare-generators     builds one generator against Halide too, and compares the results
 #   make lint, make format      check, or reformat, the source
 #   make install [PREFIX=DIR]   the headers, the library, the command and the CMake package
@@ -18,8 +19,9 @@
 
 BUILD_PACKAGES := clang-22 llvm-22-dev libclang-22-dev libisl-dev libgmp-dev cmake ninja-build \
                   ccache mold libfmt-dev libcli11-dev libpng-dev libjpeg62-turbo-dev \
-                  libtomlplusplus-dev nlohmann-json3-dev
-TEST_PACKAGES := libgtest-dev libgmock-dev g++ libomp-22-dev
+                  libtomlplusplus-dev nlohmann-json3-dev lld-22 qemu-user \
+                  libstdc++-12-dev-arm64-cross
+TEST_PACKAGES := libgtest-dev libgmock-dev g++ libomp-22-dev gcc-aarch64-linux-gnu
 PYTHON_PACKAGES := python3-dev python3-venv
 PYTHON_TOOLS := nanobind==3.1.0 numpy==2.4.6 pytest==9.2.0 mypy==1.18.2 ruff==0.14.0
 HALIDE := halide==21.0.0
@@ -113,6 +115,14 @@ bench-nests: configured python-tools
 	@$(need) libomp-22-dev libpolly-22-dev
 	cmake --build build --target tilewright_cli
 	@build/venv/bin/python -m bench.nests --report build/bench/nests.md -- "$$ONLY"
+
+.PHONY: bench-targets
+bench-targets: configured python-tools
+	@$(need) gcc-aarch64-linux-gnu
+	@scripts/pip-install $(HALIDE)
+	$(configure) $(with_python)
+	cmake --build build --target tilewright_python
+	@PYTHONPATH=build/python build/venv/bin/python -m bench.targets
 
 .PHONY: compare-generators
 compare-generators: configured

@@ -1,9 +1,11 @@
 # Writes OUTPUT, which defines the functions of src/codegen/llvm/embedded.h. The bytes are spelt
 # out, since a compiler cache does not notice when a file behind `.incbin` changes.
-#   cmake -DOUTPUT=FILE -Druntime_bitcode=FILE -Druntime_header=FILE -P embed.cmake
+#   cmake -DOUTPUT=FILE "-DFILES=NAME=FILE;..." -P embed.cmake
 set(source "#include \"codegen/llvm/embedded.h\"\n")
-foreach(name runtime_bitcode runtime_header)
-  file(READ "${${name}}" bytes HEX)
+foreach(entry IN LISTS FILES)
+  string(REGEX MATCH "^([^=]*)=(.*)$" entry "${entry}")
+  set(name "${CMAKE_MATCH_1}")
+  file(READ "${CMAKE_MATCH_2}" bytes HEX)
   string(REGEX REPLACE ".." "\\\\x\\0" bytes "${bytes}")
   string(APPEND source "
 std::string_view tilewright::core::${name}() {

@@ -8,7 +8,7 @@ cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH root)
 set(layers runtime support ir program reference machine polyhedral schedule text autoschedule affine
   lower codegen driver frontend cli)
 # The public headers that the compiler itself is written in.
-set(vocabulary "^tilewright/(error|type|runtime|target|schedule_options)\\.h$")
+set(vocabulary "^tilewright/(error|type|runtime|transport|target|schedule_options)\\.h$")
 set(standard "^([a-z_]+|stddef\\.h|stdint\\.h|stdbool\\.h)$")
 
 # Sets `problem` to the rule that `file` breaks by the line `#include ${spelling}`, or to nothing.
@@ -59,7 +59,7 @@ function(judge file spelling)
       set(problem "spell the path from src/ or include/")
     endif()
   elseif(folder STREQUAL runtime)
-    if(NOT header MATCHES "^(runtime/|tilewright/runtime\\.h$)")
+    if(NOT header MATCHES "^(runtime/|tilewright/(runtime|transport)\\.h$)")
       set(problem "the runtime stands alone, on tilewright/runtime.h")
     endif()
   elseif(header_folder STREQUAL tilewright)

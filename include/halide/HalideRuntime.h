@@ -159,6 +159,7 @@ typedef enum halide_error_code_t {
     halide_error_code_buffer_argument_is_null = -12,
     halide_error_code_unimplemented = -20,
     halide_error_code_internal_error = -22,
+    halide_error_code_device_run_failed = -23,
     halide_error_code_unaligned_host_ptr = -24,
     halide_error_code_bad_fold = -25,
     halide_error_code_fold_factor_too_small = -26,

@@ -158,6 +158,9 @@ public:
     Self& hoist(const AnyArray& array, const LoopLevel& level);
     Self& hoist_root(const AnyArray& array);
 
+    /// Under a target with `hvx`, the whole stage runs on the DSP, whichever loop is named.
+    Self& hexagon(const Loop& loop = Var::outermost(), const Where& where = Where::current());
+
     // These exist so that a program with a branch for a device compiles. Calling one is an error.
     template <typename... Rest>
     Self& gpu(const Located<Loop>& first, const Rest&...) {
@@ -182,9 +185,6 @@ public:
     Self& gpu_single_thread(DeviceAPI /*device*/ = DeviceAPI::Default_GPU,
                             const Where& where = Where::current()) {
         refuse_device("gpu_single_thread", where);
-    }
-    Self& hexagon(const Loop& /*loop*/ = Var::outermost(), const Where& where = Where::current()) {
-        refuse_device("hexagon", where);
     }
 
 private:

@@ -11,8 +11,8 @@
 
 namespace tilewright {
 
-/// What code is generated for. Any of Halide's targets can be named and queried, but only x86-64
-/// Linux without a GPU can be compiled for.
+/// What code is generated for. Any of Halide's targets can be named and queried, but only
+/// x86-64-linux, arm-64-linux and hexagon-32-noos-hvx can be compiled for, without a GPU.
 class Target {
 public:
     // clang-format off
@@ -30,6 +30,9 @@ public:
         NoStreaming,    ///< `stream_stores` is ignored.
         NoBoundsQuery,  ///< A compiled function refuses a buffer without memory.
         UserContext,    ///< A compiled function first takes a pointer for the handlers.
+        ARMDotProd,     ///< `sdot` and `udot`.
+        HVX,            ///< Hexagon's vectors. On a CPU, `hexagon()` sends a stage to the DSP.
+        GenericVectors, ///< On AArch64 and Hexagon, LLVM alone chooses the vector instructions.
 
         // These are compiled as the best instruction set above that they imply. The last three add
         // VNNI to it.
@@ -38,14 +41,14 @@ public:
 
         // These change nothing.
         JIT, Debug, NoAsserts, NoRuntime, LargeBuffers, CPlusPlusMangling, EnableLLVMLoopOpt,
+        ARMv8a, ARMv81a, ARMv82a, ARMFp16, HVX_v66, HVX_v68,
 
         // Compiling for any of the rest is an error.
         CUDA, CUDACapability30, CUDACapability32, CUDACapability35, CUDACapability50,
         CUDACapability61, CUDACapability70, CUDACapability75, CUDACapability80, CUDACapability86,
         OpenCL, CLDoubles, CLHalf, CLAtomics64, Metal, D3D12Compute, WebGPU, Vulkan, VulkanInt8,
         VulkanInt16, VulkanInt64, VulkanFloat16, VulkanFloat64, VulkanV10, VulkanV12, VulkanV13,
-        HVX, HVX_v62, HVX_v65, HVX_v66, HVX_v68, HexagonDma,
-        ARMv7s, ARMv8a, ARMv81a, ARMv82a, NoNEON, ARMDotProd, ARMFp16, SVE, SVE2, VSX, RVV,
+        HVX_v62, HVX_v65, HexagonDma, ARMv7s, NoNEON, SVE, SVE2, VSX, RVV,
         WasmSimd128, WasmThreads,
         Profile, ProfileByTimer, TraceLoads, TraceStores, TraceRealizations, TracePipeline, ASAN,
         MSAN, TSAN, CheckUnsafePromises, FuzzFloatStores,
@@ -62,7 +65,8 @@ public:
     /// The host.
     Target();
     Target(OS os, Arch arch, int bits, const std::vector<Feature>& features = {});
-    /// "host" or "x86-64-linux", then features: "x86-64-linux-avx2", "host-strict_float".
+    /// "host" or a platform such as "x86-64-linux", then features: "x86-64-linux-avx2",
+    /// "host-strict_float".
     explicit Target(const std::string& text,
                     const SourceLocation& where = SourceLocation::current());
     static bool validate_target_string(const std::string& text);

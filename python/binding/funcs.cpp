@@ -80,6 +80,7 @@ void bind_stage(nb::module_& module) {
                                                                        {{"hoist", &S::hoist}});
     SizedDirectives<S, const detail::AnyArray&, const S&, Loop>::def(stage, {{"hoist", &S::hoist}});
     stage.def("name", &S::name)
+        .def("hexagon", [](S& self) { self.hexagon(Var::outermost(), here()); })
         .def("specialize", &S::specialize)
         .def("specialize_fail",
              [](S& self, Text message) { self.specialize_fail(message, here()); })

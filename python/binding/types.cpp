@@ -50,7 +50,7 @@ void bind_enums(nb::module_& module) {
         VALUE(VSX), VALUE(RVV), VALUE(WasmSimd128), VALUE(WasmThreads), VALUE(Profile),
         VALUE(ProfileByTimer), VALUE(TraceLoads), VALUE(TraceStores), VALUE(TraceRealizations),
         VALUE(TracePipeline), VALUE(ASAN), VALUE(MSAN), VALUE(TSAN), VALUE(CheckUnsafePromises),
-        VALUE(FuzzFloatStores), VALUE(HVX_128));
+        VALUE(FuzzFloatStores), VALUE(GenericVectors), VALUE(HVX_128));
     BIND_ENUM("ScheduleLanguage", ScheduleLanguage, VALUE(Tw), VALUE(Cpp), VALUE(Python));
     BIND_ENUM("TailStrategy", TailStrategy,
         VALUE(Auto), VALUE(RoundUp), VALUE(GuardWithIf), VALUE(ShiftInwards), VALUE(Predicate),

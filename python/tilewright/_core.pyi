@@ -80,155 +80,157 @@ class TargetFeature(enum.Enum):
 
     UserContext = 7
 
-    AVX = 8
+    AVX = 11
 
-    FMA = 9
+    FMA = 12
 
-    FMA4 = 10
+    FMA4 = 13
 
-    F16C = 11
+    F16C = 14
 
-    AVXVNNI = 12
+    AVXVNNI = 15
 
-    AVX512_KNL = 13
+    AVX512_KNL = 16
 
-    AVX512_Skylake = 14
+    AVX512_Skylake = 17
 
-    AVX512_Cannonlake = 15
+    AVX512_Cannonlake = 18
 
-    AVX512_Zen4 = 16
+    AVX512_Zen4 = 19
 
-    AVX512_Zen5 = 17
+    AVX512_Zen5 = 20
 
-    AVX512_SapphireRapids = 18
+    AVX512_SapphireRapids = 21
 
-    JIT = 19
+    JIT = 22
 
-    Debug = 20
+    Debug = 23
 
-    NoAsserts = 21
+    NoAsserts = 24
 
-    NoRuntime = 22
+    NoRuntime = 25
 
-    LargeBuffers = 23
+    LargeBuffers = 26
 
-    CPlusPlusMangling = 24
+    CPlusPlusMangling = 27
 
-    EnableLLVMLoopOpt = 25
+    EnableLLVMLoopOpt = 28
 
-    CUDA = 26
+    CUDA = 35
 
-    CUDACapability30 = 27
+    CUDACapability30 = 36
 
-    CUDACapability32 = 28
+    CUDACapability32 = 37
 
-    CUDACapability35 = 29
+    CUDACapability35 = 38
 
-    CUDACapability50 = 30
+    CUDACapability50 = 39
 
-    CUDACapability61 = 31
+    CUDACapability61 = 40
 
-    CUDACapability70 = 32
+    CUDACapability70 = 41
 
-    CUDACapability75 = 33
+    CUDACapability75 = 42
 
-    CUDACapability80 = 34
+    CUDACapability80 = 43
 
-    CUDACapability86 = 35
+    CUDACapability86 = 44
 
-    OpenCL = 36
+    OpenCL = 45
 
-    CLDoubles = 37
+    CLDoubles = 46
 
-    CLHalf = 38
+    CLHalf = 47
 
-    CLAtomics64 = 39
+    CLAtomics64 = 48
 
-    Metal = 40
+    Metal = 49
 
-    D3D12Compute = 41
+    D3D12Compute = 50
 
-    WebGPU = 42
+    WebGPU = 51
 
-    Vulkan = 43
+    Vulkan = 52
 
-    VulkanInt8 = 44
+    VulkanInt8 = 53
 
-    VulkanInt16 = 45
+    VulkanInt16 = 54
 
-    VulkanInt64 = 46
+    VulkanInt64 = 55
 
-    VulkanFloat16 = 47
+    VulkanFloat16 = 56
 
-    VulkanFloat64 = 48
+    VulkanFloat64 = 57
 
-    VulkanV10 = 49
+    VulkanV10 = 58
 
-    VulkanV12 = 50
+    VulkanV12 = 59
 
-    VulkanV13 = 51
+    VulkanV13 = 60
 
-    HVX = 52
+    HVX = 9
 
-    HVX_v62 = 53
+    HVX_v62 = 61
 
-    HVX_v65 = 54
+    HVX_v65 = 62
 
-    HVX_v66 = 55
+    HVX_v66 = 33
 
-    HVX_v68 = 56
+    HVX_v68 = 34
 
-    HexagonDma = 57
+    HexagonDma = 63
 
-    ARMv7s = 58
+    ARMv7s = 64
 
-    ARMv8a = 59
+    ARMv8a = 29
 
-    ARMv81a = 60
+    ARMv81a = 30
 
-    ARMv82a = 61
+    ARMv82a = 31
 
-    NoNEON = 62
+    NoNEON = 65
 
-    ARMDotProd = 63
+    ARMDotProd = 8
 
-    ARMFp16 = 64
+    ARMFp16 = 32
 
-    SVE = 65
+    SVE = 66
 
-    SVE2 = 66
+    SVE2 = 67
 
-    VSX = 67
+    VSX = 68
 
-    RVV = 68
+    RVV = 69
 
-    WasmSimd128 = 69
+    WasmSimd128 = 70
 
-    WasmThreads = 70
+    WasmThreads = 71
 
-    Profile = 71
+    Profile = 72
 
-    ProfileByTimer = 72
+    ProfileByTimer = 73
 
-    TraceLoads = 73
+    TraceLoads = 74
 
-    TraceStores = 74
+    TraceStores = 75
 
-    TraceRealizations = 75
+    TraceRealizations = 76
 
-    TracePipeline = 76
+    TracePipeline = 77
 
-    ASAN = 77
+    ASAN = 78
 
-    MSAN = 78
+    MSAN = 79
 
-    TSAN = 79
+    TSAN = 80
 
-    CheckUnsafePromises = 80
+    CheckUnsafePromises = 81
 
-    FuzzFloatStores = 81
+    FuzzFloatStores = 82
 
-    HVX_128 = 52
+    GenericVectors = 10
+
+    HVX_128 = 9
 
 class ScheduleLanguage(enum.Enum):
     Tw = 0
@@ -766,6 +768,7 @@ class Stage:
     @overload
     def hoist(self, arg0: Array, arg1: Stage, arg2: Loop, /) -> None: ...
     def name(self) -> str: ...
+    def hexagon(self) -> None: ...
     def specialize(self, arg: Expr | int, /) -> Stage: ...
     def specialize_fail(self, arg: str, /) -> None: ...
     def unscheduled(self) -> None: ...

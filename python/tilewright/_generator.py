@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import sys
-from collections.abc import Callable as Function, Mapping, Sequence
+from collections.abc import Callable as Function, Mapping
 from contextvars import ContextVar
 from types import UnionType
 from typing import Any, Self, TypeAlias

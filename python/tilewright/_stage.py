@@ -176,6 +176,11 @@ class LoopDirectives:
         self._stage().allow_race_conditions()
         return self
 
+    def hexagon(self, var: VarOrRVar | None = None) -> Self:
+        """Under a target with `hvx`, the whole stage runs on the DSP, whichever loop is named."""
+        self._stage().hexagon()
+        return self
+
     def skew(self) -> Self:
         """Tiles and threads an update that reads its own stage."""
         self._stage().skew()
@@ -265,7 +270,6 @@ class LoopDirectives:
     gpu_single_thread = _device_directive("gpu_single_thread")
     gpu_threads = _device_directive("gpu_threads")
     gpu_tile = _device_directive("gpu_tile")
-    hexagon = _device_directive("hexagon")
 
 
 class Stage(LoopDirectives):

@@ -44,21 +44,19 @@ Expr access_count(const NestWork& work) {
     constexpr Type count_type = Float(32);
     size_t depth = 0;
     for (const Piece& piece : work.pieces) depth = std::max(depth, piece.free.size());
-    int accesses = 0;
-    const Piece* deepest = nullptr;
+    Expr total;
     for (const Piece& piece : work.pieces) {
         if (piece.free.size() < depth) continue;
-        accesses += static_cast<int>(piece.assignment.reads().size()) + 1;
-        deepest = &piece;
+        const NestWork own = work.only({piece.id});
+        Expr count = int_constant(count_type, std::ssize(piece.assignment.reads()) + 1);
+        for (const Expr& iterator : piece.free) {
+            const Interval side =
+                own.span_of(own.row_of(iterator), variable(Symbol("#trip"), index_type)).bounds;
+            count = build(Op::Mul, count_type, {count, cast(count_type, side.extent())});
+        }
+        total = total ? build(Op::Add, count_type, {total, count}) : count;
     }
-    const NestWork own = work.only({deepest->id});
-    Expr count = int_constant(count_type, accesses);
-    for (const Expr& iterator : deepest->free) {
-        const Interval side =
-            own.span_of(own.row_of(iterator), variable(Symbol("#trip"), index_type)).bounds;
-        count = build(Op::Mul, count_type, {count, cast(count_type, side.extent())});
-    }
-    return count;
+    return total;
 }
 
 Expr is_worth_threads(const NestWork& work) {

@@ -90,7 +90,7 @@ void execute(const Request& request) {
         fmt::print("{}", listing(executable, job.arguments(), what));
     }
     run_once(executable, job);
-    if (request.verify) fmt::print("{}", verify_outputs(job, executable, program));
+    if (request.verify) fmt::print("{}", verify_outputs(job, executable, program, target));
     if (request.command == Request::bench) benchmark(executable, job, program, target);
     if (std::fflush(stdout) != 0) fail_run({}, "cannot write to standard output");
     write_outputs(job);

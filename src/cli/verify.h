@@ -6,8 +6,9 @@
 
 namespace tilewright::core {
 
-/// Fails unless the job's outputs are what the reference interpreter gives. Returns a line for
-/// each.
-std::string verify_outputs(const Job& job, const Executable& executable, const Program& program);
+/// Fails, naming the first stage that differs, unless the outputs are the reference interpreter's.
+/// Returns a line for each.
+std::string verify_outputs(const Job& job, const Executable& executable, const Program& program,
+                           const Target& target);
 
 }  // namespace tilewright::core

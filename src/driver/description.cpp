@@ -16,9 +16,12 @@ Word number(int64_t value) {
     return {static_cast<uint64_t>(value)};
 }
 
-/// Two 32-bit fields that share a word.
-Word halves(uint32_t first, uint32_t second) {
-    return {first + (uint64_t{second} << 32)};
+Word field32(uint32_t value) {
+    return {value};
+}
+
+Word no_address() {
+    return {nullptr};
 }
 
 uint32_t type_bits(Type type) {
@@ -30,39 +33,39 @@ Word pointer_to(Words words) {
 }
 
 Word pointer_to(const std::optional<Scalar>& value) {
-    return value ? pointer_to(Words{Word{value->bits}}) : number(0);
+    return value ? pointer_to(Words{Word{value->bits}}) : no_address();
 }
 
-/// Adds the words of one `Struct`.
+/// Adds one `Struct`, which is named for the reader.
 template <typename Struct, typename... Fields>
 void append(Words& words, Fields... fields) {
-    static_assert(sizeof(Struct) == sizeof...(Fields) * sizeof(uint64_t));
-    (words.push_back(std::move(fields)), ...);
+    words.push_back({Word::Struct{{std::move(fields)...}}});
 }
 
 Word estimates(const CArgument& argument) {
     Words ends;
     for (const std::optional<Estimate>& side : argument.estimates) {
-        ends.push_back(side ? pointer_to(Words{number(side->min)}) : number(0));
-        ends.push_back(side ? pointer_to(Words{number(side->extent)}) : number(0));
+        ends.push_back(side ? pointer_to(Words{number(side->min)}) : no_address());
+        ends.push_back(side ? pointer_to(Words{number(side->extent)}) : no_address());
     }
-    return ends.empty() ? number(0) : pointer_to(ends);
+    return ends.empty() ? no_address() : pointer_to(ends);
 }
 
 Word metadata(const Signature& signature, const std::vector<TargetVersions>& targets) {
     Words arguments;
     for (const CArgument& argument : signature.arguments) {
         append<halide_filter_argument_t>(
-            arguments, Word{argument.name}, halves(argument.kind, argument.estimates.size()),
-            halves(type_bits(argument.type), 0), pointer_to(argument.default_value), number(0),
-            number(0), pointer_to(argument.estimate), estimates(argument));
+            arguments, Word{argument.name}, field32(argument.kind),
+            field32(argument.estimates.size()), field32(type_bits(argument.type)),
+            pointer_to(argument.default_value), no_address(), no_address(),
+            pointer_to(argument.estimate), estimates(argument));
     }
     std::vector<std::string> names;
     names.reserve(targets.size());
     for (const TargetVersions& versions : targets) names.push_back(versions.target.to_string());
     Words words;
     append<halide_filter_metadata_t>(
-        words, halves(halide_filter_metadata_t::VERSION, signature.arguments.size()),
+        words, field32(halide_filter_metadata_t::VERSION), field32(signature.arguments.size()),
         pointer_to(std::move(arguments)), Word{fmt::format("{}", fmt::join(names, ","))},
         Word{fmt::format("{}", fmt::join(signature.path, "::"))});
     return pointer_to(std::move(words));
@@ -71,13 +74,14 @@ Word metadata(const Signature& signature, const std::vector<TargetVersions>& tar
 Word constant_buffer(const Array& input, const ConstantInput& constant) {
     Words shape;
     for (const tw_dimension& dim : constant.shape)
-        append<tw_dimension>(shape, halves(dim.min, dim.extent), halves(dim.stride, 0));
+        append<tw_dimension>(shape, field32(dim.min), field32(dim.extent), field32(dim.stride),
+                             field32(0));
     Words words;
     // With an edition from the start, the descriptor is never written.
     const Word flags = number(int64_t{1} << runtime::edition_shift);
-    append<tw_buffer>(words, number(0), number(0), Word{constant.elements}, flags,
-                      halves(type_bits(input.type), input.rank()), pointer_to(std::move(shape)),
-                      number(0));
+    append<tw_buffer>(words, number(0), no_address(), Word{constant.elements}, flags,
+                      field32(type_bits(input.type)), field32(input.rank()),
+                      pointer_to(std::move(shape)), no_address());
     return pointer_to(std::move(words));
 }
 
@@ -96,7 +100,7 @@ Word buffer_slots(const Signature& signature, const TargetVersions& versions) {
         const auto constant = versions.constants.find(array.name);
         append<runtime::BufferSlot>(
             words,
-            constant == versions.constants.end() ? number(0)
+            constant == versions.constants.end() ? no_address()
                                                  : constant_buffer(array, constant->second),
             number(place), number(versions.inner_strides[i].value_or(0)), number(like));
     }
@@ -127,7 +131,7 @@ void append_target(Words& words, const Signature& signature, const TargetVersion
         if (query->has_value()) {
             append_version(words, **query, versions.target);
         } else {
-            append<runtime::Version>(words, number(0), number(0), number(0));
+            append<runtime::Version>(words, no_address(), no_address(), number(0));
         }
     }
 }
@@ -143,9 +147,8 @@ ExportedFunction describe_function(const Signature& signature,
     }
     Words code;
     for (const TargetVersions& versions : targets) append_target(code, signature, versions);
-    append<runtime::Description>(function.description, metadata(signature, targets),
-                                 number(signature.has_context ? 1 : 0), number(std::ssize(targets)),
-                                 pointer_to(std::move(code)));
+    function.description = {metadata(signature, targets), number(signature.has_context ? 1 : 0),
+                            number(std::ssize(targets)), pointer_to(std::move(code))};
     return function;
 }
 

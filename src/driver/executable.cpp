@@ -6,6 +6,7 @@
 #include "codegen/llvm/jit.h"
 #include "driver/call_kind.h"
 #include "driver/column_major.h"
+#include "driver/emulated_code.h"
 #include "driver/failures.h"
 #include "driver/lowering.h"
 #include "driver/planning.h"
@@ -31,8 +32,13 @@ constexpr size_t many_variants = 8;
 /// Loops as machine code.
 class Code {
 public:
-    Code(LoopProgram loops, const Target& target)
-        : loops_(std::move(loops)), module_(loops_, target) {}
+    Code(LoopProgram loops, const Target& target) : loops_(std::move(loops)) {
+        if (is_foreign(target)) {
+            emulated_.emplace(loops_, target);
+        } else {
+            module_.emplace(loops_, target);
+        }
+    }
 
     const LoopProgram& loops() const { return loops_; }
 
@@ -42,13 +48,15 @@ public:
         std::vector<uint64_t> bits(parameters.size());
         std::ranges::transform(parameters, bits.begin(), &Scalar::bits);
         report.resize(loops_.report_size);
-        const int status = module_.entry()(buffers.data(), bits.data(), report.data());
+        const int status = module_ ? module_->entry()(buffers.data(), bits.data(), report.data())
+                                   : emulated_->run(buffers, bits, report);
         return status == 0 ? nullptr : &loops_.failures.at(status - 1);
     }
 
 private:
     LoopProgram loops_;
-    JitModule module_;
+    std::optional<JitModule> module_;
+    std::optional<EmulatedCode> emulated_;
 };
 
 /// The code for one kind of call.
@@ -108,7 +116,7 @@ private:
 };
 
 void check_runs_here(const Target& target) {
-    if (instruction_set(target) <= tw_instruction_set()) return;
+    if (is_foreign(target) || runs_natively(target)) return;
     fail({}, "this machine cannot run code for {}\n  it is {}", target.to_string(),
          get_host_target().to_string());
 }
@@ -181,12 +189,11 @@ public:
 
     const Failure& query(const Buffers& buffers, const std::vector<Scalar>& parameters,
                          std::vector<int64_t>& report) {
-        check_runs_here(target);
         const std::scoped_lock lock(mutex_);
         for (std::set<Symbol> wrapping;;) {
             if (!queries_.contains(wrapping))
                 queries_.try_emplace(wrapping, lower_bounds_query(StageGraph(program, wrapping)),
-                                     target);
+                                     get_host_target());
             const Failure& answer = *queries_.at(wrapping).run(buffers, parameters, report);
             if (answer.kind != Failure::index_wraps) return answer;
             ensure(wrapping.insert(answer.stage).second, "a stage that wraps assumes nothing");

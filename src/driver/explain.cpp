@@ -177,9 +177,10 @@ void measure_groups(LoopProgram loops, const GroupFinder& finder, const Argument
 }
 
 std::optional<std::string> obstacle_to_running(const Explanation& result, const SampleCall& call) {
+    if (is_foreign(result.target) || offload_target(result.target))
+        return "an emulator's times would say nothing of the hardware's";
     if (!is_host(result.machine)) return "the machine is not this computer";
-    if (instruction_set(result.target) > tw_instruction_set())
-        return "this computer cannot run the target's code";
+    if (!runs_natively(result.target)) return "this computer cannot run the target's code";
     if (call.is_impractical()) return "the assumed sizes are too large to run; give sizes";
     return std::nullopt;
 }
@@ -224,8 +225,9 @@ Explanation explain(const Program& source, const Directives& directives, const T
                     const ExplainOptions& options) {
     std::optional<ForkGuard> compiling(std::in_place);
     const Program program = rewrite_for(source, target);
-    Explanation result{with_vectors_of(target, options.machine.value_or(find_machine("host"))),
-                       target};
+    Explanation result{
+        with_vectors_of(target, options.machine.value_or(host_machine(target, tw_thread_count()))),
+        target};
     SampleCall call(source, options.known);
     result.assumes_sizes = call.assumes_sizes();
     result.notes = call.notes();
@@ -264,6 +266,10 @@ Explanation explain(const Program& source, const Directives& directives, const T
     const Tree tree = build_tree(graph, scheduled.directives);
     const std::string code = compile_module(lowered.loops, target, Artifact::annotated_assembly);
     const CompilationSteps steps{graph, tree, lowered.loops, code, sizes, result.machine};
+    for (const Symbol stage : lowered.loops.scalar_stages) {
+        result.notes.push_back(fmt::format(
+            "`{}` is scalar, since HVX v66 has no vectors of floats or of 64-bit integers", stage));
+    }
     add_staging(steps, result.groups);
     add_speed_warnings(steps, result.groups);
     compiling.reset();

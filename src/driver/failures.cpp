@@ -27,6 +27,7 @@ int64_t error_code(const Failure& failure) {
     case Failure::bound_broken: return halide_error_code_explicit_bounds_too_small;
     case Failure::requirement_failed: return halide_error_code_requirement_failed;
     case Failure::specialization_failed: return halide_error_code_specialize_fail;
+    case Failure::dsp_failed: return halide_error_code_device_run_failed;
     case Failure::bounds_reported: return runtime::query_answered;
     }
     bug("each failure has a code");

@@ -124,13 +124,19 @@ struct Library::State {
     LibraryTarget source;
 
     std::string link(Artifact artifact) const {
-        return link_library({describe_function(signature, targets)}, artifact);
+        return link_library({describe_function(signature, targets)}, source.target, artifact);
     }
 };
 
 Library::Library(const std::string& name, const std::vector<Symbol>& arguments,
                  const std::vector<LibraryTarget>& targets)
     : state_(std::make_unique<State>(State{make_signature(name, arguments, targets), {}, {}})) {
+    for (const LibraryTarget& other : targets) {
+        if (other.target.arch == targets.front().target.arch) continue;
+        fail({},
+             "one library cannot hold code for both {} and {}\n  compile one for each architecture",
+             targets.front().target.to_string(), other.target.to_string());
+    }
     state_->source = targets.front();
     state_->source.constants.clear();
     const ForkGuard guard;
@@ -195,7 +201,7 @@ const std::string& Library::assumptions() const {
 
 std::string runtime_object(const Target& target) {
     check_supported(target);
-    return link_library({}, Artifact::object);
+    return link_library({}, target, Artifact::object);
 }
 
 std::string runtime_static_library(const Target& target) {

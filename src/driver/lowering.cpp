@@ -11,16 +11,20 @@ namespace tilewright::core {
 
 Program rewrite_for(const Program& program, const Target& target) {
     check_supported(target);
-    return rewrite_algorithm(program, {.contract = target.has_feature(Target::AVX2),
-                                       .reciprocals = true,
-                                       .strict = target.has_feature(Target::StrictFloat)});
+    return rewrite_algorithm(
+        program, {.contract = target.has_feature(Target::AVX2) || target.arch == Target::ARM,
+                  .reciprocals = true,
+                  .strict = target.has_feature(Target::StrictFloat)});
 }
 
 LoweringOptions lowering_options(const Program& program, const Target& target,
                                  const Machine& machine) {
-    return {with_vectors_of(target, machine),
-            std::vector<std::optional<int>>(buffer_arrays(program).size()),
-            !target.has_feature(Target::NoStreaming)};
+    LoweringOptions options{with_vectors_of(target, machine),
+                            std::vector<std::optional<int>>(buffer_arrays(program).size()),
+                            !target.has_feature(Target::NoStreaming)};
+    if (const std::optional<Target> dsp = offload_target(target))
+        options.dsp = host_machine(*dsp, 1);
+    return options;
 }
 
 std::vector<const Array*> buffer_arrays(const Program& program) {
@@ -41,6 +45,10 @@ Lowered lower_scheduled(const Program& program, const Directives& directives,
     const Tree tree = build_tree(graph, scheduled.directives);
     std::optional<StageGraph> algorithm;
     LoweringOptions checked = options;
+    for (const Directive& directive : scheduled.directives) {
+        if (std::holds_alternative<OnHexagon>(directive.action))
+            checked.marked_for_dsp.emplace(directive.stage, directive.where);
+    }
     if (adds_stages(directives)) checked.algorithm = &algorithm.emplace(program, wrapping);
     return {std::move(owned), passes(graph, tree, checked), to_string(tree, graph)};
 }

@@ -7,6 +7,7 @@ constexpr const char* primitive_names[] = {
     "saturate",          "saturating_add",  "saturating_sub", "rounded_mean",
     "high_product",      "rounded_product", "truncate",       "round",
     "adjacent_products", "sum_of_products", "lane_span",      "dot_product",
+    "shifting_narrow",   "rounding_narrow", "distance",       "widening_product",
 };
 
 /// A node like `model`, which has no operands yet.

@@ -33,6 +33,14 @@ enum class Primitive : uint8_t {
     /// `sum[i] + a[4i] * b[4i] + ... + a[4i + 3] * b[4i + 3]`, wrapped to 32 bits. `a` and `b` are
     /// bytes of either signedness, and one that has just four stands for them in every lane.
     dot_product,
+    /// `saturate(a >> n)` to half the width, for a scalar constant `n` from 1 to less than that
+    /// width. The second rounds to nearest first, exactly.
+    shifting_narrow,
+    rounding_narrow,
+    /// `max(a, b) - min(a, b)`, wrapped.
+    distance,
+    /// Of two operands of one type, in twice their width.
+    widening_product,
 };
 
 /// The products in one lane of a `dot_product`.

@@ -22,7 +22,11 @@ struct Layout {
 };
 
 /// Each row starts a cache line, unless rows are shorter than one.
-Expr padded_row(const Expr& extent, Type type) {
+Expr padded_row(const Expr& extent, Type type, const Machine& machine) {
+    // There, a vector that starts on its own boundary needs no rotation.
+    if (const int lanes = machine.vector_bytes / type.bytes();
+        machine.arch == Target::Hexagon && extent->range.hi >= lanes)
+        return ((extent + (lanes - 1)) / lanes) * lanes;
     const int64_t line = cache_line_bytes / type.bytes();
     const Expr lines = (extent + (line - 1)) / line;
     const Expr conflicts = equal(lines % (conflicting_bytes / cache_line_bytes), 0);
@@ -30,7 +34,7 @@ Expr padded_row(const Expr& extent, Type type) {
 }
 
 /// Innermost first.
-std::vector<Expr> extents_of(const Realize& realize, Type type) {
+std::vector<Expr> extents_of(const Realize& realize, Type type, const Machine& machine) {
     std::vector<Expr> extents;
     int64_t room = largest_constant_bytes / type.bytes();
     for (const int d : realize.order) {
@@ -42,7 +46,7 @@ std::vector<Expr> extents_of(const Realize& realize, Type type) {
         if (const auto multiple = realize.multiples.find(d); multiple != realize.multiples.end()) {
             extent = ((extent + multiple->second - 1) / multiple->second) * multiple->second;
         } else if (extents.empty() && realize.box.size() > 1) {
-            extent = padded_row(extent, type);
+            extent = padded_row(extent, type, machine);
         }
         extents.push_back(extent);
     }
@@ -153,7 +157,7 @@ private:
     /// Gives the strides.
     std::vector<Expr> reserve(const Realize& realize, Symbol buffer, Type type,
                               std::vector<Stmt>& stmts) {
-        const std::vector<Expr> extents = extents_of(realize, type);
+        const std::vector<Expr> extents = extents_of(realize, type, lowering_.options.machine);
         std::vector<Expr> strides(extents.size());
         Expr count = index_constant(1);
         for (size_t i = 0; i < extents.size(); ++i) {

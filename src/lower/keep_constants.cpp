@@ -171,7 +171,10 @@ Expr edition_of(Symbol input) {
 }
 
 Stmt keep_constants(const Stmt& body, Lowering& lowering) {
-    if (std::ranges::none_of(lowering.graph.program().inputs, &Array::is_constant)) return body;
+    // Nothing on a DSP outlives a call.
+    if (std::ranges::none_of(lowering.graph.program().inputs, &Array::is_constant) ||
+        lowering.options.machine.arch == Target::Hexagon || !lowering.program.offloaded.empty())
+        return body;
     return Keeper(body, lowering)(body);
 }
 

@@ -9,13 +9,16 @@
 namespace tilewright::core {
 namespace {
 
+/// A set of the kinds of code that are generated.
+enum Serves : uint8_t { c = 1, x86 = 2, neon = 4, hvx = 8, llvm_alone = 16 };
+constexpr unsigned objects = x86 | neon | hvx | llvm_alone;
+
 struct Pass {
     const char* name;
     Stmt (*run)(const Stmt&, Lowering&);
     /// The form that the pass leaves, and that the next may rely on.
     Form leaves;
-    /// Whether C can say what it makes.
-    bool is_portable = true;
+    unsigned serves = c | objects;
 };
 
 constexpr Pass passes[] = {
@@ -31,22 +34,26 @@ constexpr Pass passes[] = {
     {"flatten-storage", flatten_storage, Form::flat},
     {"specialize-branches", specialize_branches, Form::flat},
     {"shorten-lifetimes", shorten_lifetimes, Form::flat},
-    {"sum-unrolled-products", sum_unrolled_products, Form::flat, false},
+    {"choose-offloads", choose_offloads, Form::flat},
+    {"serialize-lanes", serialize_lanes, Form::flat, hvx | llvm_alone},
+    {"sum-unrolled-products", sum_unrolled_products, Form::flat, x86 | neon},
     {"unroll-loops", unroll_loops, Form::unrolled},
     {"jam-reductions", jam_reductions, Form::unrolled},
-    {"stream-stores", stream_stores, Form::unrolled, false},
+    {"stream-stores", stream_stores, Form::unrolled, x86},
     {"fill-exteriors", fill_exteriors, Form::unrolled},
     {"partition-borders", partition_borders, Form::whole_vectors},
     {"unswitch-selects", unswitch_selects, Form::whole_vectors},
     {"vectorize-loops", vectorize_loops, Form::vectorized},
-    {"split-parities", split_parities, Form::vectorized, false},
-    {"interleave-stores", interleave_stores, Form::vectorized, false},
-    {"select-primitives", select_primitives, Form::vectorized, false},
-    {"select-dot-products", select_dot_products, Form::vectorized, false},
-    {"pair-products", pair_products, Form::vectorized, false},
-    {"narrow-arithmetic", narrow_arithmetic, Form::vectorized, false},
+    {"split-parities", split_parities, Form::vectorized, objects},
+    {"interleave-stores", interleave_stores, Form::vectorized, objects},
+    {"select-primitives", select_primitives, Form::vectorized, x86 | neon | hvx},
+    {"select-dot-products", select_dot_products, Form::vectorized, x86 | neon},
+    {"pair-products", pair_products, Form::vectorized, x86},
+    {"narrow-arithmetic", narrow_arithmetic, Form::vectorized, objects},
+    {"fuse-operations", fuse_operations, Form::vectorized, neon | hvx},
+    {"widen-products", widen_products, Form::vectorized, neon},
     {"collapse-parallel-loops", collapse_parallel_loops, Form::vectorized},
-    {"keep-constants", keep_constants, Form::vectorized, false},
+    {"keep-constants", keep_constants, Form::vectorized, objects},
 };
 
 void describe_arguments(Lowering& lowering) {
@@ -65,13 +72,36 @@ void describe_arguments(Lowering& lowering) {
         for (const Type type : output->types()) {
             const Symbol name =
                 component == 0 ? output->name : lowering.names.fresh(output->name.str());
-            program.buffers.push_back({output, component++, name, type});
+            program.buffers.push_back({output, component++, name, type, output});
         }
     }
 }
 
+Serves kind_of(const Machine& machine) {
+    if (!machine.selects_instructions) return llvm_alone;
+    return machine.arch == Target::X86 ? x86 : machine.arch == Target::ARM ? neon : hvx;
+}
+
+/// Runs a pass on each part of `stmt` for the machine that it is to run on. `options` are those
+/// that `lowering` refers to.
+Stmt run_on_parts(const Pass& pass, const Stmt& stmt, Lowering& lowering,
+                  LoweringOptions& options) {
+    const auto run = [&] {
+        return (pass.serves & kind_of(options.machine)) != 0 ? pass.run(stmt, lowering) : stmt;
+    };
+    if (!has_offloads(stmt, lowering.program)) return run();
+    const auto* produce = stmt.as<Produce>();
+    if (produce == nullptr)
+        return map_children(
+            stmt, [&](const Stmt& part) { return run_on_parts(pass, part, lowering, options); });
+    std::swap(options.machine, *options.dsp);
+    Stmt result = run();
+    std::swap(options.machine, *options.dsp);
+    return result;
+}
+
 /// With `c_register_bytes`, the result is for C.
-LoopProgram run_passes(const StageGraph& graph, const Tree& tree, const LoweringOptions& options,
+LoopProgram run_passes(const StageGraph& graph, const Tree& tree, LoweringOptions options,
                        std::optional<int> c_register_bytes) {
     LoopProgram program;
     Lowering lowering{graph, tree, options, program};
@@ -80,10 +110,11 @@ LoopProgram run_passes(const StageGraph& graph, const Tree& tree, const Lowering
     lowering.status({Failure::out_of_memory, "out of memory: {i} bytes of scratch are needed",
                      program.buffers.back().array->where});
     for (const Pass& pass : passes) {
-        if (c_register_bytes && !pass.is_portable) continue;
+        if (c_register_bytes && (pass.serves & c) == 0) continue;
         if (c_register_bytes && pass.run == vectorize_loops)
             program.body = fit_registers(program.body, *c_register_bytes, lowering);
-        program.body = pass.run(program.body, lowering);
+        program.body = c_register_bytes ? pass.run(program.body, lowering)
+                                        : run_on_parts(pass, program.body, lowering, options);
         if (options.trace) options.trace(pass.name, program.body);
         if (options.verify) verify(program, pass.leaves, pass.name);
     }
@@ -138,6 +169,7 @@ LoopProgram lower_portable(const StageGraph& graph, const Tree& tree,
     LoweringOptions plain = options;
     plain.machine = without_masks(options.machine);
     plain.allow_streaming = false;
+    plain.marked_for_dsp.clear();
     return run_passes(graph, tree, plain, options.machine.vector_bytes);
 }
 

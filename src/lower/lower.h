@@ -15,6 +15,8 @@ struct ExternalBuffer {
     /// The array's own, for the first component.
     Symbol name;
     Type type;
+    /// Of an output.
+    const Stage* stage = nullptr;
 };
 
 /// Why generated code stopped. Status `n` is entry `n - 1` of `LoopProgram::failures`.
@@ -30,13 +32,15 @@ struct Failure {
         bound_broken,
         requirement_failed,
         specialization_failed,
+        /// The transport says why.
+        dsp_failed,
         /// The answer to a bounds query.
         bounds_reported,
     };
 
     Kind kind = index_wraps;
     /// The reported values fill its slots in order: `{i}` signed, `{u}` unsigned, `{b}` a bool and
-    /// `{f}` the bits of a double. `{{` and `}}` are braces.
+    /// `{f}` the bits of a double, `{s}` the address of text. `{{` and `}}` are braces.
     std::string message;
     SourceLocation where;
     Symbol stage = {};
@@ -90,6 +94,11 @@ struct LoopProgram {
     std::map<Symbol, Expr> thread_tests;
     std::vector<StagingNote> staging_notes;
     std::vector<KeptArrays> kept;
+    /// The stages at the root that run on the DSP, and the status when that cannot be reached.
+    std::set<Symbol> offloaded;
+    int offload_status = 0;
+    /// Those whose vector loops run a lane at a time, for the types in them.
+    std::set<Symbol> scalar_stages;
 };
 
 struct LoweringOptions {
@@ -110,9 +119,16 @@ struct LoweringOptions {
     const StageGraph* algorithm = nullptr;
     /// Sees the loops after each pass.
     std::function<void(std::string_view pass, const Stmt& body)> trace = {};
+    /// Where there is one beside the CPU.
+    std::optional<Machine> dsp = {};
+    /// The stages that are marked `hexagon()`, and where.
+    std::map<Symbol, SourceLocation> marked_for_dsp = {};
 
     std::optional<int> known_stride(size_t buffer, int dimension) const;
 };
+
+/// Whether any stage in `stmt` runs on the DSP.
+bool has_offloads(const Stmt& stmt, const LoopProgram& program);
 
 /// Turns a schedule tree into flat, vectorised loops, by the passes that lower.cpp lists.
 LoopProgram lower(const StageGraph& graph, const Tree& tree, const LoweringOptions& options);

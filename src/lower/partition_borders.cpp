@@ -159,14 +159,19 @@ private:
         const bool aligns = aligns_vectors_ && repeats && period == 1;
         const Expr start = aligns ? (first / stride) * stride : first;
         const Expr next = aligns ? max(start + (step * stride), first) : first + (step * stride);
-        const Expr last_step = (last - start + (repeats ? stride - 1 : 0)) / stride;
-        const Block body{{Let{position, repeats ? min(next, last) : next},
+        // Elsewhere, pointers that advance evenly are worth a second copy of the body.
+        const bool clamps = repeats && (aligns || lowering_.options.machine.arch == Target::X86);
+        const Expr last_step = (last - start + (clamps ? stride - 1 : 0)) / stride;
+        const Block body{{Let{position, clamps ? min(next, last) : next},
                           vector_at(loop, interior.body, element(position))}};
         Block vectors{{For{step, index_constant(0), last_step, body}}};
         Expr reached = last;
-        if (!repeats) {
+        if (!clamps) {
             const Expr whole = first + (last_step * stride);
-            if (can_blend(loop)) {
+            if (repeats) {
+                vectors.stmts.push_back(
+                    branch(less(whole, last), vector_at(loop, interior.body, element(last))));
+            } else if (can_blend(loop)) {
                 std::set<Symbol> own;
                 const Stmt tail =
                     blended(interior.body, at_most(element(whole) + loop.width, loop.var), own);

@@ -234,6 +234,29 @@ Stmt pair_products(const Stmt& body, Lowering& lowering);
 ///   u8((i16(a) + 2 i16(b)) >> 2)
 Stmt narrow_arithmetic(const Stmt& body, Lowering& lowering);
 
+/// Joins a shift to the right, and any rounding, to the saturation that follows it. Finds
+/// distances.
+///
+///   saturate((a + 8) >> 4)
+/// becomes
+///   rounding_narrow(a, 4)
+Stmt fuse_operations(const Stmt& body, Lowering& lowering);
+
+/// Multiplies the narrow terms of a sum by their scalar weights as it widens them.
+///
+///   i16(a) w + s, with `a` of u8 and `w` of i8
+/// becomes
+///   widening_product(i8(a ^ 128), w) + s + 128 w
+Stmt widen_products(const Stmt& body, Lowering& lowering);
+
+/// Notes in `LoopProgram::offloaded` the stages that are marked for the DSP, and refuses one that
+/// cannot go there. The later passes lower each for that machine.
+Stmt choose_offloads(const Stmt& body, Lowering& lowering);
+
+/// On Hexagon, makes a serial loop of each vector loop that is too narrow for HVX, or has floats or
+/// 64-bit integers in its lanes.
+Stmt serialize_lanes(const Stmt& body, Lowering& lowering);
+
 /// Makes one loop of parallel loops that have nothing between them. The pool is then entered once,
 /// and gives each thread the same tasks in every call.
 ///

@@ -8,6 +8,7 @@
 namespace tilewright::core {
 
 Machine without_masks(Machine machine) {
+    machine.arch = Target::X86;
     machine.vector_bytes = 16;
     machine.has_byte_permutes = false;
     machine.has_dot_products = false;

@@ -61,7 +61,8 @@ Range scaled_product_range(const Expr& a, const Expr& b, Wide bias, int shift) {
 
 class PrimitiveChooser {
 public:
-    explicit PrimitiveChooser(const std::map<Symbol, Range>& stored) : stored_(stored) {}
+    PrimitiveChooser(const std::map<Symbol, Range>& stored, bool is_x86)
+        : stored_(stored), is_x86_(is_x86) {}
 
     Rewriter rewrite{std::bind_front(&PrimitiveChooser::choose, this)};
 
@@ -69,7 +70,7 @@ private:
     Expr choose(const Expr& original, std::vector<Expr> args) {
         Expr e = with_equal_args(original, std::move(args));
         if (!is_integer(e->type)) return e;
-        Expr chosen = from_float(original);
+        Expr chosen = is_x86_ ? from_float(original) : Expr();
         if (!chosen && e->type.is_vector()) {
             if (is_rounding_shift(original))
                 chosen = rounded_shift(rewrite(original[0][0]), *right_shift(original[0]));
@@ -204,11 +205,14 @@ private:
         std::optional<Factors> factors;
         if (is_exact(value, Op::Mul))
             factors = scaled_factors(value[0], value[1], 15 - shift, Int(16));
-        if (!factors) factors = scaled_factors(value, splat(value->type, 1), 15 - shift, Int(16));
+        // Other machines have shifts that round.
+        if (!factors && is_x86_)
+            factors = scaled_factors(value, splat(value->type, 1), 15 - shift, Int(16));
         if (!factors) return {};
         const auto& [a, b] = *factors;
         const Range range = scaled_product_range(a, b, 1 << 14, 15);
         const bool may_wrap = range.hi > INT16_MAX;
+        if (may_wrap && !is_x86_) return {};
         Expr product = primitive(Primitive::rounded_product, a->type, {a, b},
                                  may_wrap ? range_of(a->type) : range);
         if (!may_wrap) return product;
@@ -254,7 +258,7 @@ private:
         Expr result;
         if (most <= UINT16_MAX && widths_(value) <= 16) {
             result = short_quotient(dividend(UInt(16)), most, divisor);
-        } else if (most < largest_float_dividend && value->type.bits() >= 32) {
+        } else if (is_x86_ && most < largest_float_dividend && value->type.bits() >= 32) {
             result = float_quotient(dividend(Int(32)), most, divisor);
         }
         return result ? operate(Op::Sub, converted(value->type, result), raised) : result;
@@ -288,6 +292,7 @@ private:
     }
 
     const std::map<Symbol, Range>& stored_;
+    bool is_x86_;
     LaneWidths widths_;
     FloatConverter floats_;
 };
@@ -295,7 +300,7 @@ private:
 }  // namespace
 
 Stmt select_primitives(const Stmt& body, Lowering& lowering) {
-    PrimitiveChooser chooser(lowering.stored_ranges);
+    PrimitiveChooser chooser(lowering.stored_ranges, lowering.options.machine.arch == Target::X86);
     return map_stored(body, std::ref(chooser.rewrite));
 }
 

@@ -57,6 +57,13 @@ bool never_wraps(const Expr& e) {
     return exact && range_of(e->type).contains(*exact);
 }
 
+Expr under_relabelling(Expr e) {
+    while (e->op == Op::Cast && is_integer(e[0]->type) && e[0]->type.bits() == e->type.bits() &&
+           fits(e[0], e->type))
+        e = Expr(e[0]);
+    return e;
+}
+
 Expr with_equal_args(const Expr& e, std::vector<Expr> args) {
     if (e->op == Op::Gather && e->bits != 0 && !e[1]->range.contains(args[1]->range))
         args[1] = e[1];

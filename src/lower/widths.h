@@ -41,6 +41,9 @@ Type holder_of(const Range& range, int bits, int lanes = 1);
 /// Whether an integer operation gives its exact result.
 bool never_wraps(const Expr& e);
 
+/// What is left under the casts that keep both the width and the value.
+Expr under_relabelling(Expr e);
+
 /// `with_args`, except that a lookup keeps its offsets if the new ones seem to reach further: their
 /// range says how much of the table may be read.
 Expr with_equal_args(const Expr& e, std::vector<Expr> args);

@@ -1,6 +1,8 @@
 #include "machine/machine.h"
 
+#if defined(__x86_64__)
 #include <cpuid.h>
+#endif
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,6 +10,7 @@
 #include <fstream>
 
 #include "machine/machine_description.h"
+#include "machine/target_support.h"
 
 namespace tilewright::core {
 namespace {
@@ -28,10 +31,12 @@ double cache_kibibytes(int name, double if_unknown) {
 
 std::string processor_name() {
     unsigned words[13] = {};
+#if defined(__x86_64__)
     for (unsigned i = 0; i < 3; ++i) {
         unsigned* part = words + (4 * i);
         __get_cpuid(0x80000002 + i, part, part + 1, part + 2, part + 3);
     }
+#endif
     std::string name = reinterpret_cast<const char*>(words);
     name.erase(name.find_last_not_of(' ') + 1);
     name.erase(0, name.find_first_not_of(' '));
@@ -46,6 +51,7 @@ double processor_gigahertz() {
 }
 
 MultiplyAdds processor_multiply_adds(runtime::InstructionSet set) {
+#if defined(__x86_64__)
     unsigned vendor[4] = {};
     unsigned version = 0;
     unsigned unused[3] = {};
@@ -54,6 +60,9 @@ MultiplyAdds processor_multiply_adds(runtime::InstructionSet set) {
     const int family = static_cast<int>(((version >> 8) & 0xf) + ((version >> 20) & 0xff));
     const int model = static_cast<int>(((version >> 4) & 0xf) | ((version >> 12) & 0xf0));
     return multiply_adds_of(reinterpret_cast<const char*>(vendor), family, model, set);
+#else
+    return usual_multiply_adds(set);
+#endif
 }
 
 MultiplyAdds amd_multiply_adds(int family, int model) {
@@ -85,12 +94,17 @@ bool Machine::has_masks(int element_bytes) const {
 }
 
 int Machine::permuted_entries(int element_bytes) const {
+    if (arch == Target::ARM) return element_bytes == 1 ? 64 : 0;
+    if (arch == Target::Hexagon) return element_bytes <= 2 ? 32 : 0;
     if (element_bytes == 1 && !has_byte_permutes) return 16;
     if (vector_bytes == 64) return 2 * vector_bytes / element_bytes;
     return vector_bytes == 32 && element_bytes == 4 ? 8 : 0;
 }
 
 int Machine::largest_table(int element_bytes) const {
+    // Keys are bytes.
+    if (arch != Target::X86)
+        return selects_instructions && permuted_entries(element_bytes) > 0 ? 256 : 0;
     // A permute and its blend take about as long as gathering one element does.
     const int permutes = std::min(vector_bytes / element_bytes / 2, 16);
     return permutes * permuted_entries(element_bytes);
@@ -128,7 +142,13 @@ MachineDescription describe_host(int cores) {
 }
 
 Machine host_machine(const Target& target, int cores) {
-    return with_vectors_of(target, to_machine(describe_host(cores)));
+    if (!is_foreign(target)) return with_vectors_of(target, to_machine(describe_host(cores)));
+    const auto is_like = [&](const MachineDescription& one) {
+        return with_instruction_set(target, one.instruction_set).arch == target.arch;
+    };
+    const auto like = std::ranges::find_if(built_in_machines(), is_like);
+    return with_vectors_of(
+        target, to_machine(like == built_in_machines().end() ? describe_host(cores) : *like));
 }
 
 }  // namespace tilewright::core

@@ -37,6 +37,9 @@ struct Machine {
     int multiply_add_latency = 4;
     /// Whether one instruction adds four products of u8 and i8 into each i32 lane.
     bool has_dot_products = false;
+    Target::Arch arch = Target::X86;
+    /// Otherwise LLVM chooses the vector instructions alone.
+    bool selects_instructions = true;
 
     /// Whether one instruction loads or stores only some lanes of a vector of such elements.
     bool has_masks(int element_bytes) const;
@@ -50,7 +53,8 @@ struct Machine {
     int64_t streaming_bytes() const;
 };
 
-/// This computer, running code for `target` on `cores` threads.
+/// This computer, running code for `target` on `cores` threads. For a foreign target, the built-in
+/// machine of its architecture.
 Machine host_machine(const Target& target, int cores);
 
 }  // namespace tilewright::core

@@ -8,6 +8,7 @@
 #include <memory>
 #include <system_error>
 
+#include "machine/target_support.h"
 #include "support/error.h"
 #include "tilewright/runtime.h"
 
@@ -18,16 +19,10 @@ using runtime::InstructionSet;
 
 constexpr size_t longest_machine_file = 1 << 14;
 
-Target with_instruction_set(Target target, InstructionSet set) {
-    target.set_feature(Target::AVX, false);
-    target.set_feature(Target::AVX2, set >= InstructionSet::avx2);
-    target.set_feature(Target::AVX512, set >= InstructionSet::avx512);
-    target.set_feature(Target::AVX512_VBMI, set >= InstructionSet::avx512_vbmi);
-    target.set_feature(Target::AVX512_Zen4, set >= InstructionSet::avx512_vnni);
-    return target;
-}
-
 InstructionSet instruction_set_of(const Machine& machine) {
+    if (machine.arch == Target::Hexagon) return InstructionSet::hvx;
+    if (machine.arch == Target::ARM)
+        return machine.has_dot_products ? InstructionSet::neon_dot : InstructionSet::neon;
     if (machine.has_dot_products) return InstructionSet::avx512_vnni;
     if (machine.has_byte_permutes) return InstructionSet::avx512_vbmi;
     if (machine.vector_bytes == 64) return InstructionSet::avx512;
@@ -70,6 +65,10 @@ const std::vector<MachineDescription>& built_in_machines() {
         {"server-24-avx512", avx512, 24, 2.7, caches(32, 1024, 33792, 24), 100, 12, {128, 4}},
         {"server-64-avx2", avx2, 64, 2.8, caches(32, 512, 32768, 8), 160, 18, {64, 4}},
         {"server-64-avx512", avx512_vbmi, 64, 3.2, caches(32, 1024, 32768, 8), 340, 20, {64, 4}},
+        {"phone-4-neon", neon, 4, 2.4, caches(64, 256, 4096, 4), 25, 12, {32, 4}},
+        {"server-64-neon", neon_dot, 64, 2.6, caches(64, 1024, 32768, 64), 170, 18, {32, 4}},
+        // Vectors bypass the first cache, so it stands for a thread's share of the second.
+        {"dsp-4-hvx", hvx, 4, 1.0, {{128}, {1024, 4, 128}}, 12, 6, {256, 2}},
     };
     return machines;
 }
@@ -124,9 +123,13 @@ Machine with_vectors_of(const Target& target, Machine machine) {
     machine.vector_bytes = target.natural_vector_size(UInt(8));
     machine.multiply_add_bytes = std::min<double>(
         machine.multiply_add_bytes, most_multiply_adds_per_cycle * machine.vector_bytes);
-    machine.vector_registers = target.has_feature(Target::AVX512) ? 32 : 16;
+    machine.arch = target.arch;
+    machine.selects_instructions =
+        target.arch == Target::X86 || !target.has_feature(Target::GenericVectors);
+    machine.vector_registers =
+        target.arch != Target::X86 || target.has_feature(Target::AVX512) ? 32 : 16;
     machine.has_byte_permutes = target.has_feature(Target::AVX512_VBMI);
-    machine.has_dot_products = target.has_feature(Target::AVX512_Zen4);
+    machine.has_dot_products = target.features_any_of({Target::AVX512_Zen4, Target::ARMDotProd});
     return machine;
 }
 
@@ -135,7 +138,10 @@ Target target_for(const Machine& machine, const Target& usual) {
 }
 
 Target runnable_target_for(const Machine& machine, const Target& usual) {
-    return with_instruction_set(usual, std::min(instruction_set_of(machine), tw_instruction_set()));
+    const Target own = target_for(machine, usual);
+    return is_foreign(own) || runs_natively(own)
+               ? own
+               : with_instruction_set(usual, tw_instruction_set());
 }
 
 }  // namespace tilewright::core

@@ -74,7 +74,7 @@ Machine with_vectors_of(const Target& target, Machine machine);
 
 /// The target for a machine that is given without one: `usual`, with the machine's instruction set.
 Target target_for(const Machine& machine, const Target& usual);
-/// The same, but with no instructions that this computer lacks.
+/// The same, but with no instructions that this computer lacks, unless an emulator runs them.
 Target runnable_target_for(const Machine& machine, const Target& usual);
 
 }  // namespace tilewright::core

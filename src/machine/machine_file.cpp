@@ -16,9 +16,9 @@ namespace {
 
 constexpr int machine_format = 1;
 constexpr size_t most_caches = 4;
-/// In the order of `runtime::InstructionSet` after `none`, and spelt as a target's features are.
-constexpr std::string_view instruction_sets[] = {"sse41", "avx2", "avx512", "avx512_vbmi",
-                                                 "avx512_vnni"};
+/// In the order of `runtime::InstructionSet` after `none`.
+constexpr std::string_view instruction_sets[] = {"sse41",       "avx2", "avx512",   "avx512_vbmi",
+                                                 "avx512_vnni", "neon", "neon_dot", "hvx"};
 
 SourceLocation place_of(const std::string& file, const toml::source_region& region) {
     return {file, static_cast<int>(region.begin.line), static_cast<int>(region.begin.column)};

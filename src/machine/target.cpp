@@ -27,16 +27,16 @@ constexpr std::string_view arch_names[] = {
 };
 constexpr std::string_view feature_names[] = {
     "sse41", "avx2", "avx512", "avx512_vbmi", "strict_float", "no_streaming", "no_bounds_query",
-    "user_context", "avx", "fma", "fma4", "f16c", "avxvnni", "avx512_knl", "avx512_skylake",
+    "user_context", "arm_dot_prod", "hvx", "generic_vectors", "avx", "fma", "fma4", "f16c", "avxvnni", "avx512_knl", "avx512_skylake",
     "avx512_cannonlake", "avx512_zen4", "avx512_zen5", "avx512_sapphirerapids", "jit", "debug",
     "no_asserts", "no_runtime", "large_buffers", "c_plus_plus_name_mangling",
-    "enable_llvm_loop_opt", "cuda", "cuda_capability_30", "cuda_capability_32",
+    "enable_llvm_loop_opt", "armv8a", "armv81a", "armv82a", "arm_fp16", "hvx_v66", "hvx_v68",
+    "cuda", "cuda_capability_30", "cuda_capability_32",
     "cuda_capability_35", "cuda_capability_50", "cuda_capability_61", "cuda_capability_70",
     "cuda_capability_75", "cuda_capability_80", "cuda_capability_86", "opencl", "cl_doubles",
     "cl_half", "cl_atomics64", "metal", "d3d12compute", "webgpu", "vulkan", "vk_int8", "vk_int16",
-    "vk_int64", "vk_float16", "vk_float64", "vk_v10", "vk_v12", "vk_v13", "hvx", "hvx_v62",
-    "hvx_v65", "hvx_v66", "hvx_v68", "hexagon_dma", "armv7s", "armv8a", "armv81a", "armv82a",
-    "no_neon", "arm_dot_prod", "arm_fp16", "sve", "sve2", "vsx", "rvv", "wasm_simd128",
+    "vk_int64", "vk_float16", "vk_float64", "vk_v10", "vk_v12", "vk_v13", "hvx_v62",
+    "hvx_v65", "hexagon_dma", "armv7s", "no_neon", "sve", "sve2", "vsx", "rvv", "wasm_simd128",
     "wasm_threads", "profile", "profile_by_timer", "trace_loads", "trace_stores",
     "trace_realizations", "trace_pipeline", "asan", "msan", "tsan", "check_unsafe_promises",
     "fuzz_float_stores",
@@ -45,6 +45,7 @@ constexpr std::string_view feature_names[] = {
 static_assert(std::size(feature_names) == FeatureEnd);
 
 constexpr Target::Feature first_unsupported = CUDA;
+constexpr std::string_view platforms = "x86-64-linux, arm-64-linux and hexagon-32-noos-hvx";
 
 /// The first implies the second. Two names for one instruction set imply each other.
 constexpr std::pair<Target::Feature, Target::Feature> implications[] = {
@@ -84,14 +85,6 @@ std::vector<std::string> split(std::string_view text, char separator) {
     return words;
 }
 
-Target::Feature host_instruction_set() {
-    using enum runtime::InstructionSet;
-    const runtime::InstructionSet best = tw_instruction_set();
-    if (best == avx512_vnni) return AVX512_Zen4;
-    if (best >= avx512) return best == avx512 ? AVX512 : AVX512_VBMI;
-    return best == avx2 ? AVX2 : SSE41;
-}
-
 /// Takes `word` as whichever of the architecture, the bits and the system it names, if that is
 /// still open.
 bool take_platform(Target& target, std::string_view word) {
@@ -119,9 +112,9 @@ Target parse(const std::string& text, const SourceLocation& where) {
     std::erase_if(words, [&](const std::string& word) { return take_platform(target, word); });
     if (target.has_unknowns()) {
         core::fail(where,
-                   "unknown target `{0}`\n"
-                   "  a target is host or {1}, then any features: host-strict_float, {1}-avx2",
-                   text, "x86-64-linux");
+                   "unknown target `{}`\n  the targets are host, {}\n"
+                   "  any features follow: host-strict_float, host-hvx, x86-64-linux-avx2",
+                   text, platforms);
     }
     if (target.arch == Target::X86) target.set_feature(SSE41);
     for (const std::string& word : words) {
@@ -150,8 +143,15 @@ bool goes_without_saying(const Target& target, Target::Feature feature) {
 }
 
 std::optional<std::string> obstacle(const Target& target) {
-    if (target.os != Target::Linux || target.arch != Target::X86 || target.bits != 64)
-        return "code is generated only for x86-64-linux";
+    const bool is_cpu = target.os == Target::Linux && target.bits == 64 &&
+                        (target.arch == Target::X86 || target.arch == Target::ARM);
+    const bool is_dsp = target.os == Target::NoOS && target.bits == 32 &&
+                        target.arch == Target::Hexagon && target.has_feature(HVX);
+    if (!is_cpu && !is_dsp) return fmt::format("code is generated only for {}", platforms);
+    if (target.arch != Target::X86 && target.has_feature(SSE41))
+        return "it has a feature that is for x86";
+    if (target.arch != Target::ARM && target.has_feature(ARMDotProd))
+        return "`arm_dot_prod` is for AArch64";
     for (int feature = first_unsupported; feature < FeatureEnd; ++feature) {
         if (!target.has_feature(static_cast<Target::Feature>(feature))) continue;
         return fmt::format("{}: leave out `{}`",
@@ -179,7 +179,8 @@ Target from_environment(const char* halide_variable) {
 
 }  // namespace
 
-Target::Target() : Target(Linux, X86, 64, {host_instruction_set()}) {}
+Target::Target()
+    : Target(core::with_instruction_set(Target(Linux, ArchUnknown, 64), tw_instruction_set())) {}
 
 Target::Target(OS os, Arch arch, int bits, const std::vector<Feature>& features)
     : os(os), arch(arch), bits(bits) {
@@ -308,9 +309,42 @@ void core::check_supported(const Target& target) {
 
 runtime::InstructionSet core::instruction_set(const Target& target) {
     using enum runtime::InstructionSet;
+    if (target.arch == Target::Hexagon) return hvx;
+    if (target.arch == Target::ARM) return target.has_feature(ARMDotProd) ? neon_dot : neon;
     if (target.has_feature(AVX512_Zen4)) return avx512_vnni;
     if (target.has_feature(AVX512)) return target.has_feature(AVX512_VBMI) ? avx512_vbmi : avx512;
     return target.has_feature(AVX2) ? avx2 : sse41;
+}
+
+Target core::with_instruction_set(Target target, runtime::InstructionSet set) {
+    using enum runtime::InstructionSet;
+    target.arch = set == hvx ? Target::Hexagon : set >= neon ? Target::ARM : Target::X86;
+    target.os = set == hvx ? Target::NoOS : Target::Linux;
+    target.bits = set == hvx ? 32 : 64;
+    const bool is_x86 = target.arch == Target::X86;
+    target.set_feature(AVX, false);
+    target.set_feature(SSE41, is_x86);
+    target.set_feature(AVX2, is_x86 && set >= avx2);
+    target.set_feature(AVX512, is_x86 && set >= avx512);
+    target.set_feature(AVX512_VBMI, is_x86 && set >= avx512_vbmi);
+    target.set_feature(AVX512_Zen4, is_x86 && set >= avx512_vnni);
+    target.set_feature(ARMDotProd, set == neon_dot);
+    if (set == hvx) target.set_feature(HVX);
+    return target;
+}
+
+bool core::is_foreign(const Target& target) {
+    static const Target::Arch host = Target().arch;
+    return target.arch != host;
+}
+
+bool core::runs_natively(const Target& target) {
+    return !is_foreign(target) && instruction_set(target) <= tw_instruction_set();
+}
+
+std::optional<Target> core::offload_target(const Target& target) {
+    if (target.arch == Target::Hexagon || !target.has_feature(HVX)) return std::nullopt;
+    return with_instruction_set(target, runtime::InstructionSet::hvx);
 }
 
 std::vector<Target> core::parse_targets(std::string_view text, const SourceLocation& where) {

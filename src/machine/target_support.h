@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -13,6 +14,16 @@ void check_supported(const Target& target);
 
 /// What a processor needs to run the code for a supported target.
 runtime::InstructionSet instruction_set(const Target& target);
+
+/// `target`, for a processor with just these instructions.
+Target with_instruction_set(Target target, runtime::InstructionSet set);
+
+/// Whether it has another architecture than this computer, and so runs in an emulator.
+bool is_foreign(const Target& target);
+bool runs_natively(const Target& target);
+
+/// The DSP beside a CPU target that has `hvx`.
+std::optional<Target> offload_target(const Target& target);
 
 /// Targets with commas between them.
 std::vector<Target> parse_targets(std::string_view text, const SourceLocation& where);

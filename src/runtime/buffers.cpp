@@ -1,9 +1,5 @@
 #include "runtime/buffers.h"
 
-#include <algorithm>
-#include <cstdlib>
-#include <utility>
-
 namespace tilewright::runtime {
 namespace {
 
@@ -15,12 +11,12 @@ struct Addresses {
     Wide hi;
 };
 
-std::span<const tw_dimension> dimensions(const tw_buffer& buffer) {
-    return {buffer.dim, static_cast<size_t>(buffer.dimensions)};
+Span<const tw_dimension> dimensions(const tw_buffer& buffer) {
+    return {buffer.dim, buffer.dimensions};
 }
 
 int64_t step(const tw_dimension& dim) {
-    return std::abs(int64_t{dim.stride});
+    return magnitude(int64_t{dim.stride});
 }
 
 int64_t stride_in_bytes(const tw_buffer& buffer, const tw_dimension& dim) {
@@ -51,12 +47,12 @@ bool alternate(const tw_buffer& a, const tw_buffer& b, int64_t period) {
 }
 
 /// The smallest stride at which `extent` coordinates stay clear of the dimensions that have theirs.
-int64_t free_stride(std::span<const tw_dimension> shape, int64_t extent) {
+int64_t free_stride(Span<tw_dimension> shape, int64_t extent) {
     int64_t stride = 1;
     for (size_t pass = 0; pass < shape.size(); ++pass) {
         for (const tw_dimension& dim : shape) {
-            if (stride <= INT32_MAX && stride * std::max<int64_t>(extent, 1) > step(dim))
-                stride = std::max(stride, step(dim) * dim.extent);
+            if (stride <= INT32_MAX && stride * larger(extent, 1) > step(dim))
+                stride = larger(stride, step(dim) * dim.extent);
         }
     }
     return stride;
@@ -65,7 +61,9 @@ int64_t free_stride(std::span<const tw_dimension> shape, int64_t extent) {
 }  // namespace
 
 bool is_empty(const tw_buffer& buffer) {
-    return std::ranges::any_of(dimensions(buffer), [](const auto& d) { return d.extent == 0; });
+    bool is = false;
+    for (const tw_dimension& dim : dimensions(buffer)) is |= dim.extent == 0;
+    return is;
 }
 
 bool is_valid(const tw_dimension& dim) {
@@ -88,15 +86,18 @@ bool may_overlap(const tw_buffer& a, const tw_buffer& b) {
     const Addresses first = addresses(a);
     const Addresses second = addresses(b);
     if (first.hi < second.lo || second.hi < first.lo) return false;
-    return std::ranges::none_of(dimensions(a), [&](const tw_dimension& dim) {
-        return dim.stride != 0 && alternate(a, b, std::abs(stride_in_bytes(a, dim)));
-    });
+    bool is_apart = false;
+    for (const tw_dimension& dim : dimensions(a))
+        is_apart |= dim.stride != 0 && alternate(a, b, magnitude(stride_in_bytes(a, dim)));
+    return !is_apart;
 }
 
-bool lay_out(std::span<tw_dimension> shape, const int64_t* report) {
+bool lay_out(Span<tw_dimension> shape, const int64_t* report) {
     for (tw_dimension& dim : shape) {
-        const int64_t values[] = {report[0], std::max<int64_t>(report[1], 0), report[2]};
-        if (!std::ranges::all_of(values, std::in_range<int32_t, int64_t>)) return false;
+        const int64_t values[] = {report[0], larger(report[1], 0), report[2]};
+        for (const int64_t value : values) {
+            if (value < INT32_MIN || value > INT32_MAX) return false;
+        }
         dim = {static_cast<int32_t>(values[0]), static_cast<int32_t>(values[1]),
                static_cast<int32_t>(values[2]), 0};
         report += 3;

@@ -1,9 +1,7 @@
 // Facts about the caller's buffers, which are the same in process and ahead of time.
 #pragma once
 
-#include <cstdint>
-#include <span>
-
+#include "runtime/freestanding.h"
 #include "tilewright/runtime.h"
 
 namespace tilewright::runtime {
@@ -21,6 +19,6 @@ bool may_overlap(const tw_buffer& a, const tw_buffer& b);
 
 /// Fills `shape` from a bounds query's minimum, extent and stride for each dimension. A stride of 0
 /// is free, and becomes the smallest that keeps the elements apart. False if a value leaves i32.
-bool lay_out(std::span<tw_dimension> shape, const int64_t* report);
+bool lay_out(Span<tw_dimension> shape, const int64_t* report);
 
 }  // namespace tilewright::runtime

@@ -1,8 +1,6 @@
 // What only generated code calls.
 #pragma once
 
-#include <cstdint>
-
 #include "tilewright/runtime.h"
 
 extern "C" {

@@ -5,8 +5,6 @@
 // published copy is never written again, so calls need not wait for each other.
 #pragma once
 
-#include <cstdint>
-
 #include "tilewright/runtime.h"
 
 namespace tilewright::runtime {

@@ -1,12 +1,5 @@
 #include "runtime/message.h"
 
-#include <algorithm>
-#include <bit>
-#include <cinttypes>
-#include <cstdio>
-#include <cstdlib>
-#include <cstring>
-
 namespace tilewright::runtime {
 namespace {
 
@@ -15,22 +8,25 @@ constexpr size_t longest_value = 320;
 
 void format_value(char (&text)[longest_value], char slot, int64_t value) {
     if (slot == 'f') {
-        std::snprintf(text, sizeof text, "%f", std::bit_cast<double>(value));
+        __builtin_snprintf(text, sizeof text, "%f", __builtin_bit_cast(double, value));
+    } else if (slot == 's') {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): a report holds only numbers.
+        __builtin_snprintf(text, sizeof text, "%s", reinterpret_cast<const char*>(value));
     } else if (slot == 'b') {
-        std::snprintf(text, sizeof text, "%s", value != 0 ? "true" : "false");
+        __builtin_snprintf(text, sizeof text, "%s", value != 0 ? "true" : "false");
     } else if (slot == 'u') {
-        std::snprintf(text, sizeof text, "%" PRIu64, static_cast<uint64_t>(value));
+        __builtin_snprintf(text, sizeof text, "%llu", static_cast<unsigned long long>(value));
     } else {
-        std::snprintf(text, sizeof text, "%" PRId64, value);
+        __builtin_snprintf(text, sizeof text, "%lld", static_cast<long long>(value));
     }
 }
 
 }  // namespace
 
-size_t format_message(std::span<char> text, const char* pattern, const int64_t* values) {
+size_t format_message(Span<char> text, const char* pattern, const int64_t* values) {
     size_t length = 0;
     const auto put = [&](char c) {
-        if (length < text.size()) text[length] = c;
+        if (length < text.size()) text.begin()[length] = c;
         ++length;
     };
     for (const char* at = pattern; *at != '\0'; ++at) {
@@ -45,20 +41,22 @@ size_t format_message(std::span<char> text, const char* pattern, const int64_t* 
             put(*at);
         }
     }
-    if (!text.empty()) text[std::min(length, text.size() - 1)] = '\0';
+    if (text.size() > 0) text.begin()[length < text.size() ? length : text.size() - 1] = '\0';
     return length;
 }
 
 Message::Message(const char* pattern, const int64_t* values, bool ends_line) {
     const size_t length = format_message({short_, sizeof short_ - 1}, pattern, values);
-    if (length >= sizeof short_ - 1) long_ = static_cast<char*>(std::malloc(length + 2));
-    if (long_ != nullptr) format_message({long_, length + 1}, pattern, values);
+    if (length >= sizeof short_ - 1) long_ = static_cast<char*>(__builtin_malloc(length + 2));
+    if (long_ != nullptr)
+        format_message({long_, static_cast<int64_t>(length) + 1}, pattern, values);
     char* whole = long_ != nullptr ? long_ : short_;
-    if (ends_line) std::memcpy(whole + std::strlen(whole), "\n", 2);
+    const size_t end = long_ != nullptr || length < sizeof short_ - 2 ? length : sizeof short_ - 2;
+    if (ends_line) __builtin_memcpy(whole + end, "\n", 2);
 }
 
 Message::~Message() {
-    std::free(long_);
+    __builtin_free(long_);
 }
 
 }  // namespace tilewright::runtime

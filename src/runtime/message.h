@@ -1,16 +1,15 @@
 // The wording of what generated code reports, which is the same in process and ahead of time.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <span>
+#include "runtime/freestanding.h"
 
 namespace tilewright::runtime {
 
 /// Copies `pattern`, filling its slots with the values in order: `{i}` is signed, `{u}` unsigned,
-/// `{f}` the bits of a double and `{b}` a bool, and `{{` and `}}` are braces. As `snprintf` does,
-/// it writes what fits, ends that with a zero, and returns the length of the whole.
-size_t format_message(std::span<char> text, const char* pattern, const int64_t* values);
+/// `{f}` the bits of a double, `{b}` a bool and `{s}` the address of text, and `{{` and `}}` are
+/// braces. As `snprintf` does, it writes what fits, ends that with a zero, and returns the length
+/// of the whole.
+size_t format_message(Span<char> text, const char* pattern, const int64_t* values);
 
 /// Gives `line` to the print handler, or else to standard error.
 void print_line(const char* line);

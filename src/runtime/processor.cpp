@@ -1,12 +1,25 @@
 // `__builtin_cpu_supports` would need the compiler's own runtime library in the user's link.
 #include "runtime/processor.h"
 
+#if defined(__aarch64__)
+#include <sys/auxv.h>
+#else
 #include <cpuid.h>
+#endif
 
 #include <atomic>
 
 namespace tilewright::runtime {
 namespace {
+
+#if defined(__aarch64__)
+
+InstructionSet ask_processor() {
+    const bool has_dot = (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0;
+    return has_dot ? InstructionSet::neon_dot : InstructionSet::neon;
+}
+
+#else
 
 /// The registers that the system saves, as bits of XCR0.
 constexpr unsigned ymm_state = 0x06;
@@ -40,6 +53,8 @@ InstructionSet ask_processor() {
     if (!has(extended.c, bit_AVX512VBMI)) return avx512;
     return has(extended.c, bit_AVX512VNNI) ? avx512_vnni : avx512_vbmi;
 }
+
+#endif
 
 }  // namespace
 }  // namespace tilewright::runtime

@@ -2,8 +2,18 @@
 
 namespace tilewright::runtime {
 
-/// Each includes those before it.
-enum class InstructionSet : int { none, sse41, avx2, avx512, avx512_vbmi, avx512_vnni };
+/// Each includes those of its architecture before it.
+enum class InstructionSet : int {
+    none,
+    sse41,
+    avx2,
+    avx512,
+    avx512_vbmi,
+    avx512_vnni,
+    neon,
+    neon_dot,
+    hvx
+};
 
 }  // namespace tilewright::runtime
 

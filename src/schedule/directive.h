@@ -81,6 +81,11 @@ struct AllowRaces {
     bool operator==(const AllowRaces&) const = default;
 };
 
+/// `hexagon()`: the stage, with all that is computed within it, runs on the DSP.
+struct OnHexagon {
+    bool operator==(const OnHexagon&) const = default;
+};
+
 /// `skew()`: the affine scheduler orders the loops of an update that reads its own stage.
 struct Skew {
     bool operator==(const Skew&) const = default;
@@ -282,7 +287,7 @@ using Action =
     std::variant<Split, Fuse, Rename, Reorder, Mark, PartitionLoop, Atomic, AllowRaces, Specialize,
                  SpecializeFail, ComputeAt, ComputeInline, StoreAt, HoistStorage, ComputeWith,
                  StoreIn, ReorderStorage, SizeAxis, Wrap, RFactor, StreamStores, PrefetchAhead,
-                 PrefetchRegion, Pad, Pack, Hoist, TileTime, Skew>;
+                 PrefetchRegion, Pad, Pack, Hoist, TileTime, Skew, OnHexagon>;
 
 struct Directive {
     /// A stage or, for a `Wrap`, also an input.

@@ -25,6 +25,7 @@ bool needs_loops(const Directive& directive, bool has_updates) {
         Overloaded{
             [&](const Mark& mark) { return !has_updates || mark.kind != LoopKind::unrolled; },
             [](const StreamStores&) { return true; },
+            [](const OnHexagon&) { return true; },
             [](const PrefetchAhead&) { return true; },
             [](const PrefetchRegion&) { return true; },
             [](const SpecializeFail&) { return true; },

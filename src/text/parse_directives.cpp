@@ -192,6 +192,7 @@ constexpr Keyword<Form> forms[] = {
     {"always_partition_all", {"", partition_all<Partition::Always>}},
     {"atomic", {"[true]", atomic}},
     {"allow_race_conditions", {"", plain<AllowRaces>}},
+    {"hexagon", {"", plain<OnHexagon>}},
     {"skew", {"", plain<Skew>}},
     {"specialize", {"condition", specialize}},
     {"specialize_fail", {"\"message\"", specialize_fail}},

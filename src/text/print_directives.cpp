@@ -118,6 +118,7 @@ std::string print_action(const Action& action) {
                 return a.skips_proof ? call("atomic", {"true"}) : call("atomic");
             },
             [](const AllowRaces&) { return call("allow_race_conditions"); },
+            [](const OnHexagon&) { return call("hexagon"); },
             [](const Skew&) { return call("skew"); },
             [](const SpecializeFail& a) {
                 return call("specialize_fail", {quote(a.message, '"')});

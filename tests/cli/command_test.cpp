@@ -210,9 +210,9 @@ TEST_F(Command, VerificationNoticesOneWrongElement) {
     request.inputs = {"a.png"};
     const Job job = prepare_job(program, executable, request);
     executable.run(job.arguments());
-    verify_outputs(job, executable, program);
+    verify_outputs(job, executable, program, Target());
     job.outputs[0].array.raw_buffer()->host[5] = 7;
-    EXPECT_THAT([&] { verify_outputs(job, executable, program); },
+    EXPECT_THAT([&] { verify_outputs(job, executable, program, Target()); },
                 testing::ThrowsMessage<InternalError>(HasSubstr("(2, 1): 7 instead of 6")));
 }
 
@@ -226,7 +226,7 @@ schedule
                                      "p.tw");
     const Executable executable(source.program, source.directives, Target());
     const Job job = prepare_job(source.program, executable, {});
-    const auto verify = [&] { return verify_outputs(job, executable, source.program); };
+    const auto verify = [&] { return verify_outputs(job, executable, source.program, Target()); };
     executable.run(job.arguments());
     EXPECT_THAT(verify(), HasSubstr("`s` is within rounding"));
     job.outputs[0].array.as<float>().data()[0] *= 1.001F;

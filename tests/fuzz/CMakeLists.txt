@@ -27,6 +27,11 @@ add_test(NAME Fuzz.CSourceAgreesWithTheInterpreterUnderClang
 add_test(NAME Fuzz.IterationsAgreeWithTheInterpreter
   COMMAND tilewright_fuzz 1 16 --iterations --calls 6)
 
+foreach(target arm-64-linux hexagon-32-noos-hvx host-hvx)
+  add_test(NAME Fuzz.AgreesWithTheInterpreterOn/${target}
+    COMMAND tilewright_fuzz 1 20 --calls 6 --target ${target})
+endforeach()
+
 if(TILEWRIGHT_CLI)
   add_executable(tilewright_fuzz_nests nests.cpp nests_main.cpp)
   target_link_libraries(tilewright_fuzz_nests PRIVATE fuzz_harness tw_frontend_c)

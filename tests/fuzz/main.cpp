@@ -1,7 +1,8 @@
 // Runs random programs under random schedules at awkward sizes, against the interpreter.
 //
 //   tilewright_fuzz FIRST_SEED COUNT [--calls N] [--cover] [--automatic] [--contractions]
-//                                    [--iterations] [--c COMPILER] [--shrink N] [--save FOLDER]
+//                                    [--iterations] [--c COMPILER] [--target TARGET] [--shrink N]
+//                                    [--save FOLDER]
 //   tilewright_fuzz FILE.tw [--shrink 1]
 //
 // The first N failures, 3 by default, are shrunk. Each is printed as a `.tw` file that the second
@@ -9,7 +10,7 @@
 // every feature must have appeared in a case that was compared. With --automatic, the autoscheduler
 // makes or fills in every schedule. With --contractions, the programs are products, convolutions
 // and poolings. With --iterations, they repeat a step. With --c, such as --c "cc -O2", the C source
-// is compiled and compared.
+// is compiled and compared. With --target, every program runs on that one.
 
 #include <fmt/format.h>
 #include <fmt/os.h>
@@ -39,6 +40,7 @@ struct Options {
     std::optional<uint64_t> most_shrunk;
     std::string folder;
     std::string c_compiler;
+    std::optional<Target> target;
 };
 
 uint64_t number(std::string_view text) {
@@ -47,7 +49,8 @@ uint64_t number(std::string_view text) {
     if (end == text.end() && error == std::errc()) return value;
     throw std::invalid_argument(
         "usage: tilewright_fuzz (FIRST_SEED COUNT | FILE.tw) [--calls N] [--cover] [--automatic] "
-        "[--contractions] [--iterations] [--c COMPILER] [--shrink N] [--save FOLDER]");
+        "[--contractions] [--iterations] [--c COMPILER] [--target TARGET] [--shrink N] [--save "
+        "FOLDER]");
 }
 
 Options read_options(std::span<char* const> words) {
@@ -68,6 +71,8 @@ Options read_options(std::span<char* const> words) {
             options.most_shrunk = number(words[++i]);
         } else if (word == "--c" && i + 1 < words.size()) {
             options.c_compiler = words[++i];
+        } else if (word == "--target" && i + 1 < words.size()) {
+            options.target = Target(words[++i]);
         } else if (word == "--save" && i + 1 < words.size()) {
             options.folder = words[++i];
         } else if (word.ends_with(".tw")) {
@@ -201,6 +206,7 @@ bool run_seeds(const Options& options) {
                                                        : random_trial;
             Trial trial = make(seed, options.calls, options.is_automatic);
             trial.c_compiler = options.c_compiler;
+            if (options.target) retarget(trial, *options.target, seed);
             // C source runs its schedule only on dense rows.
             if (!trial.c_compiler.empty() && seed % 4 != 0) trial.layout_seed = 0;
             const Outcome outcome = check(trial);

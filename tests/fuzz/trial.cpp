@@ -163,6 +163,39 @@ Trial random_iteration_trial(uint64_t seed, int calls, bool is_automatic) {
     return trial;
 }
 
+void retarget(Trial& trial, const Target& target, uint64_t seed) {
+    const bool is_strict = trial.target.has_feature(Target::StrictFloat);
+    trial.target = is_strict ? target.with_feature(Target::StrictFloat) : target;
+    if (!target.has_feature(Target::HVX)) return;
+    Random random(seed);
+    Directives& directives = trial.source.directives;
+    Directives marks;
+    for (size_t i = 0; i < directives.size(); ++i) {
+        const Directive& directive = directives[i];
+        const auto* place = std::get_if<ComputeAt>(&directive.action);
+        if (place != nullptr && place->level.is_root() && random.percent(60))
+            marks.push_back({directive.stage, OnHexagon{}});
+        auto* mark = std::get_if<Mark>(&directives[i].action);
+        if (mark == nullptr || mark->kind != LoopKind::vector) continue;
+        auto* split = i > 0 ? std::get_if<Split>(&directives[i - 1].action) : nullptr;
+        const bool is_split = !mark->factor && split != nullptr && split->inner == mark->loop;
+        if (Expr& lanes = is_split ? split->factor : mark->factor)
+            lanes = int_constant(lanes->type, random.pick({32, 64, 64, 96, 128, 128, 128, 256}));
+    }
+    if (!directives.empty() && random.percent(60))
+        marks.push_back({trial.source.program.outputs()[0]->name, OnHexagon{}});
+    directives.insert(directives.end(), marks.begin(), marks.end());
+    for (size_t i = trial.calls.size() / 3; i < trial.calls.size(); ++i) {
+        Shape& shape = trial.calls[i].output;
+        const size_t longest = random.percent(80) ? 0 : random.between(0, 2);
+        for (size_t d = 0; d < shape.size(); ++d) {
+            shape[d].extent = d == longest % shape.size() ? random.between(100, 600)
+                                                          : std::min(shape[d].extent, 2);
+            shape[d].min = std::min(shape[d].min, INT32_MAX - shape[d].extent);
+        }
+    }
+}
+
 std::string to_string(const Trial& trial) {
     std::string text =
         fmt::format("#! target {}\n#! layout {}\n", trial.target.to_string(), trial.layout_seed);

@@ -51,6 +51,10 @@ Trial random_contraction_trial(uint64_t seed, int calls, bool is_automatic);
 /// The same for a program with `iterate`.
 Trial random_iteration_trial(uint64_t seed, int calls, bool is_automatic);
 
+/// Moves a trial to another target. For Hexagon's sake its vectors and rows grow, and beside a DSP
+/// some of the stages at the root go there.
+void retarget(Trial& trial, const Target& target, uint64_t seed);
+
 /// A `.tw` file, with the rest of the trial in comments.
 std::string to_string(const Trial& trial);
 /// Reads such a file back.

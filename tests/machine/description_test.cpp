@@ -68,7 +68,7 @@ TEST(MachineFile, RefusalsGiveTheLineAndTheCause) {
     const std::tuple<std::string, std::string, int, std::string> cases[] = {
         {"format = 1", "format = 2\nscratchpad = 1", 1, "upgrade Tilewright"},
         {"format = 1", "", 1, "lacks `format`"},
-        {"\"avx2\"", "\"neon\"", 2, "sse41, avx2, avx512, avx512_vbmi"},
+        {"\"avx2\"", "\"altivec\"", 2, "sse41, avx2, avx512, avx512_vbmi"},
         {"\"avx2\"", "avx2", 2, "not valid TOML"},
         {"cores", "core", 3, "unknown key `core`"},
         {"cores = 8", "cores = 0", 3, "from 1 to 4096"},

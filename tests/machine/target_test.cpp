@@ -20,7 +20,7 @@ TEST(Target, PrintsOneSpellingThatParsesBack) {
         {"x86-64-linux-strict_float-avx512_skylake", "x86-64-linux-avx512-strict_float"},
         {"x86-64-linux-avx512_zen4-no_streaming", "x86-64-linux-no_streaming-avx512_zen4"},
         {"x86-64-linux-avx512_cannonlake-tune_znver4", "x86-64-linux-avx512_vbmi"},
-        {"linux-arm-64-arm_dot_prod-no_runtime", "arm-64-linux-no_runtime-arm_dot_prod"},
+        {"linux-arm-64-no_runtime-arm_dot_prod", "arm-64-linux-arm_dot_prod-no_runtime"},
     };
     for (const auto& [given, printed] : cases) {
         EXPECT_EQ(Target(given).to_string(), printed);
@@ -55,7 +55,7 @@ TEST(Target, AnswersWhatGeneratorsAsk) {
 TEST(Target, SaysWhyItCannotBeCompiledFor) {
     EXPECT_TRUE(Target("host-no_runtime-no_asserts-large_buffers").supported());
     for (const auto& row : {std::pair("host-cuda", "GPU: leave out `cuda`"),
-                            std::pair("arm-64-linux", "only for x86-64-linux"),
+                            std::pair("arm-32-linux", "only for x86-64-linux"),
                             std::pair("x86-64-windows", "only for x86-64-linux"),
                             std::pair("host-profile", "leave out `profile`")}) {
         EXPECT_THAT([&] { core::check_supported(Target(row.first)); },
@@ -72,7 +72,7 @@ TEST(Target, KnowsItsVectorSize) {
 TEST(Target, ListsTheChoicesWhenANameIsUnknown) {
     for (const char* text : {"", "hostile", "arm-64", "x86-64"}) {
         EXPECT_THAT([&] { return Target(text); },
-                    ThrowsMessage<CompileError>(HasSubstr("host or x86-64-linux")));
+                    ThrowsMessage<CompileError>(HasSubstr("host, x86-64-linux, arm-64-linux")));
     }
     for (const char* text : {"host-avx3", "host-", "host--avx2"}) {
         EXPECT_THAT([&] { return Target(text); },

@@ -94,7 +94,7 @@ TEST(Layout, KeepsRequiredStridesAndPacksTheRest) {
     const auto laid_out = [](int64_t x, int64_t y, int64_t c, int64_t width = 10) {
         const int64_t report[] = {0, width, x, 0, 20, y, 0, 3, c};
         tw_dimension shape[3];
-        if (!lay_out(shape, report)) return std::vector<int>();
+        if (!lay_out({shape, 3}, report)) return std::vector<int>();
         return std::vector{shape[0].stride, shape[1].stride, shape[2].stride};
     };
     EXPECT_THAT(laid_out(0, 0, 0), ElementsAre(1, 10, 200));

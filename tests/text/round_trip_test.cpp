@@ -145,7 +145,7 @@ schedule
   noise.fold_storage(x, 2).align_storage(x, n).bound_storage(x, 4).bound_extent(x, 4)
   c = g.align_bounds(x, 4).align_bounds(y, 4, 1).align_extent(x, 2).clone_in(f, pair)
   pair.update(0).atomic().atomic(true).allow_race_conditions().skew().prefetch(c, k, r.x, n + 1)
-  pair.stream_stores()
+  pair.stream_stores().hexagon()
   step.tile_time(3)
   part = pair.update(0).specialize(n < 0).rfactor(r.x, u, k, v)
   part.compute_with(f, x).compute_with(f.update(0), x, AlignEnd)

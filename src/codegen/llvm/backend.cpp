@@ -13,7 +13,7 @@
 
 #include "codegen/llvm/arithmetic_small_floats.h"
 #include "codegen/llvm/statements.h"
-#include "codegen/llvm/x86.h"
+#include "codegen/llvm/targets.h"
 #include "support/error.h"
 #include "support/mutex.h"
 
@@ -30,14 +30,21 @@ constexpr const char* pass_list =
 constexpr size_t shortest_part = 1500;
 constexpr int most_parts = 8;
 
-/// Strength reduction gives each row pointer a counter of its own in every loop of a nest, and
-/// those spill. Addresses are a hoisted pointer plus one index already.
-class SkipStrengthReduction : public llvm::OptPassGate {
+class SkipHarmfulPasses : public llvm::OptPassGate {
 public:
+    explicit SkipHarmfulPasses(const Target& target) : is_x86_(target.arch == Target::X86) {}
+
     bool isEnabled() const override { return true; }
     bool shouldRunPass(llvm::StringRef pass, llvm::StringRef /*code*/) const override {
-        return pass != "Loop Strength Reduction";
+        // Strength reduction gives each row pointer a counter of its own in every loop of a nest,
+        // and on x86 those spill. Addresses are a hoisted pointer plus one index already.
+        if (is_x86_ && pass == "Loop Strength Reduction") return false;
+        // Hexagon's vector combiner truncates a scaled product before the clamp that follows.
+        return pass != "hexagon-vc";
     }
+
+private:
+    bool is_x86_;
 };
 
 /// On invalid IR LLVM would end the user's process.
@@ -67,14 +74,14 @@ void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
 
 std::unique_ptr<llvm::Module> raw_module(const LoopProgram& program, const Target& target,
                                          llvm::LLVMContext& context) {
-    const std::unique_ptr<llvm::TargetMachine> machine = x86_machine(target);
+    const std::unique_ptr<llvm::TargetMachine> machine = llvm_machine(target);
     auto module = std::make_unique<llvm::Module>("pipeline", context);
     module->setTargetTriple(machine->getTargetTriple());
     module->setDataLayout(machine->createDataLayout());
     if (target.has_feature(Target::AVX2)) allow_f16c(*module);
-    emit_program(program, host_machine(target, 1), *module);
+    emit_program(program, target, *module);
     for (llvm::Function& function : *module) {
-        if (!function.isDeclaration()) tune_for_x86(function, target);
+        if (!function.isDeclaration()) tune_for(function, target);
     }
     verify(*module);
     return module;
@@ -102,7 +109,7 @@ std::map<std::string, size_t> share_out(const llvm::Module& module, size_t parts
 std::unique_ptr<llvm::Module> build_module(const LoopProgram& program, const Target& target,
                                            llvm::LLVMContext& context) {
     auto module = raw_module(program, target, context);
-    optimize(*module, *x86_machine(target));
+    optimize(*module, *llvm_machine(target));
     return module;
 }
 
@@ -111,10 +118,12 @@ std::vector<std::string> compile_in_parts(const LoopProgram& program, const Targ
     const ForkGuard guard;
     llvm::LLVMContext context;
     const auto whole = raw_module(program, target, context);
-    const size_t parts = std::clamp<size_t>(whole->getInstructionCount() / shortest_part, 1,
-                                            std::min(threads, most_parts));
+    // Each part would hold the DSP's code.
+    const size_t parts =
+        std::clamp<size_t>(whole->getInstructionCount() / shortest_part, 1,
+                           program.offloaded.empty() ? std::min(threads, most_parts) : 1);
     if (parts == 1) {
-        optimize(*whole, *x86_machine(target));
+        optimize(*whole, *llvm_machine(target));
         return {emit_module(*whole, target, Artifact::object)};
     }
     for (llvm::Function& function : *whole) function.setLinkage(llvm::Function::ExternalLinkage);
@@ -130,7 +139,7 @@ std::vector<std::string> compile_in_parts(const LoopProgram& program, const Targ
             if (owner != part) module->getFunction(name)->deleteBody();
         }
         llvm::cantFail(module->materializeAll());
-        optimize(*module, *x86_machine(target));
+        optimize(*module, *llvm_machine(target));
         return emit_module(*module, target, Artifact::object);
     };
     std::vector<std::future<std::string>> others;
@@ -147,9 +156,9 @@ std::string emit_module(llvm::Module& module, const Target& target, Artifact art
         module.print(out, nullptr);
         return std::string(bytes);
     }
-    const std::unique_ptr<llvm::TargetMachine> machine = x86_machine(target);
+    const std::unique_ptr<llvm::TargetMachine> machine = llvm_machine(target);
     machine->Options.MCOptions.AsmVerbose = artifact == Artifact::annotated_assembly;
-    SkipStrengthReduction gate;
+    SkipHarmfulPasses gate(target);
     module.getContext().setOptPassGate(gate);
     llvm::legacy::PassManager emitter;
     const auto kind = artifact == Artifact::object ? llvm::CodeGenFileType::ObjectFile
@@ -162,7 +171,9 @@ std::string emit_module(llvm::Module& module, const Target& target, Artifact art
 std::string compile_module(const LoopProgram& program, const Target& target, Artifact artifact) {
     const ForkGuard guard;
     llvm::LLVMContext context;
-    return emit_module(*build_module(program, target, context), target, artifact);
+    const std::unique_ptr<llvm::Module> module = build_module(program, target, context);
+    define_kept_slots(*module);
+    return emit_module(*module, target, artifact);
 }
 
 }  // namespace tilewright::core

@@ -9,6 +9,7 @@
 #include "codegen/llvm/statements.h"
 #include "runtime/generated.h"
 #include "runtime/kept.h"
+#include "runtime/offload.h"
 #include "support/error.h"
 #include "support/mutex.h"
 
@@ -45,6 +46,14 @@ llvm::orc::SymbolMap runtime_symbols(llvm::orc::LLJIT& jit, void** kept_slots) {
     add("tw_kept_publish", tw_kept_publish);
     add("tw_kept_release", tw_kept_release);
     add(kept_slots_name, kept_slots);
+    add("tw_offload_begin", tw_offload_begin);
+    add("tw_offload_end", tw_offload_end);
+    add("tw_offload_failure", tw_offload_failure);
+    add("tw_offload_bind", tw_offload_bind);
+    add("tw_offload_renew", tw_offload_renew);
+    add("tw_offload_to_dsp", tw_offload_to_dsp);
+    add("tw_offload_to_host", tw_offload_to_host);
+    add("tw_offload_run", tw_offload_run);
     add("tw_print", tw_print);
     add("tw_lock", tw_lock);
     add("tw_unlock", tw_unlock);

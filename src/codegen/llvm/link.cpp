@@ -27,15 +27,24 @@ T or_bug(llvm::Expected<T> result) {
 
 /// Of all the copies of a group in a program the linker keeps one, so all pipelines share one pool.
 /// The copies of two releases are both kept, and the first defines the symbols.
-std::unique_ptr<llvm::Module> load_runtime(llvm::LLVMContext& context) {
-    const llvm::StringRef bitcode = runtime_bitcode();
+std::unique_ptr<llvm::Module> load_runtime(const Target& target, llvm::LLVMContext& context) {
+    const bool is_arm = target.arch == Target::ARM;
+    const llvm::StringRef bitcode = target.arch == Target::Hexagon ? hexagon_runtime()
+                                    : is_arm                       ? aarch64_runtime()
+                                                                   : x86_64_runtime();
+    if (bitcode.empty()) {
+        fail({},
+             "this build of Tilewright cannot write libraries for {}\n  install Debian's package "
+             "libstdc++-12-dev-{}-cross, and build it again",
+             target.to_string(), is_arm ? "arm64" : "amd64");
+    }
     auto module = or_bug(llvm::parseBitcodeFile({bitcode, "runtime"}, context));
     llvm::Comdat* group =
         module->getOrInsertComdat(fmt::format("tw_runtime_{:x}", llvm::xxh3_64bits(bitcode)));
     for (llvm::GlobalObject& object : module->global_objects()) {
         if (object.isDeclarationForLinker()) continue;
         const llvm::StringRef name = object.getName();
-        if (name.starts_with("tw_") || name.starts_with("halide_")) {
+        if (name.starts_with("tw_") || name.starts_with("halide_") || object.hasWeakAnyLinkage()) {
             object.setLinkage(GlobalValue::WeakAnyLinkage);
         } else if (!object.hasLocalLinkage()) {
             object.setLinkage(GlobalValue::InternalLinkage);
@@ -105,16 +114,21 @@ private:
         return variable;
     }
 
-    llvm::GlobalVariable* words(const Word::Words& list) {
+    llvm::GlobalVariable* words(const Word::Words& list) { return data(together(list)); }
+
+    Constant* together(const Word::Words& list) {
         std::vector<Constant*> fields;
         fields.reserve(list.size());
         for (const Word& word : list) fields.push_back(constant(word));
-        return data(llvm::ConstantStruct::getAnon(context_, fields));
+        return llvm::ConstantStruct::getAnon(context_, fields);
     }
 
     Constant* constant(const Word& word) {
         return std::visit(
             Overloaded{[&](uint64_t number) -> Constant* { return b_.getInt64(number); },
+                       [&](uint32_t number) -> Constant* { return b_.getInt32(number); },
+                       [&](const Word::Struct& inner) { return together(inner.fields); },
+                       [&](std::nullptr_t) { return Constant::getNullValue(b_.getPtrTy()); },
                        [&](const EntryPoint& point) -> Constant* { return code(point); },
                        [&](const std::string& bytes) -> Constant* {
                            return data(llvm::ConstantDataArray::getString(context_, bytes));
@@ -131,10 +145,7 @@ private:
             const std::string replacement = "tw_library_" + name.str();
             if (module_.getFunction(replacement) != nullptr) function.setName(replacement);
         }
-        if (llvm::GlobalVariable* slots = part->getGlobalVariable(kept_slots_name)) {
-            slots->setInitializer(Constant::getNullValue(slots->getValueType()));
-            slots->setLinkage(GlobalValue::InternalLinkage);
-        }
+        define_kept_slots(*part);
         ensure(!llvm::Linker::linkModules(module_, std::move(part)), "the modules link");
         llvm::Function* entry = module_.getFunction(entry_name);
         entry->setLinkage(GlobalValue::InternalLinkage);
@@ -149,10 +160,11 @@ private:
 
 }  // namespace
 
-std::string link_library(const std::vector<ExportedFunction>& functions, Artifact artifact) {
+std::string link_library(const std::vector<ExportedFunction>& functions, const Target& target,
+                         Artifact artifact) {
     const ForkGuard guard;
     llvm::LLVMContext context;
-    const std::unique_ptr<llvm::Module> module = load_runtime(context);
+    const std::unique_ptr<llvm::Module> module = load_runtime(target, context);
     module->setSourceFileName("tilewright");
     const size_t runtime_functions = module->size();
     LibraryBuilder builder(*module);
@@ -160,7 +172,17 @@ std::string link_library(const std::vector<ExportedFunction>& functions, Artifac
     // A reader of the assembly wants the pipeline first.
     auto& list = module->getFunctionList();
     list.splice(list.end(), list, list.begin(), std::next(list.begin(), runtime_functions));
-    return emit_module(*module, Target(Target::Linux, Target::X86, 64), artifact);
+    return emit_module(*module, Target(target.os, target.arch, target.bits), artifact);
+}
+
+std::string link_dsp_object(const LoopProgram& loops, const Target& target) {
+    llvm::LLVMContext context;
+    const std::unique_ptr<llvm::Module> module = load_runtime(target, context);
+    // Nothing there checks a caller's arguments.
+    module->getFunction("tw_call_1")->eraseFromParent();
+    ensure(!llvm::Linker::linkModules(*module, build_module(loops, target, context)),
+           "the modules link");
+    return emit_module(*module, target, Artifact::object);
 }
 
 std::string archive(const std::string& member_name, const std::string& object) {

@@ -14,12 +14,15 @@ struct EntryPoint {
     Target target;
 };
 
-/// 64 bits of constant data: a number, or the address of an entry point, of bytes or of more words.
+/// A field of constant data: a number, a struct, or the address of nothing, of an entry point, of
+/// bytes or of more fields. Fields lie as C lays them out on the target.
 struct Word {
     using Words = std::vector<Word>;
-
+    struct Struct {
+        Words fields;
+    };
     /// Bytes are followed by a zero.
-    std::variant<uint64_t, EntryPoint, std::string, Words> value;
+    std::variant<uint64_t, uint32_t, Struct, std::nullptr_t, EntryPoint, std::string, Words> value;
 };
 
 /// `symbol`, `symbol_argv` and `symbol_metadata`.
@@ -36,7 +39,11 @@ struct ExportedFunction {
 };
 
 /// The functions and the runtime, which is one comdat group of weak symbols.
-std::string link_library(const std::vector<ExportedFunction>& functions, Artifact artifact);
+std::string link_library(const std::vector<ExportedFunction>& functions, const Target& target,
+                         Artifact artifact);
+
+/// The entry of `loops` with the runtime, for a DSP.
+std::string link_dsp_object(const LoopProgram& loops, const Target& target);
 
 /// A static library with one member.
 std::string archive(const std::string& member_name, const std::string& object);

@@ -5,8 +5,14 @@
 #include "codegen/llvm/arithmetic.h"
 #include "codegen/llvm/atomics.h"
 #include "codegen/llvm/backend.h"
+#include "codegen/llvm/entry_arguments.h"
+#include "codegen/llvm/hvx.h"
+#include "codegen/llvm/hvx_loops.h"
+#include "codegen/llvm/offload_calls.h"
+#include "codegen/llvm/targets.h"
 #include "codegen/llvm/values.h"
-#include "codegen/llvm/x86.h"
+#include "ir/simplify.h"
+#include "machine/target_support.h"
 #include "support/error.h"
 
 namespace tilewright::core {
@@ -23,11 +29,6 @@ constexpr int64_t generous_stack_budget = 1 << 18;
 /// Instructions. The entry has no loops, and LLVM's time grows faster than a function's length.
 constexpr unsigned longest_optimised_entry = 3000;
 
-/// The leaf that stands for the pointer through which a failure is reported.
-Expr report_pointer() {
-    return named(Op::Address, UInt(8), Symbol(), {});
-}
-
 /// The leaf that stands for the outcome of a loop's thread test, which the entry point evaluates.
 Expr uses_threads(Symbol loop) {
     return variable(Symbol(fmt::format("{} uses threads", loop)), Bool());
@@ -35,12 +36,12 @@ Expr uses_threads(Symbol loop) {
 
 class FunctionEmitter {
 public:
-    FunctionEmitter(llvm::Function* function, const Machine& machine, ValueEmitter::Import import,
-                    const LoopProgram& program, bool is_entry)
+    FunctionEmitter(llvm::Function* function, const Machine& machine, const HvxAlignment& alignment,
+                    ValueEmitter::Import import, const LoopProgram& program, bool is_entry)
         : function_(function),
           machine_(machine),
           b_(BasicBlock::Create(function->getContext(), "entry", function)),
-          values_(b_, machine, std::move(import)),
+          values_(b_, machine, alignment, std::move(import)),
           program_(program),
           is_entry_(is_entry),
           exit_(block("exit")),
@@ -57,21 +58,35 @@ public:
 
     llvm::IRBuilder<>& builder() { return b_; }
 
+    void offload_to(const Target& dsp) {
+        const auto require_none = [this](Value* failure) {
+            const Expr text = variable(Symbol("the DSP's failure"), index_type);
+            values_.define(text, b_.CreatePtrToInt(failure, b_.getInt64Ty()));
+            require(b_.CreateIsNull(failure), b_.getInt32(program_.offload_status), {text});
+        };
+        // What is read from the arguments must come before every path.
+        values_(report_pointer());
+        offloads_.emplace(b_, values_, program_, dsp, require_none);
+    }
+
     void emit_body(const Stmt& body) {
         if (is_entry_) {
             for (const auto& [loop, test] : program_.thread_tests)
                 values_.define(uses_threads(loop), values_(test));
         }
         emit(body);
+        if (offloads_) offloads_->fetch_outputs();
         leave_with(b_.getInt32(0));
         b_.SetInsertPoint(exit_);
+        if (offloads_) offloads_->close();
         if (streams_) fence_streamed_stores(b_);
         if (!slots_.empty()) {
             Value* count = b_.getInt64(slots_.size());
             blocks_->setOperand(0, count);
             call("tw_scratch_release_all", b_.getVoidTy(), {blocks_, count});
-            llvm::IRBuilder<>(prologue_).CreateMemSet(blocks_, b_.getInt8(0),
-                                                      slots_.size() * sizeof(void*), {});
+            llvm::IRBuilder<>(prologue_).CreateMemSet(
+                blocks_, b_.getInt8(0), slots_.size() * function_->getDataLayout().getPointerSize(),
+                {});
         }
         for (Value* held : kept_copies_)
             call("tw_kept_release", b_.getVoidTy(), {b_.CreateLoad(b_.getPtrTy(), held)});
@@ -84,10 +99,7 @@ private:
     }
 
     Value* call(const char* name, llvm::Type* result, llvm::ArrayRef<Value*> args) {
-        std::vector<llvm::Type*> types;
-        for (Value* arg : args) types.push_back(arg->getType());
-        auto* signature = llvm::FunctionType::get(result, types, false);
-        return b_.CreateCall(function_->getParent()->getOrInsertFunction(name, signature), args);
+        return call_runtime(b_, name, result, args);
     }
 
     llvm::AllocaInst* on_stack(llvm::Type* element, int64_t count) {
@@ -116,7 +128,17 @@ private:
     }
 
     void emit(const Stmt& stmt) {
-        if (stmt) std::visit([this](const auto& kind) { this->emit(kind); }, (*stmt).kind);
+        if (!stmt) return;
+        const bool was_synced = is_synced_;
+        if (offloads_ && !is_synced_) {
+            is_synced_ = !has_offloads(stmt, program_);
+            const auto no_child = [](const Stmt&) { return Stmt(); };
+            if (is_synced_ || stmt.as<Produce>() == nullptr)
+                offloads_->bring_to_host(
+                    outer_arrays(is_synced_ ? stmt : map_children(stmt, no_child)));
+        }
+        std::visit([this](const auto& kind) { this->emit(kind); }, (*stmt).kind);
+        is_synced_ = was_synced;
     }
 
     void emit(const Block& block) {
@@ -136,6 +158,8 @@ private:
         Value* last = values_(loop.max);
         values_.forget_loads();
         if (loop.kind == LoopKind::parallel) return emit_tasks(loop, first, last);
+        if (machine_.arch == Target::Hexagon && (loop.max - loop.min)->range.hi < UINT32_MAX)
+            return emit_counted(loop, first, last);
         BasicBlock* before = b_.GetInsertBlock();
         // The name shows in annotated assembly, and says whose loop it is.
         BasicBlock* body = block(loop.var->name.str().c_str());
@@ -148,6 +172,34 @@ private:
         emit(loop.body);
         counter->addIncoming(b_.CreateNSWAdd(counter, b_.getInt64(1)), b_.GetInsertBlock());
         b_.CreateCondBr(b_.CreateICmpNE(counter, last), body, after);
+        values_.leave();
+        b_.SetInsertPoint(after);
+    }
+
+    /// Hexagon has loops in hardware, for a count of 32 bits.
+    void emit_counted(const For& loop, Value* first, Value* last) {
+        BasicBlock* entry = block("enter");
+        BasicBlock* body = block(loop.var->name.str().c_str());
+        BasicBlock* after = block("after");
+        values_.enter(b_.CreateCondBr(b_.CreateICmpSLE(first, last), entry, after));
+        b_.SetInsertPoint(entry);
+        Value* count = b_.CreateAdd(b_.CreateTrunc(b_.CreateSub(last, first), b_.getInt32Ty()),
+                                    b_.getInt32(1));
+        b_.CreateBr(body);
+        b_.SetInsertPoint(body);
+        llvm::PHINode* done = b_.CreatePHI(b_.getInt32Ty(), 2);
+        done->addIncoming(b_.getInt32(0), entry);
+        values_.define(loop.var, b_.CreateNSWAdd(first, b_.CreateZExt(done, b_.getInt64Ty())));
+        const std::vector<Store> stores =
+            values_.selects_hvx() ? vector_stores_of(loop) : std::vector<Store>();
+        if (stores.empty()) {
+            emit(loop.body);
+        } else {
+            HvxEmitter(b_, values_).store_each_iteration(loop, entry, stores);
+        }
+        Value* next = b_.CreateNUWAdd(done, b_.getInt32(1));
+        done->addIncoming(next, b_.GetInsertBlock());
+        b_.CreateCondBr(b_.CreateICmpNE(next, count), body, after);
         values_.leave();
         b_.SetInsertPoint(after);
     }
@@ -289,6 +341,9 @@ private:
 
     void emit(const Produce& produce) {
         if (!is_entry_) return emit(produce.body);
+        if (Value* status =
+                offloads_ ? offloads_->run(produce, values_(report_pointer())) : nullptr)
+            return pass_on(status);
         const auto [function, closure] = outline(produce.stage, produce.body, {});
         add_clock(produce.stage, llvm::Instruction::Sub);
         pass_on(b_.CreateCall(function, {closure, b_.getInt64(0)}));
@@ -320,17 +375,22 @@ private:
             stack_used_ += std::max<int64_t>(bytes->range.hi, 1);
             llvm::AllocaInst* memory =
                 on_stack(b_.getInt8Ty(), std::max<int64_t>(bytes->range.hi, 1));
-            memory->setAlignment(llvm::Align(cache_line_bytes));
+            memory->setAlignment(llvm::Align(std::max(cache_line_bytes, machine_.vector_bytes)));
+            if (offloads_) offloads_->renew(allocate.name, memory, values_(bytes));
             return values_.define(pointer, memory);
         }
         on_heap_.insert(allocate.name);
         Value* memory = call("tw_scratch_acquire", b_.getPtrTy(), {values_(bytes)});
         b_.CreateStore(memory, slot(allocate.name));
         require(b_.CreateIsNotNull(memory), b_.getInt32(allocate.status), {bytes});
+        if (offloads_) offloads_->renew(allocate.name, memory, values_(bytes));
         values_.define(pointer, memory);
     }
 
     void emit(const Free& free) {
+        if (offloads_)
+            offloads_->renew(free.name, llvm::ConstantPointerNull::get(b_.getPtrTy()),
+                             b_.getInt64(0));
         if (!on_heap_.contains(free.name)) return;
         call("tw_scratch_release", b_.getVoidTy(), {values_(ValueEmitter::buffer(free.name))});
         b_.CreateStore(llvm::ConstantPointerNull::get(b_.getPtrTy()), slot(free.name));
@@ -360,7 +420,7 @@ private:
             return builder.CreateConstGEP1_64(builder.getInt64Ty(), closure, i);
         };
         FunctionEmitter inner(
-            task, machine_,
+            task, machine_, values_.alignment(),
             [&](const Expr& leaf) -> Value* {
                 const size_t i = std::ranges::find(captured, leaf) - captured.begin();
                 if (i == captured.size()) captured.push_back(leaf);
@@ -394,53 +454,33 @@ private:
     std::vector<Value*> kept_copies_;
     int64_t stack_used_ = 0;
     bool streams_ = false;
+    std::optional<OffloadCalls> offloads_;
+    /// Whether the CPU has all that the present statement needs.
+    bool is_synced_ = false;
 };
-
-/// Reads a leaf from the entry point's arguments.
-Value* read_argument(llvm::IRBuilder<>& b, const LoopProgram& program, const Expr& leaf) {
-    llvm::Function* entry = b.GetInsertBlock()->getParent();
-    const auto read = [&](llvm::Type* type, Value* base, size_t offset) {
-        return b.CreateLoad(type, b.CreateConstGEP1_64(b.getInt8Ty(), base, offset));
-    };
-    if (leaf == report_pointer()) return entry->getArg(2);
-    for (size_t i = 0; i < program.parameters.size(); ++i) {
-        if (program.parameters[i] != leaf) continue;
-        return read(llvm_type(b.getContext(), leaf->type), entry->getArg(1), i * sizeof(uint64_t));
-    }
-    for (size_t i = 0; i < program.buffers.size(); ++i) {
-        const Symbol name = program.buffers[i].name;
-        if (leaf->op == Op::Var ? leaf != edition_of(name) : leaf->name != name) continue;
-
-        Value* buffer = read(b.getPtrTy(), entry->getArg(0), i * sizeof(void*));
-        if (leaf->op == Op::Var) {
-            return b.CreateCall(entry->getParent()->getOrInsertFunction(
-                                    "tw_kept_edition", b.getInt64Ty(), b.getPtrTy()),
-                                {buffer});
-        }
-        if (leaf->op == Op::Address) return read(b.getPtrTy(), buffer, offsetof(tw_buffer, host));
-        const auto field = [&](size_t dimension, size_t offset) {
-            Value* shape = read(b.getPtrTy(), buffer, offsetof(tw_buffer, dim));
-            return read(b.getInt32Ty(), shape, (dimension * sizeof(tw_dimension)) + offset);
-        };
-        if (leaf->op == Op::InputMin) return field(leaf->bits, offsetof(tw_dimension, min));
-        if (leaf->op == Op::InputExtent) return field(leaf->bits, offsetof(tw_dimension, extent));
-        return field(leaf->bits, offsetof(tw_dimension, stride));
-    }
-    bug(fmt::format("`{}` is not defined", to_string(leaf)));
-}
 
 }  // namespace
 
-void emit_program(const LoopProgram& program, const Machine& machine, llvm::Module& module) {
+void define_kept_slots(llvm::Module& module) {
+    if (llvm::GlobalVariable* slots = module.getGlobalVariable(kept_slots_name)) {
+        slots->setInitializer(llvm::Constant::getNullValue(slots->getValueType()));
+        slots->setLinkage(llvm::GlobalValue::InternalLinkage);
+    }
+}
+
+void emit_program(const LoopProgram& program, const Target& target, llvm::Module& module) {
+    const Machine machine = host_machine(target, 1);
+    const HvxAlignment alignment(target.arch == Target::Hexagon ? program.body : Stmt());
     llvm::Type* pointer = llvm::PointerType::getUnqual(module.getContext());
     auto* signature = llvm::FunctionType::get(llvm::Type::getInt32Ty(module.getContext()),
                                               {pointer, pointer, pointer}, false);
     auto* entry =
         llvm::Function::Create(signature, llvm::Function::ExternalLinkage, entry_name, module);
     FunctionEmitter emitter(
-        entry, machine,
+        entry, machine, alignment,
         [&](const Expr& leaf) { return read_argument(emitter.builder(), program, leaf); }, program,
         true);
+    if (!program.offloaded.empty()) emitter.offload_to(*offload_target(target));
     emitter.emit_body(program.body);
     if (entry->getInstructionCount() > longest_optimised_entry) {
         entry->addFnAttr(llvm::Attribute::OptimizeNone);

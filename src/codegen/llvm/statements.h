@@ -11,6 +11,9 @@ constexpr const char* kept_slots_name = "tw.kept_slots";
 
 /// Adds the entry point to `module`, with a function for each stage at the root and for the body of
 /// each parallel loop. LLVM's time grows faster than a function's size, so they are kept apart.
-void emit_program(const LoopProgram& program, const Machine& machine, llvm::Module& module);
+void emit_program(const LoopProgram& program, const Target& target, llvm::Module& module);
+
+/// For code that is linked ahead of time.
+void define_kept_slots(llvm::Module& module);
 
 }  // namespace tilewright::core

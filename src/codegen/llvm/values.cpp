@@ -1,12 +1,15 @@
 #include "codegen/llvm/values.h"
 
 #include <llvm/IR/MDBuilder.h>
+#include <llvm/IR/Module.h>
 
 #include <map>
 #include <numeric>
 
 #include "codegen/llvm/arithmetic.h"
-#include "codegen/llvm/x86.h"
+#include "codegen/llvm/hvx.h"
+#include "codegen/llvm/neon.h"
+#include "codegen/llvm/targets.h"
 #include "codegen/llvm/x86_primitives.h"
 #include "codegen/llvm/x86_tables.h"
 #include "ir/affine.h"
@@ -15,7 +18,6 @@
 namespace tilewright::core {
 namespace {
 
-/// The caller's buffers may lie at any address, even one that splits an element.
 const llvm::Align unaligned(1);
 
 bool is_leaf(const Expr& e) {
@@ -60,6 +62,16 @@ llvm::Value* whole_mask(llvm::IRBuilder<>& b, llvm::Value* mask, Type type) {
 
 }  // namespace
 
+llvm::Value* call_runtime(llvm::IRBuilder<>& builder, const char* name, llvm::Type* result,
+                          llvm::ArrayRef<llvm::Value*> args) {
+    std::vector<llvm::Type*> types;
+    types.reserve(args.size());
+    for (llvm::Value* arg : args) types.push_back(arg->getType());
+    auto* signature = llvm::FunctionType::get(result, types, false);
+    return builder.CreateCall(
+        builder.GetInsertBlock()->getModule()->getOrInsertFunction(name, signature), args);
+}
+
 Expr ValueEmitter::buffer(Symbol name) {
     // Typed unlike the `Address` that the loop IR uses, which is an integer.
     return named(Op::Address, UInt(8), name, {});
@@ -103,6 +115,16 @@ ValueEmitter::Known ValueEmitter::emit(const Expr& e) {
                      [&] { return b_.CreatePtrToInt(pointer.value, b_.getInt64Ty()); });
     }
 
+    if (e->op == Op::Shuffle && selects_hvx()) {
+        HvxEmitter hvx(b_, *this);
+        hvx.loads().expect(e);
+        llvm::Value* lane = hvx.extract(e);
+        return place(e, scopes_.size() - 1, [&] { return lane; });
+    }
+    if (const auto strided = selects_neon() ? as_structured_load(e) : std::nullopt) {
+        return place(e, scopes_.size() - 1,
+                     [&] { return load_structured(b_, *strided, address(strided->whole)); });
+    }
     llvm::SmallVector<llvm::Value*, 3> operands;
     size_t scope = e->reads_memory ? scopes_.size() - 1 : 0;
     for (const Expr& arg : e->args) {
@@ -114,8 +136,12 @@ ValueEmitter::Known ValueEmitter::emit(const Expr& e) {
         return place(e, scope, [&] { return b_.CreateExtractElement(operands[0], e->lanes[0]); });
     }
     return place(e, scope, [&] {
-        return e->op == Op::Math ? emit_primitive(b_, machine_, e, operands)
-                                 : emit_operation(b_, e, operands);
+        if (selects_neon() && e->op == Op::Cast) {
+            if (llvm::Value* converted = convert_in_neon(b_, e, operands[0])) return converted;
+        }
+        if (e->op != Op::Math) return emit_operation(b_, e, operands);
+        return machine_.arch == Target::X86 ? emit_primitive(b_, machine_, e, operands)
+                                            : emit_neon_primitive(b_, machine_, e, operands);
     });
 }
 
@@ -157,7 +183,6 @@ llvm::Value* ValueEmitter::lane_addresses(const Expr& gather) {
     return b_.CreateGEP(memory_type(gather->type.element_of()), address(gather), offsets(gather));
 }
 
-/// Tells LLVM that no two buffers alias. The driver has refused an output that overlaps an input.
 void ValueEmitter::mark_buffer(llvm::Instruction* access, Symbol name) const {
     llvm::MDBuilder metadata(b_.getContext());
     llvm::MDNode* kind =
@@ -173,8 +198,14 @@ llvm::Value* ValueEmitter::load(const Expr& e) {
     return e->type.is_bool() ? b_.CreateIsNotNull(bits) : bits;
 }
 
+/// On a CPU, the caller's buffers may lie at any address, even one that splits an element.
+llvm::Align ValueEmitter::alignment_of(llvm::Type* type) const {
+    return machine_.arch == Target::Hexagon ? llvm::Align(type->getScalarSizeInBits() / 8)
+                                            : unaligned;
+}
+
 llvm::Value* ValueEmitter::read(llvm::Type* type, llvm::Value* place, Symbol name) {
-    llvm::Instruction* access = b_.CreateAlignedLoad(type, place, unaligned);
+    llvm::Instruction* access = b_.CreateAlignedLoad(type, place, alignment_of(type));
     mark_buffer(access, name);
     return access;
 }
@@ -196,6 +227,8 @@ llvm::Value* ValueEmitter::gather(const Expr& e) {
     };
     const Wide entries = e[1]->range.hi + 1;
     if (e->bits != 0 && entries <= machine_.largest_table(e->type.bytes())) {
+        if (selects_neon())
+            return look_up_in_neon(b_, offsets(e), static_cast<int>(entries), read_at);
         return look_up(b_, machine_, element, offsets(e), static_cast<int>(entries), read_at);
     }
     llvm::Type* type = memory_type(e->type);
@@ -217,6 +250,20 @@ llvm::Value* ValueEmitter::gather(const Expr& e) {
 }
 
 void ValueEmitter::store(std::span<const Store> stores) {
+    if (selects_hvx() && stores.front().target->type.is_vector()) {
+        HvxEmitter hvx(b_, *this);
+        for (const Store& store : stores) hvx.expect(store);
+        return hvx.store(stores);
+    }
+    if (const Store& first = stores.front();
+        selects_neon() && stores.size() == 1 && first.target->op == Op::Load) {
+        std::vector<llvm::Value*> parts;
+        for (const Expr& part : as_structured_store(first.value)) parts.push_back((*this)(part));
+        if (!parts.empty()) {
+            store_structured(b_, parts, address(first.target));
+            return forget_loads();
+        }
+    }
     std::vector<std::pair<llvm::Value*, llvm::Value*>> ready;
     for (const auto& [target, value, mode] : stores) {
         llvm::Value* bits = b_.CreateZExtOrBitCast((*this)(value), memory_type(target->type));
@@ -242,7 +289,7 @@ void ValueEmitter::write(const Store& store, llvm::Value* value, llvm::Value* pl
             llvm::LLVMContext::MD_nontemporal,
             llvm::MDNode::get(b_.getContext(), llvm::ConstantAsMetadata::get(b_.getInt32(1))));
     } else {
-        access = b_.CreateAlignedStore(value, place, unaligned);
+        access = b_.CreateAlignedStore(value, place, alignment_of(value->getType()));
     }
     mark_buffer(access, target->name);
     std::erase_if(loads_, [&](const auto& entry) {

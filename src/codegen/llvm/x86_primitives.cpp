@@ -7,7 +7,7 @@
 #include <bit>
 
 #include "codegen/llvm/arithmetic.h"
-#include "codegen/llvm/x86.h"
+#include "codegen/llvm/targets.h"
 #include "ir/primitive.h"
 #include "support/error.h"
 
@@ -89,8 +89,8 @@ public:
         case Primitive::sum_of_products: return sum_of_products(takes_bytes ? pmaddubsw : pmaddwd);
         case Primitive::lane_span: return lane_span(operands_[0], operands_[1]);
         case Primitive::dot_product: return dot_product();
+        default: bug("x86 has no such primitive");
         }
-        bug("not a primitive");
     }
 
 private:

@@ -98,6 +98,7 @@ struct Translator {
     void operator()(core::Atomic&) const {}
     void operator()(core::AllowRaces&) const {}
     void operator()(core::Skew&) const {}
+    void operator()(core::OnHexagon&) const {}
     void operator()(core::SpecializeFail&) const {}
     void operator()(core::ComputeInline&) const {}
     void operator()(core::StoreIn&) const {}

@@ -193,6 +193,11 @@ Self& LoopDirectives<Self>::allow_race_conditions(const Where& where) {
 }
 
 template <typename Self>
+Self& LoopDirectives<Self>::hexagon(const Loop& /*loop*/, const Where& where) {
+    return add(self(), {core::OnHexagon{}, where});
+}
+
+template <typename Self>
 Self& LoopDirectives<Self>::skew(const Where& where) {
     return add(self(), {core::Skew{}, where});
 }

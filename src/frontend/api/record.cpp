@@ -136,10 +136,11 @@ Func add_wrapper(const std::shared_ptr<ArrayState>& array, const std::vector<Fun
 }
 
 void refuse_device(const char* directive, const SourceLocation& where) {
-    core::fail(where,
-               "`{}` is for a GPU or another device, and Tilewright compiles only for the CPU\n"
-               "  use tile, parallel and vectorize, or ask the Target before you call it",
-               directive);
+    core::fail(
+        where,
+        "`{}` is for a GPU or another device, and Tilewright compiles only for CPUs and Hexagon\n"
+        "  use tile, parallel and vectorize, or ask the Target before you call it",
+        directive);
 }
 
 void warn_once(const std::string& place, const std::string& text) {

@@ -181,6 +181,7 @@ private:
         return a.skips_proof ? method("atomic", {syntax_.is_python ? "True" : "true"})
                              : method("atomic");
     }
+    static std::string write(const core::OnHexagon& /*a*/) { return method("hexagon"); }
     static std::string write(const core::Skew& /*a*/) { return method("skew"); }
     static std::string write(const core::AllowRaces& /*a*/) {
         return method("allow_race_conditions");

@@ -1,10 +1,5 @@
 // A call of a compiled function: checks the arguments, picks the code, and reports its failure.
-#include <alloca.h>
-
-#include <algorithm>
-#include <cstdarg>
-#include <cstdio>
-#include <cstring>
+#include <stdarg.h>  // NOLINT(modernize-deprecated-headers)
 
 #include "runtime/buffers.h"
 #include "runtime/library/description.h"
@@ -19,12 +14,12 @@ struct TypeName {
 
     explicit TypeName(tw_type type) {
         constexpr const char* prefixes[] = {"i", "u", "f", "handle", "bf"};
-        if (type.code >= std::size(prefixes) || type.lanes != 1) {
-            std::snprintf(text, sizeof text, "an unsupported type");
+        if (type.code >= sizeof prefixes / sizeof *prefixes || type.lanes != 1) {
+            __builtin_snprintf(text, sizeof text, "an unsupported type");
         } else if (type.code == halide_type_uint && type.bits == 1) {
-            std::snprintf(text, sizeof text, "bool");
+            __builtin_snprintf(text, sizeof text, "bool");
         } else {
-            std::snprintf(text, sizeof text, "%s%d", prefixes[type.code], type.bits);
+            __builtin_snprintf(text, sizeof text, "%s%d", prefixes[type.code], type.bits);
         }
     }
 };
@@ -36,7 +31,7 @@ tw_type declared_type(const halide_filter_argument_t& argument) {
 /// As a `Scalar` holds it.
 uint64_t scalar_bits(halide_type_t type, const void* value) {
     uint64_t bits = 0;
-    std::memcpy(&bits, value, type.bytes());
+    __builtin_memcpy(&bits, value, type.bytes());
     if (type.bits == 1) return bits != 0 ? 1 : 0;
     const int spare = 64 - type.bits;
     return type.code == halide_type_int ? static_cast<int64_t>(bits << spare) >> spare : bits;
@@ -59,23 +54,25 @@ public:
         : function_(function), declared_(function.metadata->arguments), arguments_(arguments) {}
 
     int run() {
-        const std::span targets(function_.targets, function_.target_count);
-        const auto found = std::ranges::find_if(targets, [](const TargetCode& code) {
-            return code.instruction_set <= static_cast<int64_t>(tw_instruction_set());
-        });
-        if (found == targets.end()) {
+        for (const TargetCode& code : Span(function_.targets, function_.target_count)) {
+            if (code_ == nullptr &&
+                code.instruction_set <= static_cast<int64_t>(tw_instruction_set()))
+                code_ = &code;
+        }
+        if (code_ == nullptr) {
             return refuse(halide_error_code_generic_error,
                           "this processor cannot run code for %s\n"
-                          "  compile it for an older one too, such as x86-64-linux",
+                          "  compile it for an older one too, without the features",
                           function_.metadata->target);
         }
-        code_ = &*found;
-        slots_ = {code_->buffers, static_cast<size_t>(code_->buffer_count)};
+        slots_ = {code_->buffers, code_->buffer_count};
         if (const int error = first_error(&Call::check_shape)) return error;
 
-        auto** buffers = static_cast<const tw_buffer**>(alloca(slots_.size() * sizeof(void*)));
-        std::ranges::transform(slots_, buffers, [&](const auto& slot) { return &buffer(slot); });
-        auto* values = static_cast<uint64_t*>(alloca(code_->parameter_count * sizeof(uint64_t)));
+        auto** buffers =
+            static_cast<const tw_buffer**>(__builtin_alloca(slots_.size() * sizeof(void*)));
+        for (const BufferSlot& slot : slots_) buffers[&slot - slots_.begin()] = &buffer(slot);
+        auto* values =
+            static_cast<uint64_t*>(__builtin_alloca(code_->parameter_count * sizeof(uint64_t)));
         for (int64_t i = 0; i < code_->parameter_count; ++i) {
             const int64_t argument = code_->parameters[i];
             values[i] = scalar_bits(declared_[argument].type, arguments_[argument]);
@@ -104,10 +101,10 @@ private:
     [[gnu::format(printf, 3, 4)]] int refuse(int code, const char* format, ...) const {
         char text[1024];
         const int used =
-            std::snprintf(text, sizeof text, "%.200s: error: ", function_.metadata->name);
+            __builtin_snprintf(text, sizeof text, "%.200s: error: ", function_.metadata->name);
         va_list values;
         va_start(values, format);
-        std::vsnprintf(text + used, sizeof text - used, format, values);
+        __builtin_vsnprintf(text + used, sizeof text - used, format, values);
         va_end(values);
         return report(code, text);
     }
@@ -151,7 +148,8 @@ private:
     int check_elements(const BufferSlot& slot) const {
         const tw_buffer& given = buffer(slot);
         const tw_type type = declared_type(declared_[slot.argument]);
-        if (std::memcmp(&type, &given.type, sizeof type) != 0) {
+        if (type.code != given.type.code || type.bits != given.type.bits ||
+            type.lanes != given.type.lanes) {
             return refuse(halide_error_code_bad_type, "`%s` holds %s, but its buffer holds %s",
                           name(slot), TypeName(type).text, TypeName(given.type).text);
         }
@@ -159,6 +157,12 @@ private:
             return refuse(halide_error_code_host_is_null, "the buffer for `%s` is not allocated",
                           name(slot));
         }
+#if defined(__hexagon__)
+        if (reinterpret_cast<uintptr_t>(given.host) % ((type.bits + 7) / 8) != 0) {
+            return refuse(halide_error_code_unaligned_host_ptr,
+                          "the elements of `%s` are not aligned to their size", name(slot));
+        }
+#endif
         if ((given.flags & halide_buffer_flag_device_dirty) != 0) {
             return refuse(halide_error_code_device_dirty_with_no_device_support,
                           "the elements of `%s` are on a device\n  copy them to the host first",
@@ -184,7 +188,7 @@ private:
                           "  each stride must step over all that the smaller strides reach",
                           name(slot));
         }
-        for (const BufferSlot& other : std::span(slots_.data(), &slot)) {
+        for (const BufferSlot& other : Span(slots_.begin(), &slot - slots_.begin())) {
             if (other.constant != nullptr || is_empty(buffer(other))) continue;
             if (!may_overlap(buffer(slot), buffer(other))) continue;
             return refuse(halide_error_code_constraint_violated,
@@ -196,18 +200,20 @@ private:
     }
 
     bool is_query() const {
-        return code_->query.entry != nullptr &&
-               std::ranges::any_of(slots_, [&](const BufferSlot& slot) {
-                   return slot.constant == nullptr && has_no_memory(buffer(slot));
-               });
+        bool lacks_memory = false;
+        for (const BufferSlot& slot : slots_)
+            lacks_memory |= slot.constant == nullptr && has_no_memory(buffer(slot));
+        return lacks_memory && code_->query.entry != nullptr;
     }
 
     bool has_scheduled_strides() const {
-        return std::ranges::all_of(slots_, [&](const BufferSlot& slot) {
+        bool has = true;
+        for (const BufferSlot& slot : slots_) {
             const tw_buffer& given = buffer(slot);
-            return slot.inner_stride == 0 || given.dimensions == 0 ||
+            has &= slot.inner_stride == 0 || given.dimensions == 0 ||
                    given.dim[0].stride == slot.inner_stride;
-        });
+        }
+        return has;
     }
 
     int report(const FailureText& failure, const int64_t* values) const {
@@ -217,14 +223,14 @@ private:
     }
 
     int answer_query(const tw_buffer* const* buffers, const uint64_t* parameters) const {
-        const int64_t size = std::max(code_->query.report_size, code_->wrapping_query.report_size);
-        auto* values = static_cast<int64_t*>(alloca(size * sizeof(int64_t)));
+        const int64_t size = larger(code_->query.report_size, code_->wrapping_query.report_size);
+        auto* values = static_cast<int64_t*>(__builtin_alloca(size * sizeof(int64_t)));
         const FailureText* answer = attempt(code_->query, buffers, parameters, values);
         if (answer->code == needs_wrapping)
             answer = attempt(code_->wrapping_query, buffers, parameters, values);
         if (answer->code != query_answered) return report(*answer, values);
         for (const BufferSlot& slot : slots_) {
-            const size_t rank = buffer(slot).dimensions;
+            const int64_t rank = buffer(slot).dimensions;
             if (slot.constant == nullptr && has_no_memory(buffer(slot))) {
                 tw_buffer& asked = argument(slot.argument);
                 asked.type = declared_type(declared_[slot.argument]);
@@ -242,8 +248,8 @@ private:
     int compute(const tw_buffer* const* buffers, const uint64_t* parameters) const {
         if (const int error = first_error(&Call::check_elements)) return error;
         if (const int error = first_error(&Call::check_overlap)) return error;
-        const int64_t size = std::max(code_->scheduled.report_size, code_->fallback.report_size);
-        auto* values = static_cast<int64_t*>(alloca(size * sizeof(int64_t)));
+        const int64_t size = larger(code_->scheduled.report_size, code_->fallback.report_size);
+        auto* values = static_cast<int64_t*>(__builtin_alloca(size * sizeof(int64_t)));
         const Version& first = has_scheduled_strides() ? code_->scheduled : code_->fallback;
         const FailureText* failure = attempt(first, buffers, parameters, values);
         if (failure != nullptr && failure->code == needs_wrapping)
@@ -261,7 +267,7 @@ private:
     const halide_filter_argument_t* declared_;
     void** arguments_;
     const TargetCode* code_ = nullptr;
-    std::span<const BufferSlot> slots_;
+    Span<const BufferSlot> slots_;
 };
 
 }  // namespace

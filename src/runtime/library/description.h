@@ -1,9 +1,7 @@
 // What a compiled library tells the runtime about one function. The compiler writes these as lists
-// of words, so every field has 64 bits. A change here needs a new number in `tw_call_1`, since one
+// of 64-bit numbers and pointers. A change here needs a new number in `tw_call_1`, since one
 // program may link libraries from several releases.
 #pragma once
-
-#include <cstdint>
 
 #include "halide/HalideRuntime.h"
 #include "tilewright/runtime.h"

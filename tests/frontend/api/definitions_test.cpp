@@ -398,8 +398,7 @@ TEST_F(Api, WhatIsNotSupportedSaysSo) {
     f(x, y) = 0;
     EXPECT_ERROR_HERE(f.gpu_tile(x, y, xo, xi, 8, 8, TailStrategy::Auto),
                       "`gpu_tile` is for a GPU");
-    EXPECT_ERROR_HERE(Stage(f).gpu_threads(x, DeviceAPI::CUDA), "only for the CPU");
-    EXPECT_ERROR_HERE(f.hexagon(), "`hexagon`");
+    EXPECT_ERROR_HERE(Stage(f).gpu_threads(x, DeviceAPI::CUDA), "only for CPUs and Hexagon");
     EXPECT_ERROR_HERE(f.specialize(x > 0), "depends on a Var");
     EXPECT_ERROR_HERE(f.tile({x, y}, {xi}, {4, 4}), "lists of 2 and of 1");
     EXPECT_ERROR_HERE(Stage(f).rfactor(r, u), "is for an update");

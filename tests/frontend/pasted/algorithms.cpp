@@ -134,6 +134,7 @@ Pipeline directives(bool is_pasted) {
     parts.update().pad(inner).pack(c, x, {1, 0}).hoist(c, e.update(), y);
     g.vectorize(x, 4).split(x, x, xi, 2).pad(xi, -INFINITY).pad(xi, INT64_MIN);
     step.tile_time(1);
+    Func(extra).hexagon();
     e.update().skew();
     LoopLevel later;
     h.compute_at(later).hoist_storage(out, y);
@@ -160,7 +161,7 @@ core::Compilation compile_described(const core::Program& program,
                                     const std::optional<core::AutoscheduleRequest>& request) {
     const core::ExecutableOptions options{.machine = core::described_machine(8),
                                           .autoschedule = request};
-    return core::Executable(program, directives, Target("x86-64-linux"), options).compile();
+    return core::Executable(program, directives, Target("x86-64-linux-hvx"), options).compile();
 }
 
 core::Compilation compile_described(const Pipeline& pipeline) {

@@ -1,3 +1,4 @@
+// LLVM's view of each target.
 #pragma once
 
 #include <llvm/IR/IRBuilder.h>
@@ -12,10 +13,11 @@ class TargetMachine;
 
 namespace tilewright::core {
 
-std::unique_ptr<llvm::TargetMachine> x86_machine(const Target& target);
-void tune_for_x86(llvm::Function& function, const Target& target);
+std::unique_ptr<llvm::TargetMachine> llvm_machine(const Target& target);
+/// Names the instruction set in the function itself.
+void tune_for(llvm::Function& function, const Target& target);
 
-/// Makes streamed stores visible to other threads, which no ordinary release does.
+/// On x86, makes streamed stores visible to other threads, which no ordinary release does.
 void fence_streamed_stores(llvm::IRBuilder<>& builder);
 
 /// The same integer, but LLVM cannot see where it comes from, and so rework it at each use.
