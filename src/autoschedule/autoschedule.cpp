@@ -112,7 +112,7 @@ public:
                                          {.longest_step = 2},
                                          {.widest_band = 0.5},
                                          {.widest_band = 0.125},
-                                         {.longest_step = 1, .widest_band = 0.5},
+                                         {.fewest_tasks_per_core = 128},
                                          {.fewest_tasks_per_core = 32}}) {
             budget_.spent = 0;
             evaluate(chosen.variation, chosen.problem, limits);

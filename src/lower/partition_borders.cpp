@@ -16,6 +16,8 @@ constexpr int64_t short_loop = 8;
 /// for a row, which is seldom so short.
 constexpr int longest_masked_vector = 256;
 constexpr int longest_masked_row = 24;
+/// The same for a vector that HVX computes two at a time.
+constexpr int longest_doubled_vector = 24;
 
 bool wants_middle(const For& loop) {
     if (loop.partition != Partition::Auto) return loop.partition == Partition::Always;
@@ -141,6 +143,36 @@ private:
         return fits == truth(false) ? rewrite(scalar) : branch(fits, vector, scalar);
     }
 
+    /// On HVX a read at half rate fills half a register, and a short body cannot fill its packets.
+    bool wants_double_width(const For& loop, int64_t period) const {
+        const Machine& machine = lowering_.options.machine;
+        return machine.arch == Target::Hexagon && machine.selects_instructions &&
+               loop.width <= machine.vector_bytes && is_straight_line(loop.body) &&
+               (period > 1 || register_operations(loop, machine) <= longest_doubled_vector);
+    }
+
+    /// The vectors from position `first` to `last`: two at a time, and then the one or two left.
+    Block double_vectors(const For& loop, const Interior& interior, const Expr& first,
+                         const Expr& last) {
+        const int64_t stride = loop.width / interior.period;
+        const auto vectors = [&](const For& like, const Expr& last_step, const auto& position_of) {
+            const Expr step = fresh(loop, "vector");
+            const Expr position = fresh(loop, "at");
+            const Expr start = (position * interior.period) - interior.phase;
+            return For{
+                step, index_constant(0), last_step,
+                Block{{Let{position, position_of(step)}, vector_at(like, interior.body, start)}}};
+        };
+        For wide = loop;
+        wide.width *= 2;
+        const Expr pairs = (last - first + stride) / (2 * stride);
+        const Expr rest = first + (pairs * (2 * stride));
+        return {{vectors(wide, pairs - 1,
+                         [&](const Expr& step) { return first + (step * (2 * stride)); }),
+                 vectors(loop, (last - rest + (stride - 1)) / stride,
+                         [&](const Expr& step) { return min(rest + (step * stride), last); })}};
+    }
+
     /// Vectors start at multiples of the period, so positions here count periods.
     Stmt row_of_vectors(const For& loop) {
         const Interior interior = find_interior(loop);
@@ -166,7 +198,9 @@ private:
                           vector_at(loop, interior.body, element(position))}};
         Block vectors{{For{step, index_constant(0), last_step, body}}};
         Expr reached = last;
-        if (!clamps) {
+        if (repeats && !aligns && wants_double_width(loop, period)) {
+            vectors = double_vectors(loop, interior, first, last);
+        } else if (!clamps) {
             const Expr whole = first + (last_step * stride);
             if (repeats) {
                 vectors.stmts.push_back(

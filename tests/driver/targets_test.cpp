@@ -38,14 +38,18 @@ struct Selection {
 const char* const scaled_product = "i16(clamp((w(x, y) * w(x, y + 1)) >> 12, -32768, 32767))";
 
 const Selection selections[] = {
-    {"RoundingNarrow", "u8", "u8(clamp((w(x, y) * 40 - w(x + 1, y) + 8) >> 4, 0, 255))", UInt(8), "sqrshrun",
-     ":rnd:sat"},
+    {"RoundingNarrow", "u8", "u8(clamp((w(x, y) * 40 - w(x + 1, y) + 8) >> 4, 0, 255))", UInt(8),
+     "sqrshrun", ":rnd:sat"},
     {"SaturatingNarrow", "i16", "u8(clamp(a(x, y), 0, 255))", UInt(8), "sqxtun", "vsat("},
     {"SaturatingSum", "u8", "u8(min(w(x, y) + w(x, y + 1), 255))", UInt(8), "uqadd", ".ub):sat"},
     {"Average", "u8", "u8((w(x, y) + w(x, y + 1) + 1) >> 1)", UInt(8), "urhadd", "vavg("},
     {"Distance", "u16", "absd(a(x, y), a(x, y + 1))", UInt(16), "uabd", "vabsdiff("},
     {"PairsAlongARow", "u8", "u8((w(x, y) * 5 + w(x + 1, y) * 6 + w(x + 2, y) * 5) >> 4)", UInt(8),
      "umlal", "vdmpy("},
+    {"ThreeTaps", "u8", "u8((w(x, y) * 3 + w(x + 1, y) * 4 + w(x + 2, y)) >> 3)", UInt(8), "umlal",
+     "vtmpy("},
+    {"ThreeWideTaps", "i16", "i16((w(x, y) * -3 + w(x + 1, y) * 6 + w(x + 2, y)) >> 4)", Int(16),
+     "smlal", "vtmpy("},
     {"PairsOfRows", "u8", "u8((w(x, y) * 7 + w(x, y + 1) * 9) >> 4)", UInt(8), "umlal", "vmpa("},
     {"Halving", "u8", "u8((w(2 * x, y) + w(2 * x + 1, y) * 3) >> 2)", UInt(8), "ld2", "vdmpy("},
     {"Doubling", "u8", "select(x % 2 == 0, a(x / 2, y), ~a(x / 2, y + 1))", UInt(8), "st2",
@@ -144,6 +148,18 @@ TEST(Hexagon, ComputesFloatsOneAtATimeAndSaysSo) {
     const Source source = parse_text(text, "test.tw");
     EXPECT_THAT(to_text(explain(source.program, source.directives, hexagon, {})),
                 HasSubstr("`o` is scalar"));
+}
+
+TEST(Targets, KeepANanThatIsTheSecondOperandOfAMinimumOrMaximum) {
+    const Buffer<float> values =
+        Buffer<float>(40).fill([](const int* x) { return *x % 3 == 0 ? NAN : 9.0F - *x; });
+    for (const Target& target : {arm, hexagon}) {
+        for (const char* value : {"min(1.0, a(x))", "max(a(x + 1), a(x))", "f32(min(f64(a(x)), 2))",
+                                  "select(a(x) >= 3.0, 3.0, a(x))", "sin(a(x))"}) {
+            const Compiled program(fmt::format("input a: f32[x]\noutput o(x) = {}", value), target);
+            EXPECT_TRUE(program.agrees({values}, Buffer<float>(39))) << value;
+        }
+    }
 }
 
 TEST(Targets, ReportAFailedCheckAsTheHostDoes) {

@@ -69,6 +69,8 @@ void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
     llvm::cantFail(builder.parsePassPipeline(passes, pass_list));
     for (llvm::Function& function : module) {
         if (!function.isDeclaration() && !function.hasOptNone()) passes.run(function, functions);
+        if (module.getTargetTriple().getArch() == llvm::Triple::hexagon)
+            expand_choices_of_masks(function);
     }
 }
 
@@ -82,6 +84,7 @@ std::unique_ptr<llvm::Module> raw_module(const LoopProgram& program, const Targe
     emit_program(program, target, *module);
     for (llvm::Function& function : *module) {
         if (!function.isDeclaration()) tune_for(function, target);
+        if (target.arch == Target::Hexagon) hide_compared_floats(function);
     }
     verify(*module);
     return module;

@@ -73,6 +73,7 @@ private:
     llvm::Value* widening_product(const Expr& e, const Picks& picks);
     llvm::Value* sum_of_products(const Expr& e, const Picks& picks);
     llvm::Value* products(const std::vector<Term>& terms, const Picks& picks, llvm::Value* sum);
+    llvm::Value* take_three_taps(std::vector<Term>& terms, const Picks& picks);
     llvm::Value* zipped_products(std::vector<Term> terms, const Picks& picks, llvm::Value* sum);
     llvm::Value* zipped(const Expr& a, const Expr& b, const Picks& picks);
     /// Bytes in a scalar register, repeated to fill it.

@@ -224,8 +224,43 @@ Value* HvxEmitter::sum_of_products(const Expr& e, const Picks& picks) {
         }
         sum = sum == nullptr ? term : b_.CreateAdd(sum, term);
     }
-    for (const auto& [width, terms] : by_width) sum = products(terms, picks, sum);
+    for (auto& [width, terms] : by_width) {
+        while (Value* taps = 2 * width == bytes ? take_three_taps(terms, picks) : nullptr)
+            sum = sum == nullptr ? taps : b_.CreateAdd(hvx_.in_lanes(sum, bytes), taps);
+        if (!terms.empty()) sum = products(terms, picks, sum);
+    }
     return zipped_products(std::move(in_order), picks, sum);
+}
+
+/// One instruction gives the even and the odd lanes of three neighbouring loads, if the weight of
+/// the last is 1.
+Value* HvxEmitter::take_three_taps(std::vector<Term>& terms, const Picks& picks) {
+    const std::optional<Progression> even = progression_of(picks);
+    if (!even || even->first < 0 || even->stride != 2) return nullptr;
+    for (const Term& last : terms) {
+        if (last.value->op != Op::Load || as_int(last.weight) != 1) continue;
+        const auto before = [&](int distance) {
+            return std::ranges::find_if(terms, [&](const Term& term) {
+                return term.value->op == Op::Load && term.value->name == last.value->name &&
+                       as_int(last.value[0] - term.value[0]) == distance;
+            });
+        };
+        const auto first = before(2);
+        const auto middle = before(1);
+        if (first == terms.end() || middle == terms.end()) continue;
+        const int phase = even->first % 2;
+        const int start = even->first - phase;
+        Value* low = loads_.window(first->value, start);
+        Value* both = hvx_(HVX(vcombine), {loads_.window(last.value, start), low});
+        Value* pair = hvx_(lane_bytes(picks) == 2 ? HVX(vtmpybus) : HVX(vtmpyhb),
+                           {both, packed_weights({first->weight, middle->weight})});
+        std::array<std::ptrdiff_t, 3> taken{first - terms.begin(), middle - terms.begin(),
+                                            &last - terms.data()};
+        std::ranges::sort(taken, std::greater());
+        for (const std::ptrdiff_t place : taken) terms.erase(terms.begin() + place);
+        return hvx_.in_lanes(hvx_.half(pair, phase), lane_bytes(picks));
+    }
+    return nullptr;
 }
 
 /// Where the lanes are wanted in order, the terms are interleaved two by two, so that one

@@ -32,6 +32,29 @@ std::pair<Expr, int64_t> split_distance(const Expr& load) {
     return {named(Op::Load, UInt(8 * load->type.bytes()), load->name, {index.expr()}), distance};
 }
 
+/// A value that is `first` when a loop starts.
+llvm::PHINode* loop_value(llvm::BasicBlock* body, llvm::BasicBlock* entry, Value* first) {
+    llvm::PHINode* phi = llvm::IRBuilder<>(body, body->begin()).CreatePHI(first->getType(), 2);
+    phi->addIncoming(first, entry);
+    return phi;
+}
+
+/// How far a load moves in one iteration, in bytes. It is 0 if that varies.
+int64_t bytes_advanced(const Expr& access, const For& loop) {
+    const Expr& index = access[0];
+    if (index->reads_memory) return 0;
+    const Expr next = substitution({{loop.var, loop.var + 1}})(index);
+    return as_int(next - index).value_or(0) * access->type.bytes();
+}
+
+/// Its address in the first iteration, which is worked out at the end of `entry`.
+Value* first_address(HvxBuilder hvx, ValueEmitter& values, const Expr& access, const For& loop,
+                     llvm::BasicBlock* entry) {
+    const llvm::IRBuilder<>::InsertPointGuard guard(hvx.ir);
+    hvx.ir.SetInsertPoint(entry->getTerminator());
+    return values.address(with_args(access, {substitution({{loop.var, loop.min}})(access[0])}));
+}
+
 }  // namespace
 
 void HvxLoads::expect(const Expr& value) {
@@ -66,7 +89,8 @@ HvxLoads::Reach HvxLoads::reach_of(const Expr& load) {
 }
 
 Value* HvxLoads::address_in(const Run& run, int64_t distance) {
-    return byte_after(hvx_.ir, values_.address(run.origin), distance);
+    Value* origin = run.pointer != nullptr ? run.pointer : values_.address(run.origin);
+    return byte_after(hvx_.ir, origin, distance);
 }
 
 Value* HvxLoads::read(Symbol array, Value* address, int alignment) {
@@ -122,44 +146,44 @@ void HvxLoads::carry_through(const For& loop, llvm::BasicBlock* entry,
                              const std::set<Symbol>& written) {
     int room = most_carried_runs;
     for (Run& run : runs_) {
-        const Expr& index = run.origin[0];
-        const Expr next = substitution({{loop.var, loop.var + 1}})(index);
-        const int64_t step = as_int(next - index).value_or(0) * run.origin->type.bytes();
+        const int64_t step = bytes_advanced(run.origin, loop);
+        if (step == 0) continue;
         const int64_t overlap = run.hi - run.lo - step;
-        if (index->reads_memory || written.contains(run.origin->name) || step <= 0 ||
-            step % hvx_bytes != 0 || step > most_carried_vectors * hvx_bytes || overlap <= 0 ||
-            overlap > hvx_bytes || room == 0)
+        Value* origin = first_address(hvx_, values_, run.origin, loop, entry);
+        if (!written.contains(run.origin->name) && step > 0 && step % hvx_bytes == 0 &&
+            step <= most_carried_vectors * hvx_bytes && overlap > 0 && overlap <= hvx_bytes &&
+            room > 0) {
+            --room;
+            carry(run, static_cast<int>(step), origin, entry);
             continue;
-        --room;
-        carry(run, static_cast<int>(step), loop, entry);
+        }
+        llvm::PHINode* pointer = loop_value(hvx_.ir.GetInsertBlock(), entry, origin);
+        next_values_.emplace_back(pointer, byte_after(hvx_.ir, pointer, step));
+        run.pointer = pointer;
     }
 }
 
 /// Each iteration reads just the `step` bytes that are new. The rest are in the last one's window.
-void HvxLoads::carry(Run& run, int step, const For& loop, llvm::BasicBlock* entry) {
+void HvxLoads::carry(Run& run, int step, Value* origin, llvm::BasicBlock* entry) {
     llvm::IRBuilder<>& b = hvx_.ir;
     llvm::BasicBlock* body = b.GetInsertBlock();
-    const auto carried = [&](Value* first) {
-        llvm::PHINode* phi = llvm::IRBuilder<>(body, body->begin()).CreatePHI(first->getType(), 2);
-        phi->addIncoming(first, entry);
-        return phi;
-    };
+    const auto carried = std::bind_front(loop_value, body, entry);
     const int overlap = static_cast<int>(run.hi - run.lo - step);
-    const Expr first = with_args(run.origin, {substitution({{loop.var, loop.min}})(run.origin[0])});
+    const Symbol array = run.origin->name;
     b.SetInsertPoint(entry->getTerminator());
-    Value* start = byte_after(b, values_.address(first), run.lo);
+    Value* start = byte_after(b, origin, run.lo);
     Value* fresh = byte_after(b, start, overlap);
     Value* shift = b.CreateNeg(low_bits_of(b, fresh));
     llvm::PHINode* before =
-        carried(hvx_(HVX(vror), {read_part(first->name, start, overlap), b.getInt32(overlap)}));
-    llvm::PHINode* earlier = carried(read(first->name, aligned_down(b, fresh)));
+        carried(hvx_(HVX(vror), {read_part(array, start, overlap), b.getInt32(overlap)}));
+    llvm::PHINode* earlier = carried(read(array, aligned_down(b, fresh)));
     llvm::PHINode* pointer = carried(aligned_down(b, byte_after(b, fresh, hvx_bytes - 1)));
     b.SetInsertPoint(body);
 
     run.carried = {before};
     Value* block = earlier;
     for (int at = 0; at < step; at += hvx_bytes) {
-        Value* next = read(first->name, byte_after(b, pointer, at));
+        Value* next = read(array, byte_after(b, pointer, at));
         run.carried.push_back(hvx_(HVX(vlalignb), {next, block, shift}));
         block = next;
     }

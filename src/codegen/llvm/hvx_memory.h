@@ -50,6 +50,8 @@ private:
         std::map<int64_t, llvm::Value*> windows = {};
         /// If it is carried: windows that follow each other and end where the run does.
         std::vector<llvm::Value*> carried = {};
+        /// Else, if it advances evenly: the address of `origin`.
+        llvm::Value* pointer = nullptr;
     };
 
     /// With the load's distance in bytes.
@@ -57,7 +59,7 @@ private:
     llvm::Value* address_in(const Run& run, int64_t distance);
     llvm::Value* read_window(Run& run, int64_t distance);
     llvm::Value* read(Symbol array, llvm::Value* address, int alignment = hvx_bytes);
-    void carry(Run& run, int step, const For& loop, llvm::BasicBlock* entry);
+    void carry(Run& run, int step, llvm::Value* origin, llvm::BasicBlock* entry);
 
     HvxBuilder hvx_;
     ValueEmitter& values_;

@@ -2,6 +2,7 @@
 
 #include <llvm-c/Target.h>
 #include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Support/CommandLine.h>
@@ -77,6 +78,32 @@ void tune_for(llvm::Function& function, const Target& target) {
     function.addFnAttr("prefer-vector-width", bits);
     function.addFnAttr("min-legal-vector-width", bits);
     function.addFnAttr("probe-stack", "inline-asm");
+}
+
+void hide_compared_floats(llvm::Function& function) {
+    for (llvm::Instruction& instruction : llvm::instructions(function)) {
+        if (!llvm::isa<llvm::FCmpInst>(instruction)) continue;
+        llvm::IRBuilder<> builder(&instruction);
+        for (llvm::Use& operand : instruction.operands()) {
+            if (operand->getType()->isFloatTy() || operand->getType()->isDoubleTy())
+                operand = opaque_word(builder, operand);
+        }
+    }
+}
+
+void expand_choices_of_masks(llvm::Function& function) {
+    for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
+        auto* choice = llvm::dyn_cast<llvm::SelectInst>(&instruction);
+        const auto* type = llvm::dyn_cast<llvm::FixedVectorType>(instruction.getType());
+        if (choice == nullptr || type == nullptr || !type->isIntOrIntVectorTy(1)) continue;
+        llvm::IRBuilder<> b(choice);
+        llvm::Value* holds = choice->getCondition();
+        if (holds->getType() != type) holds = b.CreateVectorSplat(type->getNumElements(), holds);
+        llvm::Value* first = b.CreateAnd(b.CreateFreeze(choice->getTrueValue()), holds);
+        llvm::Value* second = b.CreateFreeze(choice->getFalseValue());
+        choice->replaceAllUsesWith(b.CreateOr(first, b.CreateAnd(second, b.CreateNot(holds))));
+        choice->eraseFromParent();
+    }
 }
 
 void fence_streamed_stores(llvm::IRBuilder<>& builder) {

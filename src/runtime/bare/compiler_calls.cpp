@@ -72,10 +72,6 @@ namespace soft = tilewright::runtime::soft;
 [[gnu::weak]] float floorf(float a) { return soft::floor(a); }
 [[gnu::weak]] float ceilf(float a) { return soft::ceil(a); }
 [[gnu::weak]] float truncf(float a) { return soft::truncate(a); }
-
-// LLVM makes these of a comparison with a constant.
-[[gnu::weak]] double fmin(double a, double b) { return a < b || b != b ? a : b; }
-[[gnu::weak]] double fmax(double a, double b) { return a > b || b != b ? a : b; }
 // clang-format on
 
 #endif

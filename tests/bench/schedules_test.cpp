@@ -23,9 +23,10 @@ Benchmark shallower(Benchmark benchmark) {
     return benchmark;
 }
 
-std::vector<std::string> benchmark_names() {
+std::vector<std::string> benchmark_names(bool by_hand) {
     std::vector<std::string> names;
-    for (const Benchmark& benchmark : choose_benchmarks("", true)) names.push_back(benchmark.name);
+    for (const Benchmark& benchmark : choose_benchmarks("", by_hand))
+        names.push_back(benchmark.name);
     return names;
 }
 
@@ -50,7 +51,32 @@ TEST_P(HandSchedule, EqualsTheInterpreter) {
     }
 }
 
-INSTANTIATE_TEST_SUITE_P(Bench, HandSchedule, testing::ValuesIn(benchmark_names()),
+INSTANTIATE_TEST_SUITE_P(Bench, HandSchedule, testing::ValuesIn(benchmark_names(true)),
+                         [](const auto& instance) { return instance.param; });
+
+using AutomaticSchedule = testing::TestWithParam<std::string>;
+
+TEST_P(AutomaticSchedule, EqualsTheInterpreterOnOtherTargets) {
+    const Benchmark benchmark = shallower(choose_benchmarks(GetParam())[0]);
+    auto [input, pipeline] = define(benchmark, 1);
+    std::vector<int> extents{277, 9, 3};
+    extents.resize(benchmark.output.spatial_rank());
+    const Buffers buffers = buffers_for(resized(benchmark, extents));
+    input.set(buffers.input);
+    const bool is_float = benchmark.output.type.is_float();
+    for (const Target& target : {Target("arm-64-linux-arm_dot_prod"), Target("hexagon-32-noos-hvx")}) {
+        if (is_float && target.arch == Target::Hexagon) continue;
+        const Buffer<> expected = buffers.output.copy();
+        pipeline.interpret(expected, target);
+        spoil(buffers.output, expected);
+        pipeline.realize(buffers.output, target);
+        EXPECT_EQ(first_difference(buffers.output, expected, is_float ? benchmark.tolerance : 0),
+                  std::nullopt)
+            << target.to_string();
+    }
+}
+
+INSTANTIATE_TEST_SUITE_P(Bench, AutomaticSchedule, testing::ValuesIn(benchmark_names(false)),
                          [](const auto& instance) { return instance.param; });
 
 }  // namespace
