@@ -30,6 +30,8 @@ constexpr int most_seconds_alone = 60;
 constexpr int clock_ratio = 20;
 /// Calls grow, so once running and interpreting have taken this long the rest are skipped.
 constexpr double enough_seconds = 0.6;
+/// What each call in an emulator may take without counting towards that.
+constexpr double emulator_start_seconds = 0.06;
 /// The size that one buffer needs can depend on another's, or on its own.
 constexpr int most_attempts = 6;
 
@@ -53,6 +55,13 @@ Refusal refusal(const std::function<void()>& run) {
         return error.what();
     }
     return std::nullopt;
+}
+
+double emulator_seconds() {
+    rusage usage{};
+    getrusage(RUSAGE_CHILDREN, &usage);
+    return static_cast<double>(usage.ru_utime.tv_sec) +
+           (static_cast<double>(usage.ru_utime.tv_usec) * 1e-6);
 }
 
 bool is_out_of_memory(const Refusal& error) {
@@ -166,8 +175,12 @@ private:
     Refusal timed(Phase phase, const std::function<void()>& work) {
         outcome_.phase = phase;
         const std::clock_t start = std::clock();
+        const double emulated = emulator_seconds();
         Refusal error = refusal(work);
         seconds_ += static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
+        seconds_ += std::max(emulator_seconds() - emulated - emulator_start_seconds, 0.0);
+        // An emulator inherits the limit on processor time.
+        if (error && error->find(strsignal(SIGXCPU)) != std::string::npos) std::raise(SIGXCPU);
         return error;
     }
 
