@@ -43,6 +43,7 @@ endif()
 
 if(TILEWRIGHT_CLI)
   add_subdirectory(src/frontend/c)
+  add_subdirectory(src/frontend/onnx)
   add_subdirectory(src/cli)
   if(NOT SKBUILD)
     add_subdirectory(examples)

@@ -11,6 +11,7 @@
 #   make bench-iterate          times 50 steps of a stencil through iterate and as separate calls
 #   make bench-tensors [ONLY=]  times products and convolutions against libraries and Halide
 #   make bench-nests [ONLY=]    times optimised C loop nests against clang and Polly
+#   make bench-networks         times three networks against ONNX Runtime; installs PyTorch
 #   make bench-targets          counts what AArch64 and Hexagon code executes under qemu-user
 #   make compare-generators     builds one generator against Halide too, and compares the results
 #   make lint, make format      check, or reformat, the source
@@ -20,12 +21,13 @@
 BUILD_PACKAGES := clang-22 llvm-22-dev libclang-22-dev libisl-dev libgmp-dev cmake ninja-build \
                   ccache mold libfmt-dev libcli11-dev libpng-dev libjpeg62-turbo-dev \
                   libtomlplusplus-dev nlohmann-json3-dev lld-22 qemu-user \
-                  libstdc++-12-dev-arm64-cross
+                  libstdc++-12-dev-arm64-cross libonnx-dev libprotobuf-dev
 TEST_PACKAGES := libgtest-dev libgmock-dev g++ libomp-22-dev gcc-aarch64-linux-gnu
 PYTHON_PACKAGES := python3-dev python3-venv
-PYTHON_TOOLS := nanobind==3.1.0 numpy==2.4.6 pytest==9.2.0 mypy==1.18.2 ruff==0.14.0
+PYTHON_TOOLS := nanobind==3.1.0 numpy==2.4.6 pytest==9.2.0 mypy==1.18.2 ruff==0.14.0 onnx==1.22.0
 HALIDE := halide==21.0.0
-TENSOR_PEERS := onnx==1.24.0 onnxruntime==1.32.0 threadpoolctl==3.8.0
+TENSOR_PEERS := onnxruntime==1.32.0 threadpoolctl==3.8.0
+TORCH := torch==2.10.0 torchvision==0.25.0
 PREFIX ?= /usr/local
 
 # These reach their commands through the environment, so that neither make nor the shell reads them.
@@ -115,6 +117,13 @@ bench-nests: configured python-tools
 	@$(need) libomp-22-dev libpolly-22-dev
 	cmake --build build --target tilewright_cli
 	@build/venv/bin/python -m bench.nests --report build/bench/nests.md -- "$$ONLY"
+
+.PHONY: bench-networks
+bench-networks: configured python-tools
+	@scripts/pip-install $(TENSOR_PEERS) $(TORCH)
+	cmake --build build --target tilewright_cli
+	@build/venv/bin/python -m bench.networks.export build/bench/networks
+	@build/venv/bin/python -m bench.networks
 
 .PHONY: bench-targets
 bench-targets: configured python-tools

@@ -19,6 +19,8 @@ constexpr double tile_entry_cycles = 25;
 /// To start a row of a stage that a task computes, and for each of its vectors.
 constexpr double stage_row_cycles = 10;
 constexpr double stage_vector_cycles = 2;
+/// No step of a register tile is shorter, even where the latency of its sums is.
+constexpr double shortest_step_cycles = 5;
 /// To start an inner loop of the reduction.
 constexpr double loop_entry_cycles = 3;
 /// To move the pointer to one row at such a start.
@@ -378,8 +380,8 @@ double step_cycles(const Contraction& contraction, const Machine& machine, int l
     // Whole vectors load as fast as they multiply, and half vectors are no faster than two a cycle.
     const double each = std::max(std::min(bytes / machine.multiply_add_bytes, full), 0.5);
     const double loads = (vectors + rows) * each;
-    const double busiest =
-        std::max({vectors * rows * each, loads, 1.25 * machine.multiply_add_latency});
+    const double busiest = std::max(
+        {vectors * rows * each, loads, 1.0 * machine.multiply_add_latency, shortest_step_cycles});
     return (busiest + (exposed_load * (loads + 4))) / terms_at_once(contraction, machine);
 }
 

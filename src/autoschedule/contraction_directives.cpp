@@ -11,6 +11,7 @@ namespace tilewright::core {
 namespace {
 
 constexpr int short_row_vectors = 4;
+constexpr int most_unrolled_terms = 4;
 
 class BlockingWriter {
 public:
@@ -133,12 +134,20 @@ private:
         }
     }
 
+    /// Otherwise the sums span just one register tile. Where the whole axis may be known to be
+    /// shorter than that, only a split says how far to pad it.
+    bool splits_sums(int axis) const {
+        return blocking_.has_passes ||
+               (axis == blocking_.along && contraction_.extents[axis] < blocking_.lanes);
+    }
+
     /// Makes the register tile the innermost loops, and gives those.
     std::vector<Symbol> register_tile(LoopWriter& loops) const {
         std::vector<Symbol> tile{loops[blocking_.along], loops[blocking_.across]};
-        if (blocking_.has_passes)
-            tile = {loops.tile(blocking_.along, blocking_.lanes),
-                    loops.tile(blocking_.across, blocking_.rows)};
+        if (splits_sums(blocking_.along))
+            tile.front() = loops.tile(blocking_.along, blocking_.lanes);
+        if (splits_sums(blocking_.across))
+            tile.back() = loops.tile(blocking_.across, blocking_.rows);
         loops.add(Mark{LoopKind::vector, tile.front()});
         loops.add(Mark{LoopKind::unrolled, tile.back()});
         loops.add(Pad{tile});
@@ -155,7 +164,7 @@ private:
             const bool is_tiled = axis == blocking_.along || axis == blocking_.across;
             storage.insert(axis == blocking_.across ? storage.begin() + 1 : storage.end(),
                            names[axis]);
-            if (blocking_.has_passes || !is_tiled) outer.push_back(names[axis]);
+            if (splits_sums(axis) || !is_tiled) outer.push_back(names[axis]);
         }
         add(sum_, ComputeAt{blocking_.has_passes ? task_ : tile_});
         add(sum_, ReorderStorage{storage});
@@ -189,6 +198,10 @@ private:
             update.add(Mark{LoopKind::unrolled, four});
             if (blocking_.packs_across) update.add(Pad{{four}});
         }
+        // A loop of so few steps, as over the colours of an image, costs as much as one of them.
+        if (!dot && contraction_.reduced > 1 && contraction_.is_static[0] &&
+            contraction_.extents[0] <= most_unrolled_terms)
+            update.add(Mark{LoopKind::unrolled, update[0]});
         if (!passes.empty()) pass_ = update.at(passes.front());
         order.insert(order.end(), outer.begin(), outer.end());
         order.insert(order.end(), passes.begin(), passes.end());

@@ -140,7 +140,7 @@ private:
             if (lanes < 2 || (vectors == 0 && width > lanes) || !fits_groups(blocking.along, lanes))
                 continue;
             // Each step holds a row of vectors, and one broadcast element. Masks may take another.
-            const int spare = machine_.vector_bytes == 64 ? 1 : 2;
+            const int spare = machine_.vector_bytes == 64 || blocking.packs_along ? 1 : 2;
             const int row = std::max(vectors, 1);
             const int fit = (machine_.vector_registers - row - spare) / row;
             for (int rows = 2; rows <= std::min(fit, most_rows) && rows <= height; ++rows) {

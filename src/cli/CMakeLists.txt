@@ -9,7 +9,7 @@ target_link_libraries(tw_files PUBLIC tw_frontend_api PRIVATE JPEG::JPEG PNG::PN
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(tw_commands STATIC ${sources})
-target_link_libraries(tw_commands PUBLIC tw_files tw_frontend_c)
+target_link_libraries(tw_commands PUBLIC tw_files tw_frontend_c tw_frontend_onnx)
 tilewright_use_precompiled(common_headers tw_files tw_commands)
 
 add_executable(tilewright_cli main.cpp)

@@ -4,24 +4,26 @@
 #include <string>
 #include <vector>
 
+#include "cli/request.h"
+
 namespace tilewright::core {
 
 /// What the user typed after `tilewright compile`.
 struct CompileRequest {
-    std::string program;
+    /// The program and the machine. Its sizes and parameters are for a model or an accelerator.
+    Request call;
     std::string folder = ".";
     std::optional<std::string> function;
     /// The files' name, without an extension.
     std::optional<std::string> file_base;
     /// Each is one of `emittable()`.
-    std::vector<std::string> emit = {"static_library", "c_header"};
+    std::vector<std::string> emit;
     std::optional<std::string> targets;
-    std::optional<std::string> machine;
 };
 
 std::vector<std::string> emittable();
 
 /// Writes the files, and replaces none unless all can be made.
-void execute(const CompileRequest& request);
+void execute(CompileRequest request);
 
 }  // namespace tilewright::core

@@ -23,8 +23,6 @@ std::string way_out(const Array& input, const ArrayFile& file) {
                        input.rank());
 }
 
-}  // namespace
-
 Buffer<> load_input(const Array& input, const std::string& path) {
     ArrayFile file = read_array_file(path);
     Buffer<>& array = file.array;
@@ -37,6 +35,20 @@ Buffer<> load_input(const Array& input, const std::string& path) {
                  describe_declaration(input), input.where.to_string(), way_out(input, file));
     }
     return array;
+}
+
+}  // namespace
+
+std::vector<Buffer<>> load_inputs(const Program& program, const Request& request,
+                                  const HeldInputs& held) {
+    const auto paths = input_paths(program, request);
+    std::vector<Buffer<>> arrays(paths.size());
+    for (size_t i = 0; i < paths.size(); ++i) {
+        const Array& input = program.inputs[i];
+        if (held.contains(input.name)) arrays[i] = held.at(input.name);
+        if (paths[i]) arrays[i] = load_input(input, *paths[i]);
+    }
+    return arrays;
 }
 
 void fill_randomly(Buffer<>& array, uint64_t seed) {

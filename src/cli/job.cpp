@@ -16,6 +16,15 @@ namespace {
 
 using Shape = std::vector<tw_dimension>;
 
+/// An error with one more line.
+struct NotedError : RuntimeError {
+    NotedError(const RuntimeError& error, const std::string& note)
+        : RuntimeError(error), text(fmt::format("{}\n  {}", error.what(), note)) {}
+    const char* what() const noexcept override { return text.c_str(); }
+
+    std::string text;
+};
+
 Buffer<> allocate_region(const SourceLocation& where, Type type, const Region& region) {
     Buffer<> array = allocate_array(where, type, region.sizes);
     array.set_min(region.mins);
@@ -65,14 +74,11 @@ Buffer<> random_input(const Array& input, const Region& output, uint64_t seed) {
     return array;
 }
 
-InputRegions load_inputs(const Program& program, const Request& request, Job& job) {
-    const auto paths = input_paths(program, request);
-    job.inputs.resize(paths.size());
-    InputRegions regions(paths.size());
-    for (size_t i = 0; i < paths.size(); ++i) {
+InputRegions regions_of_inputs(const Program& program, const Request& request, const Job& job) {
+    InputRegions regions(job.inputs.size());
+    for (size_t i = 0; i < regions.size(); ++i) {
         const Array& input = program.inputs[i];
-        if (paths[i]) {
-            job.inputs[i] = load_input(input, *paths[i]);
+        if (job.inputs[i].defined()) {
             regions[i] = from_zero(sizes_of(job.inputs[i]));
         } else if (request.command == Request::run) {
             fail_run(input.where, "input `{0}` has no file\n  pass -i {0}=FILE", input.name);
@@ -135,11 +141,13 @@ Job Job::with_new_outputs() const {
     return copy;
 }
 
-Job prepare_job(const Program& program, const Executable& executable, const Request& request) {
+Job prepare_job(const Program& program, const Executable& executable, const Request& request,
+                const HeldInputs& held) {
     Job job;
     job.parameters = parameter_values(program, request);
     const std::vector<OutputRequest> requests = output_requests(program, request);
-    const InputRegions regions = load_inputs(program, request, job);
+    job.inputs = load_inputs(program, request, held);
+    const InputRegions regions = regions_of_inputs(program, request, job);
     for (const OutputRequest& one : requests) {
         const GuessedRegion guess = one.sizes ? GuessedRegion{from_zero(*one.sizes), ""}
                                               : guess_or_refuse(program, *one.stage, regions);
@@ -168,6 +176,18 @@ Job prepare_job(const Program& program, const Executable& executable, const Requ
                            : allocate_region(output.where, type, whole);
     }
     return job;
+}
+
+void with_size_note(const Job& job, const std::function<void()>& run) {
+    try {
+        run();
+    } catch (const RuntimeError& error) {
+        if (job.size_origin.empty()) throw;
+        // Types and ranks have been checked, so the cause is a size.
+        throw NotedError(error,
+                         fmt::format("the output's size came from {}: choose another with --size",
+                                     job.size_origin));
+    }
 }
 
 void write_outputs(const Job& job) {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/request.h"
+#include "cli/inputs.h"
 #include "driver/call_sizes.h"
 #include "driver/executable.h"
 #include "program/program.h"
@@ -39,7 +39,11 @@ struct Job {
 };
 
 /// Reads the inputs and allocates the outputs.
-Job prepare_job(const Program& program, const Executable& executable, const Request& request);
+Job prepare_job(const Program& program, const Executable& executable, const Request& request,
+                const HeldInputs& held = {});
+
+/// Adds to an error of `run` where the size of the outputs came from.
+void with_size_note(const Job& job, const std::function<void()>& run);
 
 void write_outputs(const Job& job);
 

@@ -10,6 +10,7 @@
 #include "cli/optimize.h"
 #include "cli/options.h"
 #include "cli/request.h"
+#include "machine/accelerator.h"
 #include "machine/machine_description.h"
 #include "support/error.h"
 
@@ -62,6 +63,13 @@ Examples:
   tilewright tune blur.tw --size 3840x2160 --budget 30s
   tilewright tune sharpen.tw -i photo.jpg --budget 2m -o fast.tw)";
 
+constexpr const char* plan_footer =
+    R"(Examples:
+  tilewright plan resnet50.onnx --machine smv --json
+  tilewright plan blur.tw --machine npu-shared --size 1920x1080 --alternatives 3
+  tilewright plan net.onnx --machine smv --pin conv1:h=8,c=16
+  tilewright plan net.onnx --machine smv --sweep 4K..1M --csv curve.csv --svg curve.svg)";
+
 constexpr const char* machine_footer =
     R"(Examples:
   tilewright machine --list
@@ -83,7 +91,9 @@ CLI::Option* add_single(CLI::App& command, const char* names, const char* value,
 }
 
 void add_call_options(CLI::App& command, Request& request) {
-    command.add_option("PROGRAM", request.program, "A .tw file")->type_name("")->required();
+    command.add_option("PROGRAM", request.program, "A .tw or .onnx file")
+        ->type_name("")
+        ->required();
     add_repeated(command, "-i,--input", "[NAME=]FILE", request.inputs,
                  "An input's file; the only input needs no NAME");
     add_repeated(command, "-p,--param", "NAME=VALUE", request.parameters, "A parameter's value");
@@ -103,6 +113,38 @@ void add_options(CLI::App& command, Request& request) {
         ->check(CLI::IsMember({"schedule", "tree", "loops", "assembly"}));
 }
 
+void add_planning_options(CLI::App& command, PlanningRequest& request) {
+    add_single(command, "--objective", "WHAT", request.objective,
+               "What an accelerator's plan minimises (default: traffic)")
+        ->check(CLI::IsMember({"traffic", "time"}));
+    add_repeated(command, "--pin", "LAYER:AXIS=SIZE,...", request.pins,
+                 "Fix a layer's tile in the plan");
+    add_repeated(command, "--order", "LAYER:AXIS,...", request.orders,
+                 "Fix a layer's outermost loops in the plan");
+    command.add_flag("--no-fusion", request.keeps_apart, "Plan each stage by itself");
+}
+
+void add_plan_options(CLI::App& command, Request& request) {
+    constexpr int most_alternatives = 1000;
+    PlanningRequest& planning = request.planning;
+    add_call_options(command, request);
+    command.get_option("--machine")->required()->description("smv, npu-shared or a .toml file");
+    add_planning_options(command, planning);
+    CLI::Option* others = command
+                              .add_option("--alternatives", planning.alternatives,
+                                          "List each layer's next best tiles")
+                              ->type_name("COUNT")
+                              ->check(CLI::Range(0, most_alternatives));
+    CLI::Option* json = command.add_flag("--json", request.json, "Print JSON in place of text");
+    CLI::Option* sweep = add_single(command, "--sweep", "BYTES,...", planning.sweep,
+                                    "Print the traffic at these capacities, such as 4K..1M")
+                             ->excludes(json, others);
+    add_single(command, "--csv", "FILE", planning.csv, "Where the sweep's table goes")
+        ->needs(sweep);
+    add_single(command, "--svg", "FILE", planning.svg, "Where the sweep's chart goes")
+        ->needs(sweep);
+}
+
 void add_tune_options(CLI::App& command, Request& request) {
     add_call_options(command, request);
     command.add_option("--budget", request.budget, "Such as 500ms, 30s or 2m (default: 30s)")
@@ -112,7 +154,9 @@ void add_tune_options(CLI::App& command, Request& request) {
 }
 
 void add_options(CLI::App& command, CompileRequest& request) {
-    command.add_option("PROGRAM", request.program, "A .tw file")->type_name("")->required();
+    command.add_option("PROGRAM", request.call.program, "A .tw or .onnx file")
+        ->type_name("")
+        ->required();
     command.add_option("-o,--output", request.folder, "Where the files go (default: here)")
         ->type_name("FOLDER");
     add_single(command, "-f,--function", "NAME", request.function,
@@ -125,7 +169,12 @@ void add_options(CLI::App& command, CompileRequest& request) {
         ->check(CLI::IsMember(emittable()));
     add_single(command, "--target", "TARGET,...", request.targets,
                "A call runs the first that its processor suits (default: host)");
-    add_single(command, "--machine", "MACHINE", request.machine, machine_help);
+    add_single(command, "--machine", "MACHINE", request.call.machine, machine_help);
+    add_repeated(command, "-p,--param", "NAME=VALUE", request.call.parameters,
+                 "A model's symbolic size, or a parameter that a plan depends on");
+    add_repeated(command, "--size", "[NAME=]WxH", request.call.sizes,
+                 "For an accelerator, an output's size");
+    add_planning_options(command, request.call.planning);
 }
 
 /// The options that `optimize` shares with `explain`, for a C file.
@@ -182,10 +231,13 @@ void show_machines(const std::string& name, bool lists) {
     if (lists) {
         fmt::print("host\n");
         for (const MachineDescription& one : built_in_machines()) fmt::print("{}\n", one.name);
+        for (const Accelerator& one : built_in_accelerators()) fmt::print("{}\n", one.name);
+    } else if (const std::optional<Accelerator> accelerator = find_accelerator(name)) {
+        fmt::print("{}", print_accelerator(*accelerator));
     } else {
         fmt::print("{}", print_machine(find_description(name, {})));
     }
-    if (std::fflush(stdout) != 0) fail_run({}, "cannot write to standard output");
+    flush_output();
 }
 
 void check_one_unnamed(const char* option, const std::vector<std::string>& values) {
@@ -226,13 +278,17 @@ int run_command_line(int argc, char** argv) {
     CLI::App& run = *app.add_subcommand("run", "Run a program on files")->footer(run_footer);
     add_options(run, request);
     run.get_option("--output")->required();
+    add_planning_options(run, request.planning);
+    CLI::App& plan = *app.add_subcommand("plan", "Cut a program into tiles for an accelerator")
+                          ->footer(plan_footer);
+    add_plan_options(plan, request);
     CLI::App& bench = *app.add_subcommand("bench", "Time a program")->footer(bench_footer);
     add_options(bench, request);
     CLI::App& explain =
         *app.add_subcommand("explain", "Say where a program's time goes")->footer(explain_footer);
     add_call_options(explain, request);
     explain.add_flag("--json", request.json, "Print JSON in place of text");
-    explain.get_option("PROGRAM")->description("A .tw file, or a C file");
+    explain.get_option("PROGRAM")->description("A .tw, .onnx or C file");
     NestRequest nests;
     add_nest_options(explain, nests);
     CLI::App& optimize = *app.add_subcommand("optimize", "Rewrite the loop nests of a C file")
@@ -241,6 +297,7 @@ int run_command_line(int argc, char** argv) {
     CLI::App& tune =
         *app.add_subcommand("tune", "Time schedules, and save the fastest")->footer(tune_footer);
     add_tune_options(tune, request);
+    tune.get_option("PROGRAM")->description("A .tw file");
     CompileRequest library;
     CLI::App& compile = *app.add_subcommand("compile", "Make a C library")->footer(compile_footer);
     add_options(compile, library);
@@ -268,6 +325,7 @@ int run_command_line(int argc, char** argv) {
     }
     if (bench.parsed()) request.command = Request::bench;
     if (explain.parsed()) request.command = Request::explain;
+    if (plan.parsed()) request.command = Request::plan;
     if (tune.parsed()) request.command = Request::tune;
     if (machine.parsed()) {
         show_machines(machine_name, lists);

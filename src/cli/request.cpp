@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "cli/accelerate.h"
 #include "cli/files/shape.h"
 #include "cli/job.h"
 #include "cli/options.h"
@@ -15,6 +16,9 @@
 namespace tilewright::core {
 namespace {
 
+/// Past this many, a benchmark leaves out the constant ones.
+constexpr size_t most_listed_inputs = 8;
+
 std::string listing(const Executable& executable, const Arguments& arguments,
                     std::string_view what) {
     if (what == "assembly") return executable.assembly(&arguments);
@@ -22,27 +26,6 @@ std::string listing(const Executable& executable, const Arguments& arguments,
     if (what == "tree") return compilation.schedule_tree;
     if (what == "loops") return compilation.loops;
     return "schedule\n" + print_directives(compilation.directives);
-}
-
-/// An error with one more line.
-struct NotedError : RuntimeError {
-    NotedError(const RuntimeError& error, const std::string& note)
-        : RuntimeError(error), text(fmt::format("{}\n  {}", error.what(), note)) {}
-    const char* what() const noexcept override { return text.c_str(); }
-
-    std::string text;
-};
-
-void run_once(const Executable& executable, const Job& job) {
-    try {
-        executable.run(job.arguments());
-    } catch (const RuntimeError& error) {
-        if (job.size_origin.empty()) throw;
-        // Types and ranks have been checked, so the cause is a size.
-        throw NotedError(error,
-                         fmt::format("the output's size came from {}: choose another with --size",
-                                     job.size_origin));
-    }
 }
 
 void print_array(std::string_view role, const std::string& name, const Buffer<>& array) {
@@ -57,7 +40,8 @@ void benchmark(const Executable& executable, const Job& job, const Program& prog
     size_t bytes = 0;
     size_t elements = 0;
     for (size_t i = 0; i < job.inputs.size(); ++i) {
-        print_array("input", program.inputs[i].name.str(), job.inputs[i]);
+        if (!program.inputs[i].is_constant || program.inputs.size() <= most_listed_inputs)
+            print_array("input", program.inputs[i].name.str(), job.inputs[i]);
         bytes += job.inputs[i].size_in_bytes();
     }
     for (const JobOutput& output : job.outputs) {
@@ -76,23 +60,31 @@ void benchmark(const Executable& executable, const Job& job, const Program& prog
 
 }  // namespace
 
-void execute(const Request& request) {
+void flush_output() {
+    if (std::fflush(stdout) != 0) fail_run({}, "cannot write to standard output");
+}
+
+void execute(Request request) {
+    if (request.command == Request::plan) return execute_plan(std::move(request));
     if (request.command == Request::explain) return execute_explain(request);
     if (request.command == Request::tune) return execute_tune(request);
+    if (const auto accelerator =
+            request.command == Request::run ? accelerator_of(request) : std::nullopt)
+        return run_accelerated(std::move(request), *accelerator);
     const auto [machine, target] = hardware_of(request);
-    const Source source = parse_file(request.program);
+    const auto [source, held] = load_program(request);
     const Program& program = source.program;
     const Executable executable(program, source.directives, target,
                                 {.machine = machine, .autoschedule = source.autoschedule});
-    const Job job = prepare_job(program, executable, request);
+    const Job job = prepare_job(program, executable, request, held);
 
     for (const std::string& what : request.prints) {
         fmt::print("{}", listing(executable, job.arguments(), what));
     }
-    run_once(executable, job);
+    with_size_note(job, [&] { executable.run(job.arguments()); });
     if (request.verify) fmt::print("{}", verify_outputs(job, executable, program, target));
     if (request.command == Request::bench) benchmark(executable, job, program, target);
-    if (std::fflush(stdout) != 0) fail_run({}, "cannot write to standard output");
+    flush_output();
     write_outputs(job);
 }
 

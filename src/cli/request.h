@@ -7,9 +7,23 @@
 
 namespace tilewright::core {
 
+/// The options that are for an accelerator's plan.
+struct PlanningRequest {
+    std::optional<std::string> objective;
+    bool keeps_apart = false;
+    /// Each is LAYER:AXIS=SIZE,...
+    std::vector<std::string> pins;
+    /// Each is LAYER:AXIS,...
+    std::vector<std::string> orders;
+    int alternatives = 0;
+    std::optional<std::string> sweep;
+    std::optional<std::string> csv;
+    std::optional<std::string> svg;
+};
+
 /// What the user typed after a command that calls a program.
 struct Request {
-    enum Command : uint8_t { run, bench, explain, tune };
+    enum Command : uint8_t { run, bench, explain, tune, plan };
 
     Command command = run;
     std::string program;
@@ -25,7 +39,8 @@ struct Request {
     bool verify = false;
     std::vector<std::string> prints;
 
-    /// For `explain`.
+    PlanningRequest planning;
+    /// For `explain` and `plan`.
     bool json = false;
     /// These two are for `tune`.
     std::string budget = "30s";
@@ -33,6 +48,8 @@ struct Request {
 };
 
 /// Carries out the request, and reports on standard output.
-void execute(const Request& request);
+void execute(Request request);
+
+void flush_output();
 
 }  // namespace tilewright::core

@@ -11,8 +11,8 @@
 
 #include "cli/files/mapped_file.h"
 #include "cli/files/replacement_file.h"
-#include "cli/inputs.h"
 #include "cli/options.h"
+#include "cli/program_file.h"
 #include "driver/planning.h"
 #include "driver/tune.h"
 #include "support/error.h"
@@ -22,30 +22,6 @@ namespace tilewright::core {
 namespace {
 
 constexpr double longest_budget_seconds = 24 * 3600;
-
-/// The files' arrays, and all that the options say of the call.
-struct GivenCall {
-    GivenCall(const Program& program, const Request& request) {
-        known.parameters = given_values(program, request);
-        const Stage* last = nullptr;
-        for (const OutputRequest& output : output_requests(program, request)) {
-            if (std::exchange(last, output.stage) == output.stage) continue;
-            auto& axes = known.outputs.emplace_back();
-            if (!output.sizes) continue;
-            axes.emplace();
-            for (const int size : *output.sizes) axes->push_back({0, size});
-        }
-        const auto paths = input_paths(program, request);
-        files.resize(paths.size());
-        for (size_t i = 0; i < paths.size(); ++i) {
-            if (paths[i]) files[i] = load_input(program.inputs[i], *paths[i]);
-            known.inputs.push_back(paths[i] ? files[i].raw_buffer() : nullptr);
-        }
-    }
-
-    std::vector<Buffer<>> files;
-    KnownArguments known;
-};
 
 /// When Ctrl-C was first pressed, or 0.
 std::atomic<std::time_t> interrupted_at = 0;
@@ -86,10 +62,6 @@ bool reads_as(const std::string& text, const std::string& printed) {
     } catch (const CompileError&) {
         return false;
     }
-}
-
-void flush_output() {
-    if (std::fflush(stdout) != 0) fail_run({}, "cannot write to standard output");
 }
 
 }  // namespace
@@ -138,10 +110,11 @@ std::string with_schedule(const std::string& text, const Directives& directives,
     return joined(0, printed);
 }
 
-void execute_explain(const Request& request) {
+void execute_explain(Request request) {
     const auto [machine, target] = hardware_of(request);
-    const Source source = parse_file(request.program);
-    const GivenCall call(source.program, request);
+    const ProgramFile file = load_program(request);
+    const Source& source = file.source;
+    const GivenCall call(file, request);
     const Explanation explanation =
         explain(source.program, source.directives, target,
                 {machine ? machine : requested_machine(source.autoschedule),
@@ -159,13 +132,16 @@ void execute_tune(const Request& request) {
     TuneOptions options;
     options.budget_seconds = parse_duration(request.budget, {"--budget " + request.budget});
     const auto [machine, target] = hardware_of(request);
+    if (is_model_file(request.program))
+        fail_run({request.program},
+                 "`tune` saves a schedule in a .tw file, so it cannot take a model");
     const Source source = parse_file(request.program);
     const std::string text(MappedFile(request.program).bytes());
     const std::string path = request.tuned_file.value_or(unused_path(request.program));
     if (path.empty()) fail_run({"-o"}, "the file's name is missing");
     // This refuses a file that cannot be written, before any time is spent.
     std::ignore = ReplacementFile(path).path();
-    const GivenCall call(source.program, request);
+    const GivenCall call({source}, request);
 
     options.machine = machine ? machine : requested_machine(source.autoschedule);
     options.keeps_directives = source.autoschedule.has_value();

@@ -9,7 +9,7 @@
 
 namespace tilewright::core {
 
-void execute_explain(const Request& request);
+void execute_explain(Request request);
 void execute_tune(const Request& request);
 
 /// The seconds in "500ms", "30s", "1.5m" or "1h30m".

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "cli/job.h"
+#include "driver/accelerated.h"
 
 namespace tilewright::core {
 
@@ -10,5 +11,6 @@ namespace tilewright::core {
 /// Returns a line for each.
 std::string verify_outputs(const Job& job, const Executable& executable, const Program& program,
                            const Target& target);
+std::string verify_outputs(const Job& job, const Accelerated& plan);
 
 }  // namespace tilewright::core

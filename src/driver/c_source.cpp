@@ -33,6 +33,43 @@ static void tw_print_line(const char *pattern, const int64_t *values) {
 }
 )";
 
+constexpr std::string_view dma_hooks = R"(
+/* A tile's shape is its rank, the bytes of an element, and then for each axis its extent, its
+ * stride in the scratchpad and its stride in main memory. Strides are in bytes. */
+#ifdef TW_DMA_HOOKS
+void *tw_scratchpad(int index, size_t bytes);
+void tw_dma_load(void *held, const void *memory, const int64_t *shape);
+void tw_dma_store(const void *held, void *memory, const int64_t *shape);
+void tw_dma_wait(void);
+#else
+static inline void *tw_scratchpad(int index, size_t bytes) {
+    static void *memories[3];
+    if (!memories[index]) memories[index] = malloc(bytes);
+    return memories[index];
+}
+
+static inline void tw_dma_copy(char *to, const char *from, const int64_t *shape, int64_t rank, int is_load) {
+    if (rank == 0) {
+        memcpy(to, from, (size_t)shape[1]);
+        return;
+    }
+    const int64_t *side = shape + 3 * rank - 1;
+    for (int64_t i = 0; i < side[0]; i++)
+        tw_dma_copy(to + i * side[2 - is_load], from + i * side[1 + is_load], shape, rank - 1, is_load);
+}
+
+static inline void tw_dma_load(void *held, const void *memory, const int64_t *shape) {
+    tw_dma_copy((char *)held, (const char *)memory, shape, shape[0], 1);
+}
+
+static inline void tw_dma_store(const void *held, void *memory, const int64_t *shape) {
+    tw_dma_copy((char *)memory, (const char *)held, shape, shape[0], 0);
+}
+
+static inline void tw_dma_wait(void) {}
+#endif
+)";
+
 /// The macros and types of the included headers that are not in capitals.
 constexpr std::string_view header_names =
     "alloca errno offsetof stderr stdin stdout va_arg va_copy va_end va_start int8_t int16_t "
@@ -59,7 +96,8 @@ public:
                                         std::to_string(versions_.inner_strides.size()), "tw_slots"};
         fields.push_back(
             version("scheduled", &versions_.scheduled.loops, "/* The loops of the schedule. */\n"));
-        fields.push_back(version("fallback", &versions_.fallback.loops,
+        const Lowered& fallback = versions_.fallback;
+        fields.push_back(version("fallback", fallback.program ? &fallback.loops : nullptr,
                                  "/* Takes any strides, and coordinates that wrap. */\n"));
         const auto& query = versions_.query;
         const auto& wrapping = versions_.wrapping_query;
@@ -70,8 +108,9 @@ public:
         const std::string rest = metadata() + slots() +
                                  listed("static const tw_function tw_this_function", fields) +
                                  exported();
-        return fmt::format("{}{}{}\n{}\n{}\n#ifdef __cplusplus\n}}\n#endif\n", c_header(signature_),
-                           source_opening, c_call_runtime(),
+        return fmt::format("{}{}{}{}\n{}\n{}\n#ifdef __cplusplus\n}}\n#endif\n",
+                           c_header(signature_), source_opening, c_call_runtime(),
+                           versions_.scheduled.loops.scratchpads.empty() ? "" : dma_hooks,
                            fmt::join(prelude_.needed_by(rest), ""), rest);
     }
 

@@ -24,8 +24,20 @@ std::optional<GuessedRegion> from_inputs(const Program& program, int rank,
     return std::nullopt;
 }
 
+/// Where constraints give every extent as a constant.
+std::optional<Region> constrained_region(const Array& array) {
+    Region region = from_zero(std::vector<int>(array.rank(), -1));
+    for (const ShapeConstraint& fact : array.constraints) {
+        if (fact.field == Op::InputStride || !is_const(fact.value)) continue;
+        (fact.field == Op::InputMin ? region.mins : region.sizes)[fact.dimension] =
+            static_cast<int>(fact.value->value().as_int());
+    }
+    return std::ranges::count(region.sizes, -1) == 0 ? std::optional(region) : std::nullopt;
+}
+
 std::optional<GuessedRegion> guess_all_axes(const Program& program, const Stage& output,
                                             InputRegions inputs) {
+    if (const auto region = constrained_region(output)) return GuessedRegion{*region, ""};
     if (auto found = from_inputs(program, output.rank(), inputs)) return found;
     if (const auto region = estimated_region(output))
         return GuessedRegion{*region, "its estimates"};

@@ -13,6 +13,8 @@ struct ConstantInput {
     std::string elements;
 };
 
+ConstantInput copy_constant(Symbol name, const tw_buffer& buffer);
+
 /// All the code for one target.
 struct TargetVersions {
     Target target;
@@ -23,6 +25,7 @@ struct TargetVersions {
     std::map<Symbol, ConstantInput> constants;
 
     Lowered scheduled;
+    /// Has no program where `scheduled` serves every call.
     Lowered fallback;
     /// These point into the program of `fallback`.
     std::optional<LoopProgram> query;

@@ -16,7 +16,8 @@ bool may_regroup_floats(const Program& program, const Directives& directives) {
     });
 }
 
-bool is_within_rounding(Type type, const tw_buffer& actual, const tw_buffer& expected) {
+bool is_within_rounding(Type type, const tw_buffer& actual, const tw_buffer& expected,
+                        std::optional<Type> precision) {
     if (!type.is_float()) return false;
     double largest = 0;
     double error = 0;
@@ -31,7 +32,8 @@ bool is_within_rounding(Type type, const tw_buffer& actual, const tw_buffer& exp
             specials_agree &= a == b || (std::isnan(a) && std::isnan(b));
         }
     });
-    return specials_agree && error <= largest * std::exp2(-0.5 * fraction_bits(type));
+    const int bits = std::min(fraction_bits(type), fraction_bits(precision.value_or(type)));
+    return specials_agree && error <= largest * std::exp2(-0.5 * bits);
 }
 
 }  // namespace tilewright::core

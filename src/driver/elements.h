@@ -24,7 +24,8 @@ void for_each_pair(const tw_buffer& a, const tw_buffer& b, const Visit& visit) {
 bool may_regroup_floats(const Program& program, const Directives& directives);
 
 /// Whether floats are off by at most the largest expected one times the square root of their
-/// type's epsilon. That is what regrouping may do.
-bool is_within_rounding(Type type, const tw_buffer& actual, const tw_buffer& expected);
+/// type's epsilon, or of that of `precision`. That is what regrouping may do.
+bool is_within_rounding(Type type, const tw_buffer& actual, const tw_buffer& expected,
+                        std::optional<Type> precision = {});
 
 }  // namespace tilewright::core

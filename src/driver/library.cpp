@@ -18,32 +18,6 @@ namespace {
 /// A library is often built on a smaller machine than it runs on, and spare tasks cost little.
 constexpr int fewest_planned_threads = 8;
 
-void append_elements(std::string& bytes, const tw_buffer& buffer, int d, const uint8_t* first) {
-    const int64_t width = (buffer.type.bits + 7) / 8;
-    if (d < 0) {
-        bytes.append(reinterpret_cast<const char*>(first), width);
-        return;
-    }
-    for (int64_t i = 0; i < buffer.dim[d].extent; ++i)
-        append_elements(bytes, buffer, d - 1, first + (i * buffer.dim[d].stride * width));
-}
-
-ConstantInput copy_constant(Symbol name, const tw_buffer& buffer) {
-    ConstantInput constant{{buffer.dim, buffer.dim + buffer.dimensions}, {}};
-    if (runtime::is_empty(buffer)) return constant;
-    if (buffer.host == nullptr) fail({}, "the buffer for `{}` is not allocated", name);
-    int64_t elements = 1;
-    for (tw_dimension& dim : constant.shape) {
-        dim.stride = static_cast<int32_t>(elements);
-        elements *= dim.extent;
-        if (elements * buffer.type.bits / 8 <= INT32_MAX / 2) continue;
-        fail({}, "`{}` is over 1 GiB, too large to be copied into a library\n  make it an argument",
-             name);
-    }
-    append_elements(constant.elements, buffer, buffer.dimensions - 1, buffer.host);
-    return constant;
-}
-
 /// 1, unless the user has constrained it.
 std::optional<int> expected_stride(const StageGraph& graph, const Array& array) {
     for (const ShapeConstraint& constraint : array.constraints) {

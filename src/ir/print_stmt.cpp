@@ -37,6 +37,12 @@ std::string heading(const Stmt& stmt) {
         [&](const Copy& s) {
             return fmt::format("copy {} from {} to {}", text(s.count), text(s.from), text(s.to));
         },
+        [&](const Transfer& s) {
+            std::string line = s.hook();
+            for (const Expr& place : s.places) line += " " + text(place);
+            for (const Expr& value : s.values) line += ", " + text(value);
+            return line;
+        },
         [](const Realize& s) { return fmt::format("realize {}{}", s.stage, to_string(s.box)); },
         [](const Produce& s) { return fmt::format("produce {}:", s.stage); },
         [&](const Allocate& s) {

@@ -29,7 +29,10 @@ void expr_fields(Kind& s, Visit visit) {
             visit(side.hi);
         }
     }
-    if constexpr (is_one_of<Kind, Check, Print>) {
+    if constexpr (is_one_of<Kind, Transfer>) {
+        for (auto& place : s.places) visit(place);
+    }
+    if constexpr (is_one_of<Kind, Check, Print, Transfer>) {
         for (auto& value : s.values) visit(value);
     }
 }

@@ -115,6 +115,22 @@ struct Copy {
     Expr count;
 };
 
+/// Starts to move a tile between a scratchpad and main memory, or waits for all that have started.
+struct Transfer {
+    using IsStatement = void;
+    enum Kind : uint8_t { load, store, wait };
+
+    Kind kind = wait;
+    /// `Load`s of the first element: in the scratchpad, and then in main memory.
+    std::vector<Expr> places = {};
+    /// The indices that describe the tile to the hooks of docs/accelerators.md.
+    std::vector<Expr> values = {};
+
+    const char* hook() const {
+        return kind == load ? "tw_dma_load" : kind == store ? "tw_dma_store" : "tw_dma_wait";
+    }
+};
+
 /// Storage for `box` of a stage, before it has a layout.
 struct Realize {
     using IsStatement = void;
@@ -194,8 +210,8 @@ struct Print {
     std::vector<Expr> values;
 };
 
-using StmtKinds = std::variant<Block, Let, For, If, Store, Together, Prefetch, Copy, Realize,
-                               Produce, Allocate, Free, Check, Print>;
+using StmtKinds = std::variant<Block, Let, For, If, Store, Together, Prefetch, Copy, Transfer,
+                               Realize, Produce, Allocate, Free, Check, Print>;
 
 struct StmtNode {
     explicit StmtNode(StmtKinds content) : kind(std::move(content)) {}

@@ -56,27 +56,6 @@ constexpr Pass passes[] = {
     {"keep-constants", keep_constants, Form::vectorized, objects},
 };
 
-void describe_arguments(Lowering& lowering) {
-    const StageGraph& graph = lowering.graph;
-    LoopProgram& program = lowering.program;
-    for (int id = 0; id < graph.size(); ++id) lowering.names.reserve(graph[id].name());
-    for (const Parameter& parameter : graph.program().parameters) {
-        lowering.names.reserve(parameter.name);
-        program.parameters.push_back(variable(parameter.name, parameter.type));
-    }
-    for (const Array& input : graph.program().inputs) {
-        program.buffers.push_back({&input, 0, input.name, input.type});
-    }
-    for (const Stage* output : graph.program().outputs()) {
-        int component = 0;
-        for (const Type type : output->types()) {
-            const Symbol name =
-                component == 0 ? output->name : lowering.names.fresh(output->name.str());
-            program.buffers.push_back({output, component++, name, type, output});
-        }
-    }
-}
-
 Serves kind_of(const Machine& machine) {
     if (!machine.selects_instructions) return llvm_alone;
     return machine.arch == Target::X86 ? x86 : machine.arch == Target::ARM ? neon : hvx;
@@ -106,9 +85,6 @@ LoopProgram run_passes(const StageGraph& graph, const Tree& tree, LoweringOption
     LoopProgram program;
     Lowering lowering{graph, tree, options, program};
     describe_arguments(lowering);
-    static_assert(scratch_status == 1);
-    lowering.status({Failure::out_of_memory, "out of memory: {i} bytes of scratch are needed",
-                     program.buffers.back().array->where});
     for (const Pass& pass : passes) {
         if (c_register_bytes && (pass.serves & c) == 0) continue;
         if (c_register_bytes && pass.run == vectorize_loops)
@@ -127,6 +103,30 @@ std::optional<int> LoweringOptions::known_stride(size_t buffer, int dimension) c
     if (dimension == 0) return inner_strides.at(buffer);
     if (outer_strides.empty() || !outer_strides[buffer].contains(dimension)) return std::nullopt;
     return outer_strides[buffer].at(dimension);
+}
+
+void describe_arguments(Lowering& lowering) {
+    const StageGraph& graph = lowering.graph;
+    LoopProgram& program = lowering.program;
+    for (int id = 0; id < graph.size(); ++id) lowering.names.reserve(graph[id].name());
+    for (const Parameter& parameter : graph.program().parameters) {
+        lowering.names.reserve(parameter.name);
+        program.parameters.push_back(variable(parameter.name, parameter.type));
+    }
+    for (const Array& input : graph.program().inputs) {
+        program.buffers.push_back({&input, 0, input.name, input.type});
+    }
+    for (const Stage* output : graph.program().outputs()) {
+        int component = 0;
+        for (const Type type : output->types()) {
+            const Symbol name =
+                component == 0 ? output->name : lowering.names.fresh(output->name.str());
+            program.buffers.push_back({output, component++, name, type, output});
+        }
+    }
+    static_assert(scratch_status == 1);
+    lowering.status({Failure::out_of_memory, "out of memory: {i} bytes of scratch are needed",
+                     program.buffers.back().array->where});
 }
 
 bool Lowering::repeats_a_step(const For& loop) const {

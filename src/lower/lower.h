@@ -99,6 +99,8 @@ struct LoopProgram {
     int offload_status = 0;
     /// Those whose vector loops run a lane at a time, for the types in them.
     std::set<Symbol> scalar_stages;
+    /// The allocations that stand for an accelerator's memories. They hold elements of any type.
+    std::vector<Symbol> scratchpads;
 };
 
 struct LoweringOptions {

@@ -271,7 +271,17 @@ private:
 
 std::optional<int> padded_extent(const Loop& loop, const Interval& bounds, const Tiling& tiling,
                                  std::string_view owner) {
-    if (!loop.padding || is_const(bounds.extent())) return std::nullopt;
+    if (!loop.padding) return std::nullopt;
+    if (const auto fixed = as_int(bounds.extent())) {
+        // An axis may be known to be shorter than its split, but odd vectors are slow.
+        const std::optional<int> parent = tiling.axes[loop.axis].parent;
+        if (loop.kind != LoopKind::vector || !parent || *fixed < 1) return std::nullopt;
+        const Tiling::Cut& cut = *tiling.axes[*parent].cut;
+        const int64_t lanes = std::min<int64_t>(
+            as_int(cut.factor).value_or(0), static_cast<int64_t>(std::bit_ceil<uint64_t>(*fixed)));
+        const bool grows = cut.inner == loop.axis && lanes > *fixed && lanes <= longest_padded_loop;
+        return grows ? std::optional(static_cast<int>(lanes)) : std::nullopt;
+    }
     if (const auto most = largest_extent(bounds.lo, bounds.hi, longest_padded_loop))
         return static_cast<int>(*most);
     fail(loop.padding->where,

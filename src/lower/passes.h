@@ -31,6 +31,9 @@ struct Lowering {
     Stmt check(const Expr& condition, Failure failure, std::vector<Expr> values = {});
 };
 
+/// Starts a program: its buffers, its parameters, and the failure that `scratch_status` stands for.
+void describe_arguments(Lowering& lowering);
+
 /// Text as it stands in a `Failure`'s message.
 std::string escaped(std::string_view text);
 

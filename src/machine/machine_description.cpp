@@ -8,6 +8,7 @@
 #include <memory>
 #include <system_error>
 
+#include "machine/accelerator.h"
 #include "machine/target_support.h"
 #include "support/error.h"
 #include "tilewright/runtime.h"
@@ -29,7 +30,13 @@ InstructionSet instruction_set_of(const Machine& machine) {
     return machine.vector_bytes == 32 ? InstructionSet::avx2 : InstructionSet::sse41;
 }
 
-MachineDescription read_machine(const std::string& path) {
+}  // namespace
+
+bool is_machine_path(const std::string& name_or_path) {
+    return name_or_path.find_first_of("./") != std::string::npos;
+}
+
+std::string read_machine_text(const std::string& path) {
     std::string text(longest_machine_file + 1, '\0');
     const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"),
                                                                std::fclose);
@@ -40,10 +47,8 @@ MachineDescription read_machine(const std::string& path) {
     }
     if (text.size() > longest_machine_file)
         fail({path}, "a machine's description has at most {} bytes", longest_machine_file);
-    return parse_machine(text, path);
+    return text;
 }
-
-}  // namespace
 
 MultiplyAdds usual_multiply_adds(InstructionSet set) {
     const double vector_bytes = with_instruction_set(Target(), set).natural_vector_size(UInt(8));
@@ -74,13 +79,21 @@ const std::vector<MachineDescription>& built_in_machines() {
 }
 
 MachineDescription find_description(const std::string& name_or_path, const SourceLocation& where) {
-    if (name_or_path.find_first_of("./") != std::string::npos) return read_machine(name_or_path);
+    if (find_accelerator(name_or_path)) {
+        fail(where,
+             "`{}` is a scratchpad accelerator, and this needs a CPU\n"
+             "  `tilewright plan`, `run` and `compile` take accelerators",
+             name_or_path);
+    }
+    if (is_machine_path(name_or_path))
+        return parse_machine(read_machine_text(name_or_path), name_or_path);
     if (name_or_path == "host") return describe_host(tw_thread_count());
     std::string names = "host";
     for (const MachineDescription& machine : built_in_machines()) {
         if (machine.name == name_or_path) return machine;
         names += ", " + machine.name;
     }
+    for (const Accelerator& accelerator : built_in_accelerators()) names += ", " + accelerator.name;
     fail(where,
          "unknown machine `{}`\n  the machines are {}\n"
          "  a file's path has a `.` or a `/`, as in mine.toml",

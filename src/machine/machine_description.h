@@ -58,8 +58,11 @@ const std::vector<MachineDescription>& built_in_machines();
 MachineDescription parse_machine(std::string_view text, const std::string& file);
 std::string print_machine(const MachineDescription& description);
 
-/// Takes "host", a built-in name, or the path of a file, which has a `.` or a `/`. An unknown name
-/// is reported at `where`.
+/// Whether it has a `.` or a `/`.
+bool is_machine_path(const std::string& name_or_path);
+std::string read_machine_text(const std::string& path);
+
+/// Takes "host", a built-in name, or the path of a file. An unknown name is reported at `where`.
 MachineDescription find_description(const std::string& name_or_path, const SourceLocation& where);
 
 Machine to_machine(const MachineDescription& description);

@@ -1,4 +1,4 @@
-// The TOML form of a machine's description.
+// The TOML form of a CPU's or an accelerator's description.
 #include <fmt/format.h>
 #include <toml++/toml.h>
 
@@ -8,6 +8,7 @@
 #include <optional>
 #include <sstream>
 
+#include "machine/accelerator.h"
 #include "machine/machine_description.h"
 #include "support/error.h"
 
@@ -75,6 +76,19 @@ public:
         return node.as_string()->get();
     }
 
+    /// `title` is as "[memory]".
+    TableReader table(std::string_view key, std::string_view title) const {
+        const toml::node& node = at(key, fmt::format("a {} table", title));
+        if (!node.is_table()) refuse(key, fmt::format("is one table, under {}", title));
+        return {*node.as_table(), file_, title};
+    }
+
+    std::vector<std::string> keys() const {
+        std::vector<std::string> all;
+        for (const auto& [key, value] : table_) all.emplace_back(key.str());
+        return all;
+    }
+
 private:
     const toml::table& table_;
     std::string file_;
@@ -128,10 +142,8 @@ void read_caches(const TableReader& top, const std::string& file, MachineDescrip
         machine.caches.push_back(read_cache({*cache.as_table(), file, "[[cache]]"}, machine));
 }
 
-void read_memory(const TableReader& top, const std::string& file, MachineDescription& machine) {
-    const toml::node& node = top.at("memory", "a [memory] table");
-    if (!node.is_table()) top.refuse("memory", "is one table, under [memory]");
-    const TableReader memory(*node.as_table(), file, "[memory]");
+void read_memory(const TableReader& top, MachineDescription& machine) {
+    const TableReader memory = top.table("memory", "[memory]");
     memory.allow_only({"gigabytes_per_second", "core_gigabytes_per_second"});
     const double all = memory.number("gigabytes_per_second", 0.01, 20000, 40);
     machine.gigabytes_per_second = all;
@@ -141,54 +153,166 @@ void read_memory(const TableReader& top, const std::string& file, MachineDescrip
             : all;
 }
 
-void read_multiply_adds(const TableReader& top, const std::string& file,
-                        MachineDescription& machine) {
+void read_multiply_adds(const TableReader& top, MachineDescription& machine) {
     MultiplyAdds& rates = machine.multiply_adds = usual_multiply_adds(machine.instruction_set);
     if (!top.has("multiply_add")) return;
-    const toml::node& node = top.at("multiply_add", "");
-    if (!node.is_table()) top.refuse("multiply_add", "is one table, under [multiply_add]");
-    const TableReader table(*node.as_table(), file, "[multiply_add]");
+    const TableReader table = top.table("multiply_add", "[multiply_add]");
     table.allow_only({"bytes_per_cycle", "latency_cycles"});
     if (table.has("bytes_per_cycle"))
         rates.bytes_per_cycle = table.number("bytes_per_cycle", 1, 1024, 64);
     if (table.has("latency_cycles")) rates.latency_cycles = table.whole("latency_cycles", 32, 4);
 }
 
+/// Checks the format and the keys. Gives the name.
+std::string read_heading(const TableReader& top, const std::string& file,
+                         std::initializer_list<std::string_view> keys) {
+    // Before the keys, since a later format has others.
+    if (top.has("format") && top.whole("format", INT32_MAX, machine_format) > machine_format)
+        top.refuse("format", fmt::format("is newer than {}: upgrade Tilewright", machine_format));
+    top.allow_only(keys);
+    top.at("format", fmt::format("format = {} as its first line", machine_format));
+    if (!top.has("name")) return std::filesystem::path(file).stem();
+    std::string name = top.text("name", "workstation");
+    if (std::ranges::any_of(name, [](unsigned char c) { return c < ' '; }))
+        top.refuse("name", "is one line, without control characters");
+    return name;
+}
+
+std::string toml_string(const std::string& text) {
+    std::ostringstream quoted;
+    quoted << toml::toml_formatter(toml::value(text), toml::format_flags::allow_unicode_strings);
+    return quoted.str();
+}
+
+Type read_element(const TableReader& top) {
+    const std::string name = top.text("element", "f16");
+    for (const Type type :
+         {Int(8), UInt(8), Int(16), UInt(16), Int(32), Float(16), BFloat(16), Float(32)}) {
+        if (type.to_string() == name) return type;
+    }
+    top.refuse(
+        "element",
+        fmt::format("is \"{}\", but must be one of i8, u8, i16, u16, i32, f16, bf16, f32", name));
+}
+
+/// `left` are the parts that have no scratchpad yet.
+Scratchpad read_scratchpad(const TableReader& table, std::vector<std::string_view>& left) {
+    table.allow_only({"holds", "bytes"});
+    Scratchpad scratchpad{{}, table.whole("bytes", 1 << 30, 32768)};
+    const toml::array* parts = table.at("holds", R"(a line such as holds = ["inputs"])").as_array();
+    if (parts == nullptr || parts->empty())
+        table.refuse("holds", R"(is a list, such as ["inputs", "weights"])");
+    for (const toml::node& part : *parts) {
+        const auto name = part.value_or<std::string_view>("");
+        if (std::erase(left, name) == 0)
+            table.refuse("holds",
+                         R"(takes "inputs", "weights" and "outputs", each once in the file)");
+        scratchpad.holds.push_back(
+            static_cast<Holds>(std::ranges::find(holds_names, name) - holds_names));
+    }
+    return scratchpad;
+}
+
+std::vector<Scratchpad> read_scratchpads(const TableReader& top, const std::string& file) {
+    const toml::node& tables = top.at("scratchpad", "a [[scratchpad]] table for each");
+    if (!tables.is_array_of_tables())
+        top.refuse("scratchpad", "is tables, each under [[scratchpad]]");
+    std::vector<std::string_view> left(std::begin(holds_names), std::end(holds_names));
+    std::vector<Scratchpad> scratchpads;
+    for (const toml::node& table : *tables.as_array())
+        scratchpads.push_back(read_scratchpad({*table.as_table(), file, "[[scratchpad]]"}, left));
+    if (!left.empty())
+        top.refuse("scratchpad", fmt::format("has none that holds \"{}\"", left.front()));
+    return scratchpads;
+}
+
+std::map<std::string, TileRule> read_tile_rules(const TableReader& axes) {
+    constexpr int largest = 1 << 20;
+    std::map<std::string, TileRule> rules;
+    for (const std::string& axis : axes.keys()) {
+        const TableReader table = axes.table(axis, "[tile.AXIS]");
+        table.allow_only({"minimum", "step"});
+        rules[axis] = {table.has("minimum") ? table.whole("minimum", largest, 8) : 1,
+                       table.has("step") ? table.whole("step", largest, 8) : 1};
+    }
+    return rules;
+}
+
 }  // namespace
+
+std::optional<Accelerator> parse_accelerator(std::string_view text, const std::string& file) {
+    const toml::table table = parse_toml(text, file);
+    const TableReader top(table, file, "the description");
+    if (!top.has("scratchpad") && !top.has("element") && !top.has("dma")) return std::nullopt;
+    Accelerator machine;
+    machine.name = read_heading(top, file,
+                                {"format", "name", "element", "alignment", "double_buffering",
+                                 "scratchpad", "dma", "compute", "tile"});
+    machine.element = read_element(top);
+    if (top.has("alignment")) machine.alignment = top.whole("alignment", 4096, 8);
+    if (top.has("double_buffering")) {
+        const auto value = top.at("double_buffering", "").value_exact<bool>();
+        if (!value) top.refuse("double_buffering", "is true or false, without quotes");
+        machine.is_double_buffered = *value;
+    }
+    machine.scratchpads = read_scratchpads(top, file);
+    const TableReader dma = top.table("dma", "[dma]");
+    dma.allow_only({"gigabytes_per_second", "setup_nanoseconds"});
+    machine.dma_gigabytes_per_second = dma.number("gigabytes_per_second", 0.001, 1e5, 25.6);
+    if (dma.has("setup_nanoseconds"))
+        machine.dma_setup_nanoseconds = dma.number("setup_nanoseconds", 0, 1e9, 100);
+    const TableReader compute = top.table("compute", "[compute]");
+    compute.allow_only({"operations_per_nanosecond"});
+    machine.operations_per_nanosecond =
+        compute.number("operations_per_nanosecond", 0.001, 1e9, 256);
+    if (top.has("tile")) machine.tile_rules = read_tile_rules(top.table("tile", "[tile.AXIS]"));
+    return machine;
+}
+
+std::string print_accelerator(const Accelerator& accelerator) {
+    std::string text = fmt::format(
+        "format = {}\nname = {}\nelement = \"{}\"\nalignment = {}  # elements, along the channels\n"
+        "double_buffering = {}\n",
+        machine_format, toml_string(accelerator.name), accelerator.element.to_string(),
+        accelerator.alignment, accelerator.is_double_buffered);
+    for (const Scratchpad& scratchpad : accelerator.scratchpads) {
+        std::vector<std::string_view> parts;
+        for (const Holds part : scratchpad.holds)
+            parts.push_back(holds_names[static_cast<int>(part)]);
+        text += fmt::format("\n[[scratchpad]]\nholds = [\"{}\"]\nbytes = {}\n",
+                            fmt::join(parts, "\", \""), scratchpad.bytes);
+    }
+    text += fmt::format(
+        "\n[dma]\ngigabytes_per_second = {}\nsetup_nanoseconds = {}  # for each tile\n"
+        "\n[compute]\noperations_per_nanosecond = {}  # a multiply-add is one\n",
+        accelerator.dma_gigabytes_per_second, accelerator.dma_setup_nanoseconds,
+        accelerator.operations_per_nanosecond);
+    for (const auto& [axis, rule] : accelerator.tile_rules)
+        text += fmt::format("\n[tile.{}]\nminimum = {}\nstep = {}\n", toml_string(axis),
+                            rule.minimum, rule.step);
+    return text;
+}
 
 MachineDescription parse_machine(std::string_view text, const std::string& file) {
     const toml::table table = parse_toml(text, file);
     const TableReader top(table, file, "the description");
-    // Before the keys, since a later format has others.
-    if (top.has("format") && top.whole("format", INT32_MAX, machine_format) > machine_format)
-        top.refuse("format", fmt::format("is newer than {}: upgrade Tilewright", machine_format));
-    top.allow_only({"format", "name", "instruction_set", "cores", "gigahertz", "cache", "memory",
-                    "multiply_add"});
-    top.at("format", fmt::format("format = {} as its first line", machine_format));
-
     MachineDescription machine;
-    machine.name = std::filesystem::path(file).stem();
-    if (top.has("name")) {
-        machine.name = top.text("name", "workstation");
-        if (std::ranges::any_of(machine.name, [](unsigned char c) { return c < ' '; }))
-            top.refuse("name", "is one line, without control characters");
-    }
+    machine.name = read_heading(top, file,
+                                {"format", "name", "instruction_set", "cores", "gigahertz", "cache",
+                                 "memory", "multiply_add"});
     machine.instruction_set = read_instruction_set(top);
     machine.cores = top.whole("cores", 4096, 8);
     machine.gigahertz = top.number("gigahertz", 0.01, 20, 3.5);
     read_caches(top, file, machine);
-    read_memory(top, file, machine);
-    read_multiply_adds(top, file, machine);
+    read_memory(top, machine);
+    read_multiply_adds(top, machine);
     return machine;
 }
 
 std::string print_machine(const MachineDescription& description) {
-    std::ostringstream name;
-    name << toml::toml_formatter(toml::value(description.name),
-                                 toml::format_flags::allow_unicode_strings);
     std::string text = fmt::format(
         "format = {}\nname = {}\ninstruction_set = \"{}\"  # {}\ncores = {}\ngigahertz = {}\n",
-        machine_format, name.str(),
+        machine_format, toml_string(description.name),
         instruction_sets[static_cast<int>(description.instruction_set) - 1],
         fmt::join(instruction_sets, ", "), description.cores, description.gigahertz);
     for (const CacheDescription& cache : description.caches) {

@@ -118,18 +118,8 @@ private:
     IntervalAnalysis bound_;
 };
 
-void add_reads(const StageGraph& graph, const Work& work, int first, Regions& regions) {
-    const Definition& definition = graph[work.stage].definition(work.definition);
-    Accesses accesses(graph, definition, work.domain);
-    for (const Expr& read : definition.reads) {
-        const int producer = graph.id(read->name);
-        if (producer >= first && producer != work.stage)
-            accesses.add(read->args, regions[producer]);
-    }
-}
-
-void add_reads(const StageGraph& graph, int stage, const Coverage& coverage, int first,
-               Regions& regions) {
+void add_all_reads(const StageGraph& graph, int stage, const Coverage& coverage, int first,
+                   Regions& regions) {
     for (int i = 0; i < graph[stage].definitions(); ++i) {
         add_reads(graph, {stage, i, coverage.domains[i]}, first, regions);
     }
@@ -193,7 +183,7 @@ Regions propagate(const StageGraph& graph, Regions pending, int first, const Reg
         if (!graph[id].is_input()) {
             if (hook) hook(id, next.mapped());
             if (!graph[id].is_output()) apply_bounds(graph[id], next.mapped());
-            add_reads(graph, id, cover(graph, id, next.mapped()), first, pending);
+            add_all_reads(graph, id, cover(graph, id, next.mapped()), first, pending);
         }
         done.insert(std::move(next));
     }
@@ -229,6 +219,16 @@ void check_updates_are_bounded(const GraphNode& node, const Coverage& coverage) 
 }
 
 }  // namespace
+
+void add_reads(const StageGraph& graph, const Work& work, int first, Regions& regions) {
+    const Definition& definition = graph[work.stage].definition(work.definition);
+    Accesses accesses(graph, definition, work.domain);
+    for (const Expr& read : definition.reads) {
+        const int producer = graph.id(read->name);
+        if (producer >= first && producer != work.stage)
+            accesses.add(read->args, regions[producer]);
+    }
+}
 
 Expr has_points(const Box& box) {
     std::vector<Expr> conditions;
@@ -298,7 +298,7 @@ std::vector<std::optional<int>> find_unbounded_readers(const StageGraph& graph) 
         const Coverage coverage = cover(graph, stage, region);
         check_updates_are_bounded(graph[stage], coverage);
         Regions reads;
-        add_reads(graph, stage, coverage, 0, reads);
+        add_all_reads(graph, stage, coverage, 0, reads);
         for (const auto& [producer, box] : reads) {
             const GraphNode& source = graph[producer];
             for (size_t d = 0; d < box.size(); ++d) {

@@ -42,6 +42,9 @@ struct Work {
     Box domain;
 };
 
+/// Widens `regions` by what `work` itself reads of the nodes numbered `first` or above.
+void add_reads(const StageGraph& graph, const Work& work, int first, Regions& regions);
+
 /// Given the chance to replace what is needed of a stage, before its bounds apply and its reads are
 /// derived. What is needed of an output includes its buffer.
 using RegionHook = std::function<void(int stage, Box& region)>;

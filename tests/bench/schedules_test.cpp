@@ -64,7 +64,8 @@ TEST_P(AutomaticSchedule, EqualsTheInterpreterOnOtherTargets) {
     const Buffers buffers = buffers_for(resized(benchmark, extents));
     input.set(buffers.input);
     const bool is_float = benchmark.output.type.is_float();
-    for (const Target& target : {Target("arm-64-linux-arm_dot_prod"), Target("hexagon-32-noos-hvx")}) {
+    for (const Target& target :
+         {Target("arm-64-linux-arm_dot_prod"), Target("hexagon-32-noos-hvx")}) {
         if (is_float && target.arch == Target::Hexagon) continue;
         const Buffer<> expected = buffers.output.copy();
         pipeline.interpret(expected, target);

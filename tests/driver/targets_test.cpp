@@ -162,6 +162,18 @@ TEST(Targets, KeepANanThatIsTheSecondOperandOfAMinimumOrMaximum) {
     }
 }
 
+TEST(Hexagon, KeepsTheOrderOfARecurrence) {
+    for (const auto& [name, type] :
+         {std::pair("i64", Int(64)), {"i32", Int(32)}, {"u8", UInt(8)}}) {
+        const Compiled program(
+            fmt::format("output o(x, y) = {}(1)\no(r, y) = o(r - 1, y) * 3 + 1 for r(1, 9)\n"
+                        "schedule\n  o.compute_root()",
+                        name),
+            hexagon);
+        EXPECT_TRUE(program.agrees({}, Buffer<>(type, {10, 2}))) << name;
+    }
+}
+
 TEST(Targets, ReportAFailedCheckAsTheHostDoes) {
     for (const Target& target : {arm, hexagon}) {
         const Compiled program(one_stage("u8", "a(x + 1, y)", 32), target);

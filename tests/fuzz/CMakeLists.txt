@@ -32,6 +32,11 @@ foreach(target arm-64-linux hexagon-32-noos-hvx host-hvx)
     COMMAND tilewright_fuzz 1 20 --calls 6 --target ${target})
 endforeach()
 
+add_executable(tilewright_fuzz_plans plans_main.cpp)
+target_link_libraries(tilewright_fuzz_plans PRIVATE fuzz_harness)
+tilewright_use_precompiled(common_headers tilewright_fuzz_plans)
+add_test(NAME Fuzz.PlansAgreeWithTheInterpreter COMMAND tilewright_fuzz_plans 1 150)
+
 if(TILEWRIGHT_CLI)
   add_executable(tilewright_fuzz_nests nests.cpp nests_main.cpp)
   target_link_libraries(tilewright_fuzz_nests PRIVATE fuzz_harness tw_frontend_c)

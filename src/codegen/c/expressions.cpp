@@ -69,8 +69,8 @@ void CExpressions::bind(const Expr& leaf, std::string text) {
     leaves_[{leaf->op, leaf->name, leaf->bits}] = std::move(text);
 }
 
-void CExpressions::bind_buffer(Symbol buffer, std::string pointer) {
-    buffers_[buffer] = {std::move(pointer)};
+void CExpressions::bind_buffer(Symbol buffer, std::string pointer, bool is_void) {
+    buffers_[buffer] = {std::move(pointer), {}, is_void};
 }
 
 void CExpressions::bind_registers(Symbol buffer, std::map<int64_t, std::string> variables) {
@@ -418,7 +418,11 @@ CText CExpressions::choice(const Expr& e) {
 std::string CExpressions::element(const Expr& access) {
     const Buffer& buffer = buffers_.at(access->name);
     if (buffer.pointer.empty()) return buffer.registers.at(*as_int(access[0]));
-    return fmt::format("{}[{}]", buffer.pointer, (*this)(access[0]).text);
+    const std::string pointer =
+        buffer.is_void
+            ? fmt::format("(({} *){})", prelude_.loose_type(access->type), buffer.pointer)
+            : buffer.pointer;
+    return fmt::format("{}[{}]", pointer, (*this)(access[0]).text);
 }
 
 CText CExpressions::access(const Expr& e) {

@@ -30,7 +30,7 @@ public:
 
     /// `leaf` is a variable or a shape. A shape is held as an index, which is its usual use.
     void bind(const Expr& leaf, std::string text);
-    void bind_buffer(Symbol buffer, std::string pointer);
+    void bind_buffer(Symbol buffer, std::string pointer, bool is_void = false);
     /// A buffer that is a variable for each place at which it is accessed.
     void bind_registers(Symbol buffer, std::map<int64_t, std::string> variables);
 
@@ -49,6 +49,7 @@ private:
     struct Buffer {
         std::string pointer;
         std::map<int64_t, std::string> registers = {};
+        bool is_void = false;
     };
 
     void count(const Expr& e);

@@ -165,6 +165,9 @@ CFunction::CFunction(std::string name, const LoopProgram& program, const CDialec
     for_each_stmt(program.body, [this](const Stmt& stmt) {
         if (const auto* store = stmt.as<Store>()) written_.insert(store->target->name);
         if (const auto* copy = stmt.as<Copy>()) written_.insert(copy->to->name);
+        if (const auto* transfer = stmt.as<Transfer>();
+            transfer && transfer->kind == Transfer::store)
+            written_.insert(transfer->places[1]->name);
     });
 }
 
@@ -272,19 +275,32 @@ void CFunction::write(const Stmt& stmt) {
         listing_.add(fmt::format("__builtin_memcpy(&{}, &{}, {});", to, from,
                                  values_(copy->count * copy->to->type.bytes()).text));
     } else if (const auto* print = stmt.as<Print>()) {
-        values_.begin(print->values);
-        std::string list;
-        for (const Expr& value : print->values) list += values_(value).text + ", ";
-        const std::string name = listing_.name("values", "");
-        listing_.declare(
-            name, fmt::format("const {} {}[] = {{{}0}};", prelude_.type(index_type), name, list));
-        listing_.add(fmt::format("{}({}, {});", printer_, c_string(print->message), name));
+        const std::string values = write_indices("values", print->values);
+        listing_.add(fmt::format("{}({}, {});", printer_, c_string(print->message), values));
+    } else if (const auto* transfer = stmt.as<Transfer>()) {
+        std::vector<std::string> args;
+        for (const Expr& place : transfer->places) {
+            values_.begin(place->args);
+            args.push_back('&' + values_.element(place));
+        }
+        if (!args.empty()) args.push_back(write_indices("shape", transfer->values));
+        listing_.add(fmt::format("{}({});", transfer->hook(), fmt::join(args, ", ")));
     } else {
         ensure(stmt.as<Block>() != nullptr, "storage has a layout before code is generated");
         listing_.open("{");
         write_scope(stmt);
         listing_.close();
     }
+}
+
+std::string CFunction::write_indices(std::string_view hint, const std::vector<Expr>& indices) {
+    values_.begin(indices);
+    std::vector<std::string> list(std::max<size_t>(indices.size(), 1), "0");
+    for (size_t i = 0; i < indices.size(); ++i) list[i] = values_(indices[i]).text;
+    std::string name = listing_.name(hint, "");
+    listing_.declare(name, fmt::format("const {} {}[] = {{{}}};", prelude_.type(index_type), name,
+                                       fmt::join(list, ", ")));
+    return name;
 }
 
 void CFunction::write(const Let& let) {
@@ -471,6 +487,15 @@ void CFunction::write(const Allocate& allocate, std::span<const Stmt> users) {
     const std::string hint = without_numbers(allocate.name);
     const std::string element = prelude_.type(allocate.type.is_bool() ? UInt(8) : allocate.type);
     written_.insert(allocate.name);
+    const std::vector<Symbol>& scratchpads = program_.scratchpads;
+    if (const auto found = std::ranges::find(scratchpads, allocate.name);
+        found != scratchpads.end()) {
+        const std::string name = listing_.name(hint, "void *");
+        values_.bind_buffer(allocate.name, name, true);
+        listing_.declare(name, fmt::format("void *{} = tw_scratchpad({}, {});", name,
+                                           found - scratchpads.begin(), allocate.count->bits));
+        return write_return('!' + name, std::to_string(allocate.status), {allocate.count});
+    }
     if (!claims_stack(allocate, frame_.stack_bytes)) {
         const Expr bytes =
             make(Op::Mul, index_type, {allocate.count, index_constant(allocate.type.bytes())});

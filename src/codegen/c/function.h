@@ -49,6 +49,8 @@ private:
     void write(const For& loop);
     void write(const Check& check);
     void write(const Allocate& allocate, std::span<const Stmt> users);
+    /// Declares an array of them, and gives its name.
+    std::string write_indices(std::string_view hint, const std::vector<Expr>& indices);
     void write_atomic(const Stmt& stmt);
     void write_tasks(const For& loop);
     void write_return(const std::string& condition, const std::string& status,

@@ -1,5 +1,9 @@
 #include "codegen/llvm/hvx_loops.h"
 
+#include <llvm/IR/Constants.h>
+
+#include "ir/accumulation.h"
+#include "ir/affine.h"
 #include "lower/widths.h"
 
 namespace tilewright::core {
@@ -23,6 +27,37 @@ std::vector<Store> vector_stores_of(const For& loop) {
         }
     });
     return is_plain ? stores : std::vector<Store>();
+}
+
+bool may_carry_through_memory(const For& loop) {
+    std::vector<Expr> targets;
+    std::vector<Expr> evaluated;
+    for_each_stmt(loop.body, [&](const Stmt& stmt) {
+        const auto* store = stmt.as<Store>();
+        if (store == nullptr)
+            return for_each_own_expr(stmt, [&](const Expr& e) { evaluated.push_back(e); });
+        targets.push_back(store->target);
+        evaluated.push_back(store->value);
+        std::ranges::copy(store->target->args, std::back_inserter(evaluated));
+    });
+    const Expr all = evaluated.empty() ? index_constant(0) : tuple(std::move(evaluated));
+    return std::ranges::any_of(targets, [&](const Expr& target) {
+        const auto is_rival = [&](const Expr& other) {
+            return &other != &target && other->name == target->name;
+        };
+        return reads_array(all, target->name) || std::ranges::any_of(targets, is_rival);
+    });
+}
+
+void forbid_pipelining(llvm::Instruction& latch) {
+    llvm::LLVMContext& context = latch.getContext();
+    llvm::Metadata* const hint[] = {
+        llvm::MDString::get(context, "llvm.loop.pipeline.disable"),
+        llvm::ConstantAsMetadata::get(llvm::ConstantInt::getTrue(context))};
+    llvm::MDNode* loop =
+        llvm::MDNode::getDistinct(context, {nullptr, llvm::MDNode::get(context, hint)});
+    loop->replaceOperandWith(0, loop);
+    latch.setMetadata(llvm::LLVMContext::MD_loop, loop);
 }
 
 }  // namespace tilewright::core

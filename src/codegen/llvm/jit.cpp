@@ -6,6 +6,7 @@
 #include <chrono>
 
 #include "codegen/llvm/backend.h"
+#include "codegen/llvm/simulated_dma.h"
 #include "codegen/llvm/statements.h"
 #include "runtime/generated.h"
 #include "runtime/kept.h"
@@ -54,6 +55,9 @@ llvm::orc::SymbolMap runtime_symbols(llvm::orc::LLJIT& jit, void** kept_slots) {
     add("tw_offload_to_dsp", tw_offload_to_dsp);
     add("tw_offload_to_host", tw_offload_to_host);
     add("tw_offload_run", tw_offload_run);
+    add("tw_dma_load", simulate_dma_load);
+    add("tw_dma_store", simulate_dma_store);
+    add("tw_dma_wait", simulate_dma_wait);
     add("tw_print", tw_print);
     add("tw_lock", tw_lock);
     add("tw_unlock", tw_unlock);

@@ -199,7 +199,8 @@ private:
         }
         Value* next = b_.CreateNUWAdd(done, b_.getInt32(1));
         done->addIncoming(next, b_.GetInsertBlock());
-        b_.CreateCondBr(b_.CreateICmpNE(next, count), body, after);
+        llvm::Instruction* latch = b_.CreateCondBr(b_.CreateICmpNE(next, count), body, after);
+        if (may_carry_through_memory(loop)) forbid_pipelining(*latch);
         values_.leave();
         b_.SetInsertPoint(after);
     }
@@ -332,6 +333,14 @@ private:
     void emit(const Copy& copy) {
         Value* bytes = b_.CreateMul(values_(copy.count), b_.getInt64(copy.to->type.bytes()));
         b_.CreateMemCpy(values_.address(copy.to), {}, values_.address(copy.from), {}, bytes);
+        values_.forget_loads();
+    }
+
+    void emit(const Transfer& transfer) {
+        std::vector<Value*> args;
+        for (const Expr& place : transfer.places) args.push_back(values_.address(place));
+        if (!args.empty()) args.push_back(as_words(transfer.values));
+        call(transfer.hook(), b_.getVoidTy(), args);
         values_.forget_loads();
     }
 

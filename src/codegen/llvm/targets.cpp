@@ -92,7 +92,8 @@ void hide_compared_floats(llvm::Function& function) {
 }
 
 void expand_choices_of_masks(llvm::Function& function) {
-    for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
+    for (llvm::Instruction& instruction :
+         llvm::make_early_inc_range(llvm::instructions(function))) {
         auto* choice = llvm::dyn_cast<llvm::SelectInst>(&instruction);
         const auto* type = llvm::dyn_cast<llvm::FixedVectorType>(instruction.getType());
         if (choice == nullptr || type == nullptr || !type->isIntOrIntVectorTy(1)) continue;

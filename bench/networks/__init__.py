@@ -1,0 +1,1 @@
+"""Whole networks, on the CPU and on a scratchpad accelerator."""

@@ -1,0 +1,14 @@
+// What `tilewright plan` prints. docs/accelerators.md describes it.
+#pragma once
+
+#include "driver/accelerated.h"
+
+namespace tilewright::core {
+
+std::string plan_text(const Accelerated& plan);
+std::string plan_json(const Accelerated& plan);
+
+/// If each layer moved each element that it needs once.
+double one_pass_bytes(const Accelerated& plan);
+
+}  // namespace tilewright::core
