@@ -9,6 +9,7 @@
 #include "cli/options.h"
 #include "cli/verify.h"
 #include "driver/capacity_sweep.h"
+#include "driver/elements.h"
 #include "driver/plan_report.h"
 #include "driver/sample_call.h"
 #include "support/error.h"
@@ -43,7 +44,7 @@ Pin parse_pin(const std::string& text) {
         int64_t size = 0;
         const auto [end, error] = std::from_chars(part.begin() + equals + 1, part.end(), size);
         if (error != std::errc() || end != part.end() || size < 1) refuse();
-        pin.sizes[Symbol(part.substr(0, equals))] = size;
+        if (!pin.sizes.emplace(Symbol(part.substr(0, equals)), size).second) refuse();
     }
     return pin;
 }
@@ -108,6 +109,28 @@ void note_unused_schedule(const ProgramFile& file, const Request& request) {
     if (!file.source.directives.empty())
         fmt::print(stderr, "{}: note: the schedule is for a CPU, so the plan takes its place\n",
                    request.program);
+}
+
+/// Warns of each input that has numbers too large for the machine's floats, and of each output that
+/// has any that are not finite.
+void warn_of_overflow(const Program& program, const Job& job, const Accelerator& machine) {
+    const auto check = [&](const Buffer<>& array, const std::string& name, bool is_input) {
+        if (!array.type().is_float() || array.type().bits() <= machine.element.bits()) return;
+        bool overflows = false;
+        for_each_pair(*array.raw_buffer(), *array.raw_buffer(), [&](const uint8_t* place, auto) {
+            const double value = Scalar::load(array.type(), place).as_double();
+            overflows |= std::isfinite(value) == is_input &&
+                         !std::isfinite(Scalar::of_float(machine.element, value).as_double());
+        });
+        if (!overflows) return;
+        fmt::print(
+            stderr, "warning: `{}` has numbers that {} {}\n", name,
+            is_input ? "are too large for" : "are not finite, perhaps since a stage overflows",
+            machine.element.to_string());
+    };
+    for (size_t i = 0; i < job.inputs.size(); ++i)
+        check(job.inputs[i], program.inputs[i].name.str(), true);
+    for (const JobOutput& output : job.outputs) check(output.array, output.name, false);
 }
 
 Program sized_program(const ProgramFile& file, const Request& request) {
@@ -191,6 +214,7 @@ void run_accelerated(Request request, const Accelerator& machine) {
     }
     DmaCount moved;
     with_size_note(job, [&] { moved = plan.run(job.arguments()); });
+    warn_of_overflow(program, job, machine);
     fmt::print("moved {} bytes in {} transfers, as planned\n", moved.bytes, moved.transfers);
     if (request.verify) fmt::print("{}", verify_outputs(job, plan));
     flush_output();

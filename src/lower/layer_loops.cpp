@@ -252,11 +252,11 @@ private:
                 sum = named(Op::Load, node.array->type, lowering_.names.fresh("sum"),
                             {index_constant(0)});
             }
-            const Stmt terms = loops_over({domain.begin(), domain.begin() + reduced}, name,
-                                          lowering_, [&](auto point) {
-                                              point.insert(point.end(), outer.begin(), outer.end());
-                                              return assign(r, definition, point, sum, step);
-                                          });
+            Stmt terms = loops_over({domain.begin(), domain.begin() + reduced}, name, lowering_,
+                                    [&](auto point) {
+                                        point.insert(point.end(), outer.begin(), outer.end());
+                                        return assign(r, definition, point, sum, step);
+                                    });
             if (!sum) return terms;
             const Expr held = step.tile_of(r, 0).at(outer);
             return Block{{Allocate{sum->name, sum->type, index_constant(1)},

@@ -37,7 +37,7 @@ struct Accelerator {
     int alignment = 1;
     bool is_double_buffered = false;
     /// Each part has just one.
-    std::vector<Scratchpad> scratchpads;
+    std::vector<Scratchpad> scratchpads = {};
     double dma_gigabytes_per_second = 0;
     double dma_setup_nanoseconds = 0;
     /// A multiply-add is one.

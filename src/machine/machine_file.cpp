@@ -277,6 +277,7 @@ std::string print_accelerator(const Accelerator& accelerator) {
         accelerator.alignment, accelerator.is_double_buffered);
     for (const Scratchpad& scratchpad : accelerator.scratchpads) {
         std::vector<std::string_view> parts;
+        parts.reserve(scratchpad.holds.size());
         for (const Holds part : scratchpad.holds)
             parts.push_back(holds_names[static_cast<int>(part)]);
         text += fmt::format("\n[[scratchpad]]\nholds = [\"{}\"]\nbytes = {}\n",

@@ -2,6 +2,7 @@
 
 #include "ir/simplify.h"
 #include "program/rewrite.h"
+#include "scratchpad/tile_bounds.h"
 #include "support/error.h"
 
 namespace tilewright::core {
@@ -209,7 +210,15 @@ std::map<int, Demand> Network::demands(int root, const Box& region, const std::s
         demand.coverage = cover(graph_, id, demand.box);
         demand.box = demand.coverage.storage();
         if (adjust) adjust(id, demand);
-        add_needs(id, demand.coverage, pending);
+        if (!graph_[id].updates.empty()) {
+            add_needs(id, demand.coverage, pending);
+            continue;
+        }
+        for (const auto& [source, box] : reads_of_tile(graph_, id, demand.box, whole(id).box)) {
+            Box& all = pending.try_emplace(source, box).first->second;
+            std::ranges::transform(all, box, all.begin(),
+                                   [](auto& a, auto& b) { return hull(a, b); });
+        }
     }
     return done;
 }

@@ -97,7 +97,13 @@ private:
             fail(pin.where, "the layer of `{}` cannot be split along `{}`\n  its axes are: {}",
                  pin.stage, name, fmt::join(names, ", "));
         };
-        std::ranges::transform(pin.order, std::back_inserter(query.order), axis_named);
+        const auto refuse_twice = [&](Symbol name) {
+            fail(pin.where, "`{}` is given twice for the layer of `{}`", name, pin.stage);
+        };
+        for (const Symbol name : pin.order) {
+            if (std::ranges::count(query.order, axis_named(name)) > 0) refuse_twice(name);
+            query.order.push_back(axis_named(name));
+        }
         for (const auto& [name, size] : pin.sizes) {
             const int64_t extent = nest.axes[axis_named(name)].extent;
             const auto rule = machine_.tile_rules.find(name.str());
@@ -106,7 +112,8 @@ private:
                 fail(pin.where, "on {}, a tile along `{}` is a multiple of {}, and at least {}",
                      machine_.name, name, rule->second.step, rule->second.minimum);
             }
-            query.pins[axis_named(name)] = std::min(size, extent);
+            if (!query.pins.emplace(axis_named(name), std::min(size, extent)).second)
+                refuse_twice(name);
         }
     }
 
@@ -155,9 +162,18 @@ private:
              title.name, machine_.name, pinned ? "pinned" : "smallest", operand.name,
              fmt::join(sides, " "), berths[r].bytes, machine_.scratchpads[scratchpad].label(),
              machine_.scratchpads[scratchpad].bytes, used[scratchpad],
-             pinned ? "pin a smaller tile"
-                    : "give the machine more room, smaller minimum tiles, or a rule for a window's "
-                      "axis");
+             pinned ? "pin a smaller tile" : way_out(nest));
+    }
+
+    std::string way_out(const TileNest& nest) const {
+        std::vector<std::string> tables;
+        tables.reserve(nest.windows.size());
+        for (const Symbol axis : nest.windows) tables.push_back(fmt::format("[tile.\"{}\"]", axis));
+        if (!tables.empty())
+            return fmt::format("to let its window be split, add {} to the machine",
+                               fmt::join(tables, " and "));
+        return "a tile is one box around all that its stages read, and no smaller than the "
+               "machine's minimum";
     }
 
     /// The root of the layer that has all the readers of a root.

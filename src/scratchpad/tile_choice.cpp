@@ -117,7 +117,7 @@ public:
         }
         gather(0);
         ranked_.least_bytes = cheapest().first.bytes;
-        std::ranges::stable_sort(sequence_, {}, [&](int a) { return sizes_[a].size(); });
+        std::ranges::sort(sequence_, {}, [&](int a) { return std::pair(sizes_[a].size(), a); });
         if (fits()) descend(0);
         return std::move(ranked_);
     }

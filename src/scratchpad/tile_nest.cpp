@@ -106,8 +106,11 @@ private:
         for (auto i = std::ssize(update.reduction) - 1; i >= 0; --i) {
             const Symbol name = graph_[id].stage->updates.front().domain[i].name;
             const bool is_long = points_of({domain[i]}) > 1;
-            if (!is_window(update, update.axes[i]) || machine_.tile_rules.contains(name.str()))
+            if (!is_window(update, update.axes[i]) || machine_.tile_rules.contains(name.str())) {
                 cut(name, domain[i], true);
+            } else if (is_long) {
+                nest_.windows.push_back(name);
+            }
             // Tiles of the outermost axis keep the order.
             if (is_long && !is_commutative(graph_[id])) return;
         }

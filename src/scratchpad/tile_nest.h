@@ -51,6 +51,8 @@ struct TileNest {
     std::optional<size_t> head = {};
     /// If the root overwrites the head: the root's dimension for each of the head's.
     std::optional<std::vector<int>> in_place = {};
+    /// The head's axes that are left whole because they are a window's.
+    std::vector<Symbol> windows = {};
 
     AxisSet reduction_axes() const;
     bool is_root(size_t resident) const { return resident + 1 == residents.size(); }

@@ -86,7 +86,7 @@ def test_an_older_or_newer_opset(opset, operation, expected, tmp_path):
     [
         ((2, 6, 17), (4, 3, 3), {"group": 2, "dilations": [2], "pads": [3, 1]}),
         ((1, 4, 9, 8), (8, 1, 3, 2), {"group": 4, "strides": [2, 3], "auto_pad": "SAME_UPPER"}),
-        ((1, 2, 5, 6, 7), (3, 2, 2, 3, 2), {"auto_pad": "VALID", "dilations": [2, 1, 2]}),
+        ((1, 2, 5, 6, 7), (3, 2, 2, 3, 2), {"dilations": [2, 1, 2]}),
         ((1, 64, 7, 7), (96, 64, 3, 3), {"pads": [1, 1, 1, 1]}),
     ],
 )

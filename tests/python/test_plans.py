@@ -96,6 +96,31 @@ def test_partial_sums_go_out_and_come_back(tmp_path):
     assert np.array_equal(output, ReferenceEvaluator(model).run(None, inputs)[0])
 
 
+@pytest.mark.parametrize(
+    ("nodes", "weights"),
+    [
+        (
+            [node("Flatten", ["x"], ["f"]), node("Gemm", ["f", "w"], ["y"])],
+            {"w": noise(3 * 53 * 70, 2) / 100},
+        ),
+        (
+            [node("Pad", ["x", "pads"], ["p"], mode="reflect"), node("Conv", ["p", "w"], ["y"])],
+            {"w": noise(2, 3, 3, 3), "pads": np.array([0, 0, 2, 1, 0, 0, 1, 3])},
+        ),
+        (
+            [node("Add", ["x", "w"], ["s"]), node("GlobalAveragePool", ["s"], ["y"])],
+            {"w": noise(1) + 40},
+        ),
+    ],
+    ids=["flatten", "reflect", "mean"],
+)
+def test_a_plane_that_outgrows_the_scratchpad(nodes, weights, tmp_path):
+    inputs = {"x": noise(1, 3, 53, 70)}
+    path = saved(model_of(nodes, {"x": inputs["x"].shape}, weights), tmp_path)
+    (expected,) = ReferenceEvaluator(str(path)).run(None, inputs)
+    np.testing.assert_allclose(run(path, inputs, "--machine", "smv")[0], expected, 0.01, 0.02)
+
+
 def test_a_pipeline_runs_as_planned(tmp_path):
     np.save(tmp_path / "a.npy", np.random.default_rng(0).integers(0, 256, (300, 411), np.uint8))
     words = "run", ROOT / "examples/blur.tw", "-i", tmp_path / "a.npy", "-o", tmp_path / "b.npy"
@@ -159,6 +184,10 @@ def test_a_sweep_falls_as_the_capacity_grows(tmp_path):
         (["bench", "--machine", "smv"], "`smv` is a scratchpad accelerator"),
         (["plan", "--machine", "smv", "--pin", "stem"], "write LAYER:AXIS=SIZE"),
         (["plan", "--machine", "npu-shared", "--pin", "stem:c=5"], "a multiple of 16"),
+        (
+            ["plan", "--machine", "smv", "--pin", "stem:h=2", "--pin", "r1:h=4"],
+            "`h` is given twice",
+        ),
         (["plan", "--machine", "smv", "--sweep", "1M..4K"], "the smaller capacity comes first"),
         (["plan", "--machine", "smv", "-p", "N=2"], "no parameter `N`"),
     ],

@@ -11,7 +11,7 @@ namespace tilewright::runtime {
 namespace {
 
 TEST(SoftFloat, GivesTheHardwaresBits) {
-    std::mt19937_64 engine(std::mt19937_64::default_seed + 1);
+    std::mt19937_64 engine(1);  // NOLINT(bugprone-random-generator-seed): runs must repeat.
     const double special[] = {0,   1,       0.5,     2.5,          3,      INFINITY,
                               NAN, DBL_MAX, DBL_MIN, DBL_TRUE_MIN, 0x1p52, 0x1p-537};
     const auto any = [&]() -> double {

@@ -98,7 +98,8 @@ public:
 private:
     bool advance(Four& at, const Four& order, const Four& steps, int first) const {
         for (const int axis : order) {
-            if ((at[axis] += steps[axis]) < extents_[axis] + first) return true;
+            at[axis] += steps[axis];
+            if (at[axis] < extents_[axis] + first) return true;
             at[axis] = first;
         }
         return false;
@@ -141,7 +142,7 @@ private:
 };
 
 TEST(Planner, EqualsAnExhaustiveSearchOnSmallLayers) {
-    std::mt19937 engine(1);
+    std::mt19937 engine(1);  // NOLINT(bugprone-random-generator-seed): the same layers each time
     const auto between = [&](int lo, int hi) {
         return lo + static_cast<int>(engine() % (hi - lo + 1));
     };

@@ -337,7 +337,7 @@ private:
     }
 
     void emit(const Transfer& transfer) {
-        std::vector<Value*> args;
+        llvm::SmallVector<Value*> args;
         for (const Expr& place : transfer.places) args.push_back(values_.address(place));
         if (!args.empty()) args.push_back(as_words(transfer.values));
         call(transfer.hook(), b_.getVoidTy(), args);

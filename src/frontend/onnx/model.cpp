@@ -87,7 +87,12 @@ Shape declared_shape(const Graph& graph, const GraphInput& input,
 void import_operation(const Graph& graph, const Operation& operation, ProgramBuilder& builder,
                       std::map<std::string, Tensor>& tensors) try {
     const Operator& known = all_operators().at(operation.type);
-    Use use{operation, graph.opset, {}, builder};
+    const bool is_taken = std::ranges::count(graph.outputs, Symbol(operation.name)) > 0;
+    Use use{operation,
+            graph.opset,
+            {},
+            builder,
+            operation.name + (is_taken ? '/' + operation.type : "")};
     for (const std::string& key : std::views::keys(operation.attributes)) {
         if (fmt::format(" {} ", known.attributes).find(' ' + key + ' ') == std::string::npos)
             use.refuse("the attribute `{}` is unknown", key);

@@ -15,6 +15,8 @@ struct Use {
     int64_t opset;
     std::vector<std::optional<Tensor>> inputs;
     ProgramBuilder& builder;
+    /// The node's name, with its type if the model has an output of that name.
+    std::string stem;
 
     /// The importer adds the file and the node to the message.
     template <typename... Args>
@@ -23,9 +25,7 @@ struct Use {
     }
 
     /// For a stage that holds a part of the work.
-    std::string name(std::string_view part = "") const {
-        return operation.name + std::string(part);
-    }
+    std::string name(std::string_view part = "") const { return stem + std::string(part); }
     bool has_input(size_t i) const { return i < inputs.size() && inputs[i]; }
     bool has_output(size_t i) const {
         return i < operation.outputs.size() && !operation.outputs[i].empty();

@@ -116,11 +116,19 @@ public:
     }
 
     Tensor mean(const std::string& part, Type type, const Element& element) const {
-        const Tensor sums = sum(part, sum_type(type), element);
-        return use_.builder.define(use_.name(part + "/mean"), shape, layout,
-                                   [&](const Formulas& at) {
-                                       return as(type, quotient(sums.at(at), as(sums.type, count)));
-                                   });
+        // Scaled terms keep the sum within an accelerator's small floats.
+        const Type wide = sum_type(type);
+        const bool scales = type.is_float() && count > 0;
+        Tensor sums = sum(part, wide, [&](const Formulas& at) {
+            return scales ? as(wide, element(at)) *
+                                float_constant(wide, 1.0 / static_cast<double>(count))
+                          : element(at);
+        });
+        if (scales && wide == type) return sums;
+        return use_.builder.define(
+            use_.name(part + "/mean"), shape, layout, [&](const Formulas& at) {
+                return as(type, scales ? sums.at(at) : quotient(sums.at(at), as(wide, count)));
+            });
     }
 
     const Layout layout;
