@@ -199,8 +199,8 @@ private:
             if (blocking_.packs_across) update.add(Pad{{four}});
         }
         // A loop of so few steps, as over the colours of an image, costs as much as one of them.
-        if (!dot && contraction_.reduced > 1 && contraction_.is_static[0] &&
-            contraction_.extents[0] <= most_unrolled_terms)
+        if (!dot && blocking_.packs_along && contraction_.reduced > 1 &&
+            contraction_.is_static[0] && contraction_.extents[0] <= most_unrolled_terms)
             update.add(Mark{LoopKind::unrolled, update[0]});
         if (!passes.empty()) pass_ = update.at(passes.front());
         order.insert(order.end(), outer.begin(), outer.end());

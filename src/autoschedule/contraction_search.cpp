@@ -134,13 +134,15 @@ private:
         const double height = contraction_.extents[blocking.across];
         const int most_rows =
             blocking.packs_across || are_rows_adjacent ? most_tile_rows : most_row_pointers;
+        const bool are_columns_kept = all_following(
+            blocking.along, [](const Factor& factor, auto&) { return factor.is_constant; });
         std::multimap<double, std::pair<int, int>> tiles;
         for (int vectors = 0; vectors <= most_vectors_in_a_row; ++vectors) {
             const int lanes = vectors == 0 ? whole / 2 : vectors * whole;
             if (lanes < 2 || (vectors == 0 && width > lanes) || !fits_groups(blocking.along, lanes))
                 continue;
             // Each step holds a row of vectors, and one broadcast element. Masks may take another.
-            const int spare = machine_.vector_bytes == 64 || blocking.packs_along ? 1 : 2;
+            const int spare = machine_.vector_bytes == 64 || are_columns_kept ? 1 : 2;
             const int row = std::max(vectors, 1);
             const int fit = (machine_.vector_registers - row - spare) / row;
             for (int rows = 2; rows <= std::min(fit, most_rows) && rows <= height; ++rows) {

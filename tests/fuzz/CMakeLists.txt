@@ -29,7 +29,7 @@ add_test(NAME Fuzz.IterationsAgreeWithTheInterpreter
 
 foreach(target arm-64-linux hexagon-32-noos-hvx host-hvx)
   add_test(NAME Fuzz.AgreesWithTheInterpreterOn/${target}
-    COMMAND tilewright_fuzz 1 20 --calls 6 --target ${target})
+    COMMAND tilewright_fuzz 200 20 --calls 6 --target ${target})
 endforeach()
 
 add_executable(tilewright_fuzz_plans plans_main.cpp)
