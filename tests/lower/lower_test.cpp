@@ -307,8 +307,9 @@ TEST(Verifier, CatchesMalformedLoops) {
         return For{i, zero, index_constant(7), body, kind, width};
     };
     const auto verifying = [&](const Stmt& stmt, Form form) {
-        const Block body{{Allocate{name, Int(32), index_constant(8)}, stmt}};
-        return [=] { verify({{}, {}, {}, 1, body, {}, {}, {}, {}}, form, "some-pass"); };
+        LoopProgram program;
+        program.body = Block{{Allocate{name, Int(32), index_constant(8)}, stmt}};
+        return [=] { verify(program, form, "some-pass"); };
     };
 
     struct Case {
