@@ -1,12 +1,8 @@
-// What lowering decides for Hexagon.
 #include "lower/passes.h"
 #include "support/error.h"
 
 namespace tilewright::core {
 namespace {
-
-/// With fewer, the copies into and out of a register cost more than scalar code.
-constexpr int fewest_hvx_lanes = 32;
 
 void find_offloads(const Stmt& stmt, bool is_within_stage, Lowering& lowering) {
     const auto* produce = stmt.as<Produce>();
@@ -24,26 +20,6 @@ void find_offloads(const Stmt& stmt, bool is_within_stage, Lowering& lowering) {
     for_each_child(stmt, [&](const Stmt& child) {
         find_offloads(child, is_within_stage || produce != nullptr, lowering);
     });
-}
-
-bool has_wide_lanes(const For& loop) {
-    bool has = false;
-    for_each_node(loop.body, [&](const Expr& e) {
-        const bool is_wide = e->type.is_float() || (e->type.bits() == 64 && !is_index(e->type));
-        has |= is_wide && uses(e, loop.var->name);
-    });
-    return has;
-}
-
-Stmt without_unfit_vectors(const Stmt& stmt, Symbol stage, LoopProgram& program) {
-    if (const auto* produce = stmt.as<Produce>()) stage = produce->stage;
-    Stmt result = map_children(
-        stmt, [&](const Stmt& child) { return without_unfit_vectors(child, stage, program); });
-    const auto* loop = result.as<For>();
-    if (loop == nullptr || loop->kind != LoopKind::vector) return result;
-    const bool is_wide = has_wide_lanes(*loop);
-    if (is_wide) program.scalar_stages.insert(stage);
-    return is_wide || loop->width < fewest_hvx_lanes ? as_serial(*loop, loop->body) : result;
 }
 
 }  // namespace
@@ -70,11 +46,6 @@ Stmt choose_offloads(const Stmt& body, Lowering& lowering) {
     find_offloads(body, false, lowering);
     lowering.program.offload_status = lowering.status({Failure::dsp_failed, "{s}", where});
     return body;
-}
-
-Stmt serialize_lanes(const Stmt& body, Lowering& lowering) {
-    if (lowering.options.machine.arch != Target::Hexagon) return body;
-    return without_unfit_vectors(body, {}, lowering.program);
 }
 
 }  // namespace tilewright::core
