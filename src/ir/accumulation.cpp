@@ -1,5 +1,7 @@
 #include "ir/accumulation.h"
 
+#include <cmath>
+
 #include "ir/walk.h"
 
 namespace tilewright::core {
@@ -31,6 +33,21 @@ std::optional<Accumulation> as_accumulation(const Expr& element, const Expr& val
         [[fallthrough]];
     case Op::Sub: return value[0] == element ? with(value->op, value[1]) : std::nullopt;
     default: return std::nullopt;
+    }
+}
+
+Expr identity_element(Op op, Type type) {
+    const bool is_float = type.is_float();
+    switch (op) {
+    // Adding +0 would turn a sum of -0 into +0.
+    case Op::Add: return is_float ? float_constant(type, -0.0) : int_constant(type, 0);
+    case Op::Mul: return int_constant(type, 1);
+    case Op::And: return int_constant(type, -1);
+    case Op::Min:
+        return is_float ? float_constant(type, HUGE_VAL) : int_constant(type, range_of(type).hi);
+    case Op::Max:
+        return is_float ? float_constant(type, -HUGE_VAL) : int_constant(type, range_of(type).lo);
+    default: return int_constant(type, 0);
     }
 }
 

@@ -17,4 +17,7 @@ struct Accumulation {
 /// `value` in that form, for code that may already regroup it. A fused multiply-add comes apart.
 std::optional<Accumulation> as_accumulation(const Expr& element, const Expr& value);
 
+/// The constant term that leaves every element as it is, for an `op` of an `Accumulation`.
+Expr identity_element(Op op, Type type);
+
 }  // namespace tilewright::core

@@ -1,7 +1,5 @@
 #include "lower/neutral.h"
 
-#include <limits>
-
 #include "ir/accumulation.h"
 #include "ir/simplify.h"
 
@@ -11,29 +9,11 @@ namespace {
 /// The search tries every combination.
 constexpr size_t most_padded_operands = 3;
 
-Expr extreme(Type type, bool is_highest) {
-    constexpr double infinity = std::numeric_limits<double>::infinity();
-    if (type.is_float()) return float_constant(type, is_highest ? infinity : -infinity);
-    return int_constant(type, is_highest ? range_of(type).hi : range_of(type).lo);
-}
-
-Expr identity_of(Op op, Type type) {
-    switch (op) {
-    // Adding +0 would turn a sum of -0 into +0.
-    case Op::Add: return type.is_float() ? float_constant(type, -0.0) : int_constant(type, 0);
-    case Op::Mul: return int_constant(type, 1);
-    case Op::And: return int_constant(type, -1);
-    case Op::Min: return extreme(type, true);
-    case Op::Max: return extreme(type, false);
-    default: return int_constant(type, 0);
-    }
-}
-
 /// The empty one leaves the operand as it is.
 std::vector<Expr> candidates_for(const Operand& operand, const Expr& given) {
     const Type type = operand.read->type;
     std::vector<Expr> all{int_constant(type, 0), int_constant(type, 1), int_constant(type, -1),
-                          extreme(type, true), extreme(type, false)};
+                          identity_element(Op::Min, type), identity_element(Op::Max, type)};
     if (given) all = {cast(type, given)};
     if (type.is_float() && all.front()->value().as_double() == 0)
         all.insert(all.begin() + 1, build(Op::Neg, type, {all.front()}));
@@ -67,7 +47,7 @@ private:
             const auto value = values.find(e);
             return value != values.end() && uses(e, axis->name) ? value->second : e;
         });
-        return fold(step_.term) == identity_of(step_.op, step_.term->type);
+        return fold(step_.term) == identity_element(step_.op, step_.term->type);
     }
 
     const Accumulation& step_;

@@ -1,8 +1,8 @@
 #include "schedule/reduction.h"
 
-#include <cmath>
 #include <map>
 
+#include "ir/accumulation.h"
 #include "ir/simplify.h"
 #include "program/fixed_point.h"
 #include "schedule/reduction_patterns.h"
@@ -36,17 +36,6 @@ Expr operate(Op op, const Expr& a, const Expr& b) {
     if (!a->type.is_float() || a->type.bits() >= 32) return make(op, a->type, {a, b});
     const auto widened = [](const Expr& e) { return make(Op::Cast, Float(32), {e}); };
     return make(Op::Cast, a->type, {make(op, Float(32), {widened(a), widened(b)})});
-}
-
-Expr identity_of(Op op, Type type) {
-    if (op == Op::Mul) return int_constant(type, 1);
-    if (type.is_float()) {
-        // Adding +0.0 would turn -0.0 into +0.0.
-        return float_constant(type, op == Op::Add ? -0.0 : op == Op::Min ? HUGE_VAL : -HUGE_VAL);
-    }
-    if (op == Op::Min) return int_constant(type, range_of(type).hi);
-    if (op == Op::Max) return int_constant(type, range_of(type).lo);
-    return int_constant(type, op == Op::And ? -1 : 0);
 }
 
 bool reads(const Expr& e, Symbol array) {
@@ -148,7 +137,7 @@ private:
     void add_fold(size_t i, const Fold& fold) {
         if (!fold.op) return;
         const Type type = held_[i]->type;
-        result_.identity[i] = identity_of(*fold.op, type);
+        result_.identity[i] = identity_element(*fold.op, type);
         // With the operands in this order, min and max of the identity keep a held NaN.
         result_.merged[i] = fold.saturates ? saturating(Op::Add, held_[i], partial_[i])
                                            : operate(*fold.op, partial_[i], held_[i]);
