@@ -22,9 +22,9 @@ struct SortedSum {
     std::vector<Expr> links = {};
 };
 
-/// Where `e` is every second lane of a vector of `bits`: that vector, and which lanes.
-std::optional<std::pair<Expr, int>> as_alternate_lanes(Expr e, int bits) {
-    while (e->op == Op::Cast && is_integer(e[0]->type) && fits(e[0], e->type)) e = Expr(e[0]);
+/// Where `value` is every second lane of a vector of `bits`: that vector, and which lanes.
+std::optional<std::pair<Expr, int>> as_alternate_lanes(const Expr& value, int bits) {
+    const Expr e = under_exact_casts(value);
     if (e->op != Op::Shuffle || e->args.size() != 1 || e->type.bits() != bits ||
         e[0]->type.lanes() != 2 * e->type.lanes())
         return std::nullopt;

@@ -13,14 +13,8 @@ struct ScaledVector {
 
 std::optional<ScaledVector> as_scaled(const Expr& e) {
     for (int side = 0; (e->op == Op::Mul && side < 2) || (e->op == Op::Shl && side < 1); ++side) {
-        Expr narrow = e[side];
-        while (narrow->op == Op::Cast && is_integer(narrow[0]->type) &&
-               fits(narrow[0], narrow->type))
-            narrow = Expr(narrow[0]);
-        Expr weight = e[1 - side];
-        while (weight->op == Op::Cast && is_integer(weight[0]->type) &&
-               fits(weight[0], weight->type))
-            weight = Expr(weight[0]);
+        const Expr narrow = under_exact_casts(e[side]);
+        const Expr weight = under_exact_casts(e[1 - side]);
         if (2 * narrow->type.bits() != e->type.bits() || weight->op != Op::Broadcast) continue;
         if (e->op == Op::Mul) return ScaledVector{narrow, weight[0]};
         const Wide shift = only_integer(weight).value_or(-1);

@@ -57,6 +57,11 @@ bool never_wraps(const Expr& e) {
     return exact && range_of(e->type).contains(*exact);
 }
 
+Expr under_exact_casts(Expr e) {
+    while (e->op == Op::Cast && is_integer(e[0]->type) && fits(e[0], e->type)) e = Expr(e[0]);
+    return e;
+}
+
 Expr under_relabelling(Expr e) {
     while (e->op == Op::Cast && is_integer(e[0]->type) && e[0]->type.bits() == e->type.bits() &&
            fits(e[0], e->type))

@@ -41,6 +41,8 @@ Type holder_of(const Range& range, int bits, int lanes = 1);
 /// Whether an integer operation gives its exact result.
 bool never_wraps(const Expr& e);
 
+/// What is left under the casts between integers that keep the value.
+Expr under_exact_casts(Expr e);
 /// What is left under the casts that keep both the width and the value.
 Expr under_relabelling(Expr e);
 
