@@ -1,6 +1,7 @@
 #pragma once
 
-#include "lower/statement.h"
+#include "ir/interval.h"
+#include "schedule/tree.h"
 
 namespace tilewright::core {
 

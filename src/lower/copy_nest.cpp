@@ -3,7 +3,6 @@
 #include <ranges>
 
 #include "ir/guards.h"
-#include "ir/prove.h"
 #include "ir/simplify.h"
 #include "lower/merge_rows.h"
 

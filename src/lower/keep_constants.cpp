@@ -1,6 +1,5 @@
 #include "ir/simplify.h"
 #include "lower/passes.h"
-#include "support/error.h"
 
 namespace tilewright::core {
 namespace {

@@ -224,11 +224,6 @@ IntegerSet::Span IntegerSet::span_of(const Expr& var, const IntegerSet& known) c
     return {bounds, IntegerSet(all_of(shared.conditions))};
 }
 
-std::string IntegerSet::text() const {
-    const std::unique_ptr<char, decltype(&free)> text(isl_set_to_str(points_.get()), free);
-    return text ? text.get() : "";
-}
-
 Expr primed(const Expr& var) {
     return variable(Symbol(var->name.str() + "'"), var->type);
 }

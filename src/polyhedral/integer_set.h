@@ -76,7 +76,6 @@ public:
 
     /// A new reference.
     isl_set* copy() const;
-    std::string text() const;
 
 private:
     std::shared_ptr<isl_set> points_;

@@ -1,7 +1,5 @@
 #include "schedule/staging.h"
 
-#include <ranges>
-
 #include "support/error.h"
 
 namespace tilewright::core {
