@@ -87,7 +87,7 @@ enum class StoreMode : uint8_t {
     atomic,
 };
 
-/// Writes the elements that `target` would read: a `Call`, a `Load` or a `Gather`.
+/// Writes the elements that `target` would read: a `Call`, `Load`, `MaskedLoad` or `Gather`.
 struct Store {
     using IsStatement = void;
     Expr target;

@@ -50,7 +50,7 @@ struct Failure {
 struct StagingNote {
     /// "f.update(0)".
     std::string definition;
-    /// The input or the stage that is packed. Empty for padding.
+    /// The input or the stage that is packed. Empty for a `pad` or a `skew`.
     Symbol array;
     /// A sentence.
     std::string text;

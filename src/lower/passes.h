@@ -78,7 +78,7 @@ Stmt extract_effects(const Stmt& body, Lowering& lowering);
 ///
 ///   parallel y in [0, h): for x in [0, w): out(x, y) = in(x, y) + 1
 /// gets a test such as
-///   65536 <= h * w * 6
+///   16384 <= h * w * 6
 Stmt weigh_parallel_loops(const Stmt& body, Lowering& lowering);
 
 /// Regroups sums of integers, which is exact since they wrap, so that each weight multiplies once.
@@ -168,7 +168,8 @@ Stmt fill_exteriors(const Stmt& body, Lowering& lowering);
 
 /// Splits each innermost loop so that its middle part needs no clamps, and cuts vector loops into
 /// whole vectors. The last vector overlaps the one before, and in an update it keeps the lanes that
-/// are done. Borders and short rows are scalar.
+/// are done. Borders are scalar. A short row is one masked vector where that is cheap, and is
+/// otherwise scalar too.
 ///
 ///   for x in [0, n) vector 8: out[x] = in[max(x - 1, 0)]
 /// becomes

@@ -5,7 +5,7 @@
 
 namespace tilewright::core {
 
-/// `lower`, without the passes that choose x86's instructions, stream stores or keep constants.
+/// `lower`, without the passes that choose instructions, stream stores or keep constants.
 LoopProgram lower_portable(const StageGraph& graph, const Tree& tree,
                            const LoweringOptions& options);
 

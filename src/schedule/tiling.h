@@ -62,7 +62,7 @@ struct Loop {
     /// An axis that is neither cut nor joined.
     int axis = 0;
     LoopKind kind = LoopKind::serial;
-    /// The directive that chose the kind.
+    /// What errors point to: the directive that marked, fused or moved it, or else its definition.
     SourceLocation where = {};
     Partition partition = Partition::Auto;
     /// Whether its iterations touch no element that another writes, while the loops outside it
