@@ -91,6 +91,8 @@ private:
                                          [](const Piece& piece) { return piece.free.size(); });
     }
 
+    double tile_bytes() const { return tile_cache_share * machine_.second_cache_bytes(); }
+
     /// The innermost iterator that a member moves with.
     Expr own_iterator(size_t m) const {
         const Expr& value = band_[m].row.at(deepest().id);
@@ -164,12 +166,9 @@ private:
                              where_not_a_product(piece, first.roles, {}).is_empty();
         const int side =
             std::max(bound_strips * first.roles.rows / first.roles.lanes, 1) * first.roles.lanes;
-        const double cache =
-            machine_.caches[std::min<size_t>(1, machine_.caches.size() - 1)].capacity;
         const double panel_bytes =
             free_steps * first.roles.lanes * piece.assignment.target->type.bytes();
-        const int panels =
-            std::clamp(static_cast<int>(tile_cache_share * cache / panel_bytes), 1, free_panels);
+        const int panels = std::clamp(static_cast<int>(tile_bytes() / panel_bytes), 1, free_panels);
         steps_ = is_free ? free_steps : side;
         band_[first.column].size =
             is_free ? std::min(panels * first.roles.lanes, largest_product_tile) : side;
@@ -187,9 +186,7 @@ private:
         double bytes = 0;
         for (const Expr& one : std::views::values(arrays))
             bytes += one->args.size() + 1 >= band_.size() ? one->type.bytes() : 0;
-        const double cache =
-            machine_.caches[std::min<size_t>(1, machine_.caches.size() - 1)].capacity;
-        double points = tile_cache_share * cache / std::max(bytes, 1.0);
+        double points = tile_bytes() / std::max(bytes, 1.0);
         // Loops that are not in the band run whole.
         for (size_t m = band_.size(); m < deepest().free.size(); ++m) points /= many_trips;
         const Expr& target = deepest().assignment.target;

@@ -30,7 +30,7 @@ public:
         : contraction_(contraction),
           keeps_runners_up_(runners_up),
           machine_(machine),
-          cache_bytes_(machine.caches[std::min<size_t>(1, machine.caches.size() - 1)].capacity) {}
+          cache_bytes_(machine.second_cache_bytes()) {}
 
     std::vector<Blocking> run() && {
         for (int along = contraction_.reduced; along < contraction_.axes(); ++along) {

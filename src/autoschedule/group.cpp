@@ -165,7 +165,7 @@ bool GroupModel::may_want_bands() const {
         bytes +=
             elements(part.role.slides ? part.window : part.role.need, step, part.kernel->extents) *
             part.kernel->element_bytes;
-    return 4 * bytes > machine_.caches[machine_.caches.size() > 1 ? 1 : 0].capacity;
+    return 4 * bytes > machine_.second_cache_bytes();
 }
 
 bool GroupModel::wants_short_steps() const {

@@ -110,10 +110,6 @@ ContractionPlan SweepWriter::finish(std::string reason, double recomputation) &&
     return std::move(plan_);
 }
 
-double second_cache_bytes(const Machine& machine) {
-    return machine.caches[std::min<size_t>(1, machine.caches.size() - 1)].capacity;
-}
-
 bool share_dimension(const Factor& factor, int a, int b) {
     return factor.follows(a) && factor.follows(b) && factor.steps.at(a).dimension &&
            factor.steps.at(a).dimension == factor.steps.at(b).dimension;

@@ -43,9 +43,6 @@ private:
     double cycles_ = 0;
 };
 
-/// Or the first, if it is the only one.
-double second_cache_bytes(const Machine& machine);
-
 /// Whether a step of `a` and one of `b` move a factor along the same dimension.
 bool share_dimension(const Factor& factor, int a, int b);
 

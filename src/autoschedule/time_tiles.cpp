@@ -119,7 +119,7 @@ bool is_cached(const StageGraph& graph, int step, const Sizes& sizes, const Mach
     for (const Type type : graph[step].stage->types()) bytes += 2 * type.bytes();
     const std::vector<std::vector<double>> extents = expected_extents(graph, sizes);
     for (const double extent : extents[step]) bytes *= extent;
-    return bytes <= machine.caches[machine.caches.size() > 1 ? 1 : 0].capacity * machine.cores;
+    return bytes <= machine.second_cache_bytes() * machine.cores;
 }
 
 }  // namespace

@@ -108,7 +108,7 @@ public:
         update.add(Mark{LoopKind::vector, update[axis_], width});
         // The hardware's prefetchers start anew at each row.
         const GraphNode& source = problem_.graph[matrix.array];
-        if (source.is_input() && matrix.bytes > second_cache_bytes(machine) * machine.cores)
+        if (source.is_input() && matrix.bytes > machine.second_cache_bytes() * machine.cores)
             update.add(PrefetchAhead{source.name(), update[0]});
         return finish(fmt::format("{} rows at a time are added into {} sums", added_rows, columns));
     }

@@ -193,7 +193,7 @@ private:
         const double bytes =
             image_.bytes + (contraction_.points() * contraction_.root_element_bytes);
         return std::ceil(extent(*channels_) / machine_.cores /
-                         std::ceil(2 * bytes / machine_.cores / second_cache_bytes(machine_)));
+                         std::ceil(2 * bytes / machine_.cores / machine_.second_cache_bytes()));
     }
 
     double tiles_along(const WindowTile& tile, int axis) const {

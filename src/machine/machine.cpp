@@ -4,6 +4,10 @@
 
 namespace tilewright::core {
 
+double Machine::second_cache_bytes() const {
+    return caches[caches.size() > 1 ? 1 : 0].capacity;
+}
+
 int64_t Machine::streaming_bytes() const {
     return static_cast<int64_t>(caches.back().capacity * cores);
 }

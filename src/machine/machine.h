@@ -49,6 +49,8 @@ struct Machine {
     /// The longest table that is faster to search with permutes than to gather from.
     int largest_table(int element_bytes) const;
 
+    /// One core's share of the second cache, or of the first if that is the only one.
+    double second_cache_bytes() const;
     /// An array of this size or more, written once, would only flush the caches for nothing.
     int64_t streaming_bytes() const;
 };
