@@ -1,6 +1,8 @@
 // Products, convolutions and pools, recognised by how they read and not by how they are spelt.
 #pragma once
 
+#include <algorithm>
+
 #include "autoschedule/given.h"
 #include "autoschedule/stage_work.h"
 
@@ -43,8 +45,15 @@ struct Factor {
     double row_bytes() const { return element_bytes * (extents.empty() ? 1 : extents.front()); }
     /// Whether it moves within a short aligned run of the axis.
     bool follows(int axis) const { return steps.contains(axis) && steps.at(axis).period == 0; }
+    /// Whether it moves only from one such run to the next.
+    bool has_period(int axis) const { return steps.contains(axis) && steps.at(axis).period != 0; }
     bool steps_densely(int axis) const {
         return follows(axis) && steps.at(axis).is_dense && steps.at(axis).elements == 1;
+    }
+    /// Whether a step of `a` and one of `b` move it along the same dimension.
+    bool shares_dimension(int a, int b) const {
+        return follows(a) && follows(b) && steps.at(a).dimension &&
+               steps.at(a).dimension == steps.at(b).dimension;
     }
 };
 
@@ -80,6 +89,24 @@ struct Contraction {
     /// The length of the reduction.
     double terms() const;
     double points() const;
+    /// Whether each extent of the reduction is a constant.
+    bool has_static_terms() const { return std::ranges::count(is_static, false) == 0; }
+    /// Whether an axis moves some factor only from one group to the next.
+    bool is_grouped(int axis) const {
+        return std::ranges::any_of(factors,
+                                   [&](const Factor& factor) { return factor.has_period(axis); });
+    }
+    /// The sums that one register holds, but at least two.
+    int register_lanes(const Machine& machine) const {
+        return std::max(machine.vector_bytes / static_cast<int>(element_bytes), 2);
+    }
+    double root_bytes() const { return points() * root_element_bytes; }
+    /// Of the root and all the factors.
+    double total_bytes() const {
+        double bytes = root_bytes();
+        for (const Factor& factor : factors) bytes += factor.bytes;
+        return bytes;
+    }
 };
 
 /// Those of which no directive has settled any part, producers first. No two share a stage.

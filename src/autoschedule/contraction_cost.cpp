@@ -131,8 +131,7 @@ public:
             task_tiles_ *= std::ceil(blocking.block[axis] / side);
         }
         vectors_ = std::ceil(blocking.lanes * contraction.element_bytes / machine.vector_bytes);
-        total_bytes_ = contraction.points() * contraction.root_element_bytes;
-        for (const Factor& factor : contraction.factors) total_bytes_ += factor.bytes;
+        total_bytes_ = contraction.total_bytes();
     }
 
     BlockingCost price() && {
@@ -231,13 +230,10 @@ private:
     /// To pack what one step of a tile reads.
     double copy_cycles(const Factor& factor, int axis, int side, double run) const {
         const double vectors = std::ceil(side * factor.element_bytes / machine_.vector_bytes);
-        const auto is_row = [&](int one) {
-            return factor.follows(one) && factor.steps.at(one).is_dense &&
-                   factor.steps.at(one).elements == 1;
-        };
-        if (is_row(axis)) return vectors * vector_copy_cycles * (factor.is_movable ? 2 : 1);
+        if (factor.steps_densely(axis))
+            return vectors * vector_copy_cycles * (factor.is_movable ? 2 : 1);
         for (int reduced = 0; reduced < contraction_.reduced && !factor.is_movable; ++reduced) {
-            if (is_row(reduced) && run >= machine_.vector_bytes)
+            if (factor.steps_densely(reduced) && run >= machine_.vector_bytes)
                 return vectors * vector_transpose_cycles;
         }
         return side * gathered_load;
@@ -307,7 +303,7 @@ private:
         } else if (dense != blocking_.along) {
             cycles = contraction_.points() * scattered_update;
         }
-        const double bytes = contraction_.points() * contraction_.root_element_bytes;
+        const double bytes = contraction_.root_bytes();
         double run = contraction_.root_element_bytes * (dense ? blocking_.block[*dense] : 1);
         if (dense && blocking_.block[*dense] >= contraction_.extents[*dense]) run *= blocking_.rows;
         const bool scatters = dense == blocking_.across && !blocking_.has_passes;
@@ -349,10 +345,7 @@ AxisClasses classify_axes(const Contraction& contraction, int along, int across)
     AxisClasses classes{{along}, {across}, {}};
     for (int axis = contraction.reduced; axis < contraction.axes(); ++axis) {
         if (axis == along || axis == across) continue;
-        const auto has_period = [&](const Factor& factor) {
-            return factor.steps.contains(axis) && !factor.follows(axis);
-        };
-        const bool is_grouped = std::ranges::any_of(contraction.factors, has_period);
+        const bool is_grouped = contraction.is_grouped(axis);
         (!is_grouped && is_outer_product(contraction, axis, across)  ? classes.columns
          : !is_grouped && is_outer_product(contraction, along, axis) ? classes.rows
                                                                      : classes.batch)

@@ -81,8 +81,7 @@ private:
 
         // Between passes the sums are in memory, so they need not be stored a register tile at
         // once.
-        const int vector =
-            std::max(machine_.vector_bytes / static_cast<int>(contraction_.element_bytes), 2);
+        const int vector = contraction_.register_lanes(machine_);
         const bool is_square = blocking_.has_passes && is_transposed();
         const Symbol columns = root.tile(along, is_square ? vector : blocking_.lanes);
         inner.insert(inner.begin(), columns);
@@ -124,10 +123,7 @@ private:
     void specialize_groups(LoopWriter& root) const {
         if (!graph_[contraction_.root].is_output()) return;
         for (const int axis : {blocking_.along, blocking_.across}) {
-            const auto has_period = [&](const Factor& factor) {
-                return factor.steps.contains(axis) && !factor.follows(axis);
-            };
-            if (std::ranges::none_of(contraction_.factors, has_period)) continue;
+            if (!contraction_.is_grouped(axis)) continue;
             const Expr first =
                 input_shape(Op::InputMin, root_, contraction_.root_dimensions.at(axis));
             return root.add(Specialize{make(Op::Eq, Bool(), {first, int_constant(Int(32), 0)})});

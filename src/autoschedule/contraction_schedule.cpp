@@ -21,7 +21,7 @@ bool is_better_fused(const ContractionProblem& problem) {
     const Contraction& contraction = problem.contraction;
     return !problem.graph[contraction.root].is_output() &&
            contraction.terms() < fewest_spilled_terms &&
-           contraction.points() * contraction.root_element_bytes >
+           contraction.root_bytes() >
                problem.machine.caches.back().capacity * problem.machine.cores;
 }
 
@@ -70,12 +70,10 @@ ContractionPlan plan_blocking(const ContractionProblem& problem, const Blocking&
     forecast.compute_seconds = contraction.points() * contraction.terms() *
                                contraction.element_bytes / machine.multiply_add_bytes /
                                terms_at_once(contraction, machine) / machine.cores / hertz;
-    const double stored = contraction.points() * contraction.root_element_bytes;
-    double needed = stored;
-    for (const Factor& factor : contraction.factors) needed += factor.bytes;
+    const double needed = contraction.total_bytes();
     for (const MemoryLevel& cache : machine.caches) {
         const bool fits = needed <= cache.capacity * machine.cores;
-        forecast.traffic_bytes.push_back(fits ? 0 : cost.fetched_bytes + stored);
+        forecast.traffic_bytes.push_back(fits ? 0 : cost.fetched_bytes + contraction.root_bytes());
     }
     forecast.memory_seconds = std::min(needed, forecast.traffic_bytes.back()) /
                               (machine.caches.back().fill_rate * machine.cores * hertz);
@@ -90,9 +88,7 @@ ContractionPlan plan_blocking(const ContractionProblem& problem, const Blocking&
 bool has_products(const std::vector<Contraction>& contractions) {
     for (const Contraction& contraction : contractions) {
         // A colour matrix is too short at every size of image.
-        if (contraction.terms() < fewest_terms &&
-            std::ranges::count(contraction.is_static, false) == 0)
-            continue;
+        if (contraction.terms() < fewest_terms && contraction.has_static_terms()) continue;
         for (int along = contraction.reduced; along < contraction.axes(); ++along) {
             for (int across = contraction.reduced; across < along; ++across) {
                 if (is_outer_product(contraction, along, across)) return true;

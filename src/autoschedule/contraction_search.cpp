@@ -128,8 +128,7 @@ private:
     }
 
     void try_tiles(Blocking blocking, bool are_rows_adjacent) {
-        const int whole =
-            std::max(machine_.vector_bytes / static_cast<int>(contraction_.element_bytes), 2);
+        const int whole = contraction_.register_lanes(machine_);
         const double width = contraction_.extents[blocking.along];
         const double height = contraction_.extents[blocking.across];
         const int most_rows =
@@ -208,8 +207,7 @@ private:
         const std::vector<Block> columns = blocks_of(classes_.columns, blocking.lanes);
         const std::vector<Block> rows = blocks_of(classes_.rows, blocking.rows);
         // One pass over a reduction of any length would make a copy of any size.
-        if (!has_copies || std::ranges::count(contraction_.is_static, false) == 0)
-            try_tasks(blocking, columns, rows);
+        if (!has_copies || contraction_.has_static_terms()) try_tasks(blocking, columns, rows);
         if (blocking.shifts_rows || !can_bound_passes()) return;
         blocking.has_passes = true;
         const double four = contraction_.dot_axis ? dot_length : 1;

@@ -91,8 +91,7 @@ ContractionPlan SweepWriter::finish(std::string reason, double recomputation) &&
     const Machine& machine = problem_.machine;
     GroupForecast& forecast = plan_.forecast;
     const double all_hertz = machine.gigahertz * 1e9 * machine.cores;
-    double bytes = contraction.points() * contraction.root_element_bytes;
-    for (const Factor& factor : contraction.factors) bytes += factor.bytes;
+    const double bytes = contraction.total_bytes();
     double moving = 0;
     for (const MemoryLevel& cache : machine.caches) {
         forecast.traffic_bytes.push_back(bytes > cache.capacity * machine.cores ? bytes : 0);
@@ -108,11 +107,6 @@ ContractionPlan SweepWriter::finish(std::string reason, double recomputation) &&
         forecast.traffic_bytes.back() / machine.caches.back().fill_rate / all_hertz;
     forecast.recomputation = recomputation;
     return std::move(plan_);
-}
-
-bool share_dimension(const Factor& factor, int a, int b) {
-    return factor.follows(a) && factor.follows(b) && factor.steps.at(a).dimension &&
-           factor.steps.at(a).dimension == factor.steps.at(b).dimension;
 }
 
 }  // namespace tilewright::core

@@ -43,7 +43,4 @@ private:
     double cycles_ = 0;
 };
 
-/// Whether a step of `a` and one of `b` move a factor along the same dimension.
-bool share_dimension(const Factor& factor, int a, int b);
-
 }  // namespace tilewright::core

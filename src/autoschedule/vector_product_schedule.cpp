@@ -27,8 +27,7 @@ public:
         : problem_(problem),
           contraction_(problem.contraction),
           axis_(axis),
-          lanes_(std::max(
-              problem.machine.vector_bytes / static_cast<int>(contraction_.element_bytes), 2)),
+          lanes_(contraction_.register_lanes(problem.machine)),
           writer_(problem) {
         const std::vector<Expr>& axes = problem.graph[contraction_.sum].updates.front().axes;
         for (int one = 0; one < contraction_.axes(); ++one) names_[one] = axes[one]->name;
@@ -179,7 +178,7 @@ std::optional<ContractionPlan> schedule_vector_product(const ContractionProblem&
     std::optional<int> own;
     for (int axis = 1; axis < contraction.axes(); ++axis) {
         if (contraction.extents[axis] <= 1) continue;
-        if (!matrix.follows(axis) || share_dimension(matrix, axis, 0)) return std::nullopt;
+        if (!matrix.follows(axis) || matrix.shares_dimension(axis, 0)) return std::nullopt;
         if (!vector.steps.contains(axis) && (!own || matrix.steps_densely(axis))) own = axis;
     }
     if (!own || matrix.is_open || !matrix.follows(0) || !vector.follows(0)) return std::nullopt;

@@ -86,8 +86,8 @@ public:
           machine_(problem.machine),
           image_(image),
           along_(*contraction_.dense_axis),
-          whole_(std::max(machine_.vector_bytes / static_cast<int>(contraction_.element_bytes), 2)),
-          is_written_out_(std::ranges::count(contraction_.is_static, false) == 0 &&
+          whole_(contraction_.register_lanes(machine_)),
+          is_written_out_(contraction_.has_static_terms() &&
                           contraction_.terms() <= most_written_taps) {
         std::map<int, int> by_dimension;
         for (const auto& [axis, d] : contraction_.root_dimensions) by_dimension[d] = axis;
@@ -170,7 +170,7 @@ private:
     void classify(int axis) {
         Slide slide{axis};
         for (int tap = 0; tap < contraction_.reduced; ++tap) {
-            if (!share_dimension(image_, axis, tap)) continue;
+            if (!image_.shares_dimension(axis, tap)) continue;
             slide.stride = std::abs(static_cast<double>(image_.steps.at(axis).elements));
             slide.taps *= extent(tap);
             slide.reach +=
@@ -190,8 +190,7 @@ private:
     bool is_lone(const WindowTile& tile) const { return row_ && extent(along_) <= tile.lanes; }
 
     double channels_in_a_task() const {
-        const double bytes =
-            image_.bytes + (contraction_.points() * contraction_.root_element_bytes);
+        const double bytes = image_.bytes + contraction_.root_bytes();
         return std::ceil(extent(*channels_) / machine_.cores /
                          std::ceil(2 * bytes / machine_.cores / machine_.second_cache_bytes()));
     }
@@ -307,7 +306,7 @@ std::optional<ContractionPlan> schedule_window(const ContractionProblem& problem
     const auto moves = [](const Factor& factor) { return factor.steps.size(); };
     const Factor& image = *std::ranges::max_element(contraction.factors, {}, moves);
     for (int tap = 0; tap < contraction.reduced; ++tap) {
-        const auto slides = [&](int axis) { return share_dimension(image, axis, tap); };
+        const auto slides = [&](int axis) { return image.shares_dimension(axis, tap); };
         if (contraction.extents[tap] > 1 &&
             std::ranges::none_of(std::views::keys(contraction.root_dimensions), slides))
             return std::nullopt;
