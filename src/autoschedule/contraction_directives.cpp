@@ -2,7 +2,6 @@
 
 #include <bit>
 #include <cmath>
-#include <ranges>
 
 #include "autoschedule/loop_writer.h"
 #include "ir/primitive.h"
@@ -16,7 +15,8 @@ constexpr int most_unrolled_terms = 4;
 class BlockingWriter {
 public:
     BlockingWriter(const ContractionProblem& problem, const Blocking& blocking)
-        : graph_(problem.graph),
+        : problem_(problem),
+          graph_(problem.graph),
           machine_(problem.machine),
           contraction_(problem.contraction),
           blocking_(blocking),
@@ -41,11 +41,7 @@ private:
         plan_.directives.push_back({stage, std::move(action)});
     }
 
-    void inline_stage(int id) {
-        if (std::ranges::count(plan_.forecast.inlined, graph_[id].name()) != 0) return;
-        add(graph_[id].name(), ComputeInline{});
-        plan_.forecast.inlined.push_back(graph_[id].name());
-    }
+    void inline_stage(int id) { plan_.inline_stage(graph_[id].name()); }
 
     /// The pure axes, innermost first.
     std::vector<int> pure_axes() const {
@@ -58,10 +54,7 @@ private:
     bool is_transposed() const { return contraction_.dense_axis == blocking_.across; }
 
     void write_root() {
-        std::map<int, Symbol> loops;
-        for (const auto& [axis, d] : contraction_.root_dimensions)
-            loops[axis] = graph_[contraction_.root].array->axes[d];
-        LoopWriter root(root_, 0, std::move(loops), plan_.directives);
+        LoopWriter root(root_, 0, problem_.root_loops(), plan_.directives);
         root.add(ComputeAt{});
         const int along = blocking_.along;
         const int across = blocking_.across;
@@ -151,16 +144,14 @@ private:
     }
 
     void write_sum() {
-        const std::vector<Expr>& axes = graph_[contraction_.sum].updates.front().axes;
-        std::map<int, Symbol> names;
-        for (int axis = 0; axis < contraction_.axes(); ++axis) names[axis] = axes[axis]->name;
+        const std::map<int, Symbol> names = problem_.sum_loops();
         std::vector<Symbol> storage;
         std::vector<Symbol> outer;
         for (const int axis : pure_axes()) {
             const bool is_tiled = axis == blocking_.along || axis == blocking_.across;
             storage.insert(axis == blocking_.across ? storage.begin() + 1 : storage.end(),
-                           names[axis]);
-            if (splits_sums(axis) || !is_tiled) outer.push_back(names[axis]);
+                           names.at(axis));
+            if (splits_sums(axis) || !is_tiled) outer.push_back(names.at(axis));
         }
         add(sum_, ComputeAt{blocking_.has_passes ? task_ : tile_});
         add(sum_, ReorderStorage{storage});
@@ -256,6 +247,7 @@ private:
         }
     }
 
+    const ContractionProblem& problem_;
     const StageGraph& graph_;
     const Machine& machine_;
     const Contraction& contraction_;

@@ -85,6 +85,26 @@ ContractionPlan plan_blocking(const ContractionProblem& problem, const Blocking&
 
 }  // namespace
 
+void ContractionPlan::inline_stage(Symbol stage) {
+    if (std::ranges::count(forecast.inlined, stage) != 0) return;
+    directives.push_back({stage, ComputeInline{}});
+    forecast.inlined.push_back(stage);
+}
+
+std::map<int, Symbol> ContractionProblem::root_loops() const {
+    std::map<int, Symbol> loops;
+    for (const auto& [axis, d] : contraction.root_dimensions)
+        loops[axis] = graph[contraction.root].array->axes[d];
+    return loops;
+}
+
+std::map<int, Symbol> ContractionProblem::sum_loops() const {
+    const std::vector<Expr>& axes = graph[contraction.sum].updates.front().axes;
+    std::map<int, Symbol> loops;
+    for (int axis = 0; axis < contraction.axes(); ++axis) loops[axis] = axes[axis]->name;
+    return loops;
+}
+
 bool has_products(const std::vector<Contraction>& contractions) {
     for (const Contraction& contraction : contractions) {
         // A colour matrix is too short at every size of image.

@@ -10,6 +10,9 @@ namespace tilewright::core {
 struct ContractionPlan {
     Directives directives;
     GroupForecast forecast;
+
+    /// Does nothing if the stage is inlined already.
+    void inline_stage(Symbol stage);
 };
 
 /// What scheduling one needs to know.
@@ -21,6 +24,10 @@ struct ContractionProblem {
     NameSupply& names;
     /// 0 for the schedule that is predicted to be the fastest, 1 for the next, and so on.
     size_t rank = 0;
+
+    /// By axis of the update: the loops of the root, and those of the sum, before any split.
+    std::map<int, Symbol> root_loops() const;
+    std::map<int, Symbol> sum_loops() const;
 };
 
 /// Whether the program has a reduction whose best schedule changes quickly with its sizes.

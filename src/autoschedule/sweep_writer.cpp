@@ -12,13 +12,6 @@ constexpr double enough_balance = 0.95;
 constexpr double shortest_sweep_task = 2000;
 constexpr double longest_sweep_task = 1e6;
 
-std::map<int, Symbol> root_loops(const ContractionProblem& problem) {
-    std::map<int, Symbol> loops;
-    for (const auto& [axis, d] : problem.contraction.root_dimensions)
-        loops[axis] = problem.graph[problem.contraction.root].array->axes[d];
-    return loops;
-}
-
 double balance_of(double tasks, int cores) {
     return tasks / cores / std::ceil(tasks / cores);
 }
@@ -28,7 +21,7 @@ double balance_of(double tasks, int cores) {
 SweepWriter::SweepWriter(const ContractionProblem& problem)
     : problem_(problem),
       sum_(problem.graph[problem.contraction.sum].name()),
-      root_(problem.graph[problem.contraction.root].name(), 0, root_loops(problem),
+      root_(problem.graph[problem.contraction.root].name(), 0, problem.root_loops(),
             plan_.directives) {
     const Contraction& contraction = problem.contraction;
     note_stored(problem.graph[contraction.root].name());
@@ -54,12 +47,6 @@ std::vector<int> SweepWriter::pure_axes() const {
     const auto dense = std::ranges::find(axes, contraction.dense_axis);
     if (dense != axes.end()) std::rotate(axes.begin(), dense, dense + 1);
     return axes;
-}
-
-void SweepWriter::inline_stage(Symbol stage) {
-    if (std::ranges::count(plan_.forecast.inlined, stage) != 0) return;
-    plan_.directives.push_back({stage, ComputeInline{}});
-    plan_.forecast.inlined.push_back(stage);
 }
 
 Symbol SweepWriter::order_loops(std::vector<Symbol> inner, std::vector<Counted> outer,

@@ -26,7 +26,7 @@ public:
     /// The pure axes, with the root's innermost in memory first.
     std::vector<int> pure_axes() const;
 
-    void inline_stage(Symbol stage);
+    void inline_stage(Symbol stage) { plan_.inline_stage(stage); }
     void note_stored(Symbol stage) { plan_.forecast.stages.push_back(stage); }
 
     /// Puts the root's loops in order, innermost first, and makes tasks of enough of the `outer`

@@ -28,9 +28,8 @@ public:
           contraction_(problem.contraction),
           axis_(axis),
           lanes_(contraction_.register_lanes(problem.machine)),
-          writer_(problem) {
-        const std::vector<Expr>& axes = problem.graph[contraction_.sum].updates.front().axes;
-        for (int one = 0; one < contraction_.axes(); ++one) names_[one] = axes[one]->name;
+          writer_(problem),
+          names_(problem.sum_loops()) {
         writer_.note_stored(writer_.sum());
     }
 
