@@ -20,6 +20,12 @@ struct Assignment {
 
     /// The distinct elements that the value reads.
     std::vector<Expr> reads() const;
+    /// Those, and then the target.
+    std::vector<Expr> accesses() const {
+        std::vector<Expr> elements = reads();
+        elements.push_back(target);
+        return elements;
+    }
     /// When an instance runs as written, as a vector of the given length.
     std::vector<Expr> time(size_t length) const;
 };
@@ -39,7 +45,7 @@ struct Combination {
 
 std::optional<Combination> as_combination(const Assignment& assignment, bool is_strict);
 
-/// The value that `op` leaves any other alone with.
+/// The `e` for which `x op e` is `x`.
 Expr identity_of(Op op, Type type);
 
 /// In the order of the text. Within straight code, a read of a scalar is replaced by what was just

@@ -180,8 +180,7 @@ private:
     void size_for_stencil() {
         std::map<Symbol, Expr> arrays;
         for (const Piece& piece : work_.pieces) {
-            for (const Expr& read : piece.assignment.reads()) arrays[read->name] = read;
-            arrays[piece.assignment.target->name] = piece.assignment.target;
+            for (const Expr& e : piece.assignment.accesses()) arrays[e->name] = e;
         }
         double bytes = 0;
         for (const Expr& one : std::views::values(arrays))
@@ -367,9 +366,7 @@ bool repeats_in_time(const NestWork& work) {
     size_t widest = 0;
     bool repeats = false;
     for (const Piece& piece : work.pieces) {
-        std::vector<Expr> elements = piece.assignment.reads();
-        elements.push_back(piece.assignment.target);
-        for (const Expr& e : elements) {
+        for (const Expr& e : piece.assignment.accesses()) {
             const auto moves = [&](const Expr& iterator) { return uses(e, iterator->name); };
             const size_t rank = std::ranges::count_if(piece.free, moves);
             if (rank > widest) repeats = true;

@@ -10,9 +10,7 @@ std::map<Symbol, Expr> row_loops(const NestWork& work) {
     const std::vector<Expr> common = work.common();
     std::map<Symbol, Expr> loops;
     for (const Piece& piece : work.pieces) {
-        std::vector<Expr> elements = piece.assignment.reads();
-        elements.push_back(piece.assignment.target);
-        for (const Expr& e : elements) {
+        for (const Expr& e : piece.assignment.accesses()) {
             const auto moves = [&](const Expr& iterator) { return uses(e, iterator->name); };
             if (e->args.size() > 1 && std::ranges::all_of(piece.free, moves) &&
                 std::ranges::count(common, e->args.back()) != 0)

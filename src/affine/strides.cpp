@@ -12,10 +12,8 @@ bool is_dense_along(const Expr& element, const Expr& iterator) {
 }
 
 Strides strides_along(const Piece& piece, const Expr& iterator) {
-    std::vector<Expr> elements = piece.assignment.reads();
-    elements.push_back(piece.assignment.target);
     Strides strides;
-    for (const Expr& element : elements) {
+    for (const Expr& element : piece.assignment.accesses()) {
         if (!uses(element, iterator->name)) continue;
         const bool jumps = !is_dense_along(element, iterator);
         ++(jumps ? strides.jumping : strides.dense);
