@@ -17,8 +17,14 @@ constexpr double band_search_seconds = 1.5;
 constexpr double tile_cache_share = 0.4;
 /// A stencil's rows are cut no shorter than this, so that the prefetcher follows them.
 constexpr double stencil_row_bytes = 4096;
+/// In elements, however small the cache: a tile's rows, and its other sides in space.
+constexpr double shortest_stencil_row = 32;
+constexpr int shortest_stencil_side = 8;
+/// The steps in time of a tile, and of one whose only side in space is its row.
 constexpr int fewest_time_steps = 8;
 constexpr int most_time_steps = 32;
+constexpr int one_row_time_steps = 128;
+/// The tile of a recurrence: the elements of a row, and the rows.
 constexpr int recurrence_row = 256;
 constexpr int recurrence_rows = 64;
 /// Register tiles in each direction of a product's tile, and its steps, where nothing but the cache
@@ -197,18 +203,18 @@ private:
             }
             const double share = band_.size() == 2 ? 2 : band_.size() == 3 ? 1 : 0.5;
             const double row =
-                std::max(std::min(points, share * stencil_row_bytes / target->type.bytes()), 32.0);
+                std::max(std::min(points, share * stencil_row_bytes / target->type.bytes()),
+                         shortest_stencil_row);
             band_[m].size = static_cast<int>(std::bit_floor(static_cast<unsigned>(row)));
             points /= std::min<double>(band_[m].size,
                                        expected_trips(work_, work_.row_of(own_iterator(m))));
         }
+        const auto sides = static_cast<double>(std::max<size_t>(across.size(), 1));
         const int side =
-            std::max(static_cast<int>(std::pow(
-                         points, 1.0 / std::max<double>(static_cast<double>(across.size()), 1))),
-                     8);
+            std::max(static_cast<int>(std::pow(points, 1.0 / sides)), shortest_stencil_side);
         for (const size_t m : across) band_[m].size = side;
         band_.front().size = across.empty()
-                                 ? 4 * most_time_steps
+                                 ? one_row_time_steps
                                  : std::clamp(side / 2, fewest_time_steps, most_time_steps);
     }
 

@@ -45,6 +45,8 @@ constexpr double followed_streams = 20;
 constexpr double unprefetched_cost = 6;
 /// The last task to end keeps the other cores waiting for about this share of its time.
 constexpr double last_task_wait = 0.04;
+/// Reused data starts to miss once it fills this share of a cache.
+constexpr double conflict_free_share = 0.5;
 /// Addresses further apart than a few pages no longer share a cache's sets.
 constexpr uint64_t widest_aliasing_bytes = 16384;
 
@@ -52,7 +54,7 @@ constexpr uint64_t widest_aliasing_bytes = 16384;
 double fetch_cycles(const Machine& machine, double held) {
     double cycles = 0;
     for (const MemoryLevel& cache : machine.caches) {
-        const double misses = std::clamp((held / cache.capacity) - 0.5, 0.0, 1.0);
+        const double misses = std::clamp((held / cache.capacity) - conflict_free_share, 0.0, 1.0);
         cycles += misses * ((1 / cache.fill_rate) - cycles);
     }
     return cycles;
@@ -370,8 +372,9 @@ double step_cycles(const Contraction& contraction, const Machine& machine, int l
     const double bytes = lanes * contraction.element_bytes;
     const double vectors = std::ceil(bytes / machine.vector_bytes);
     const double full = machine.vector_bytes / machine.multiply_add_bytes;
-    // Whole vectors load as fast as they multiply, and half vectors are no faster than two a cycle.
-    const double each = std::max(std::min(bytes / machine.multiply_add_bytes, full), 0.5);
+    // Whole vectors load as fast as they multiply.
+    const double each =
+        std::max(std::min(bytes / machine.multiply_add_bytes, full), least_vector_cycles);
     const double loads = (vectors + rows) * each;
     const double busiest = std::max(
         {vectors * rows * each, loads, 1.0 * machine.multiply_add_latency, shortest_step_cycles});

@@ -61,6 +61,9 @@ struct BlockingCost {
     double packed_bytes = 0;
 };
 
+/// However narrow the vectors are, a core multiplies or loads at most two in a cycle.
+constexpr double least_vector_cycles = 0.5;
+
 /// The terms that one instruction adds into each sum.
 int terms_at_once(const Contraction& contraction, const Machine& machine);
 

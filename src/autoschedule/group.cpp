@@ -26,6 +26,8 @@ constexpr double run_cycles = 800;
 constexpr double line_cycles = 20;
 /// Runs that come from a cache stall for this share of those times.
 constexpr double cached_stall = 0.25;
+/// They do if their array takes less than this share of the last cache.
+constexpr double cached_share = 0.5;
 /// The hardware follows about this many runs of an array from one step to the next.
 constexpr double most_streams = 16;
 
@@ -39,6 +41,9 @@ constexpr double exposed_share = 0.3;
 constexpr double dense_reads = 16;
 /// The cores finish this share of a task apart on average, even when the tasks divide evenly.
 constexpr double straggle = 0.25;
+
+/// Narrow bands are tried once a step of whole rows holds this share of the second cache.
+constexpr double whole_rows_share = 0.25;
 
 /// Rows are jammed if their neighbours share this much of their work.
 constexpr double worthwhile_sharing = 0.15;
@@ -165,7 +170,7 @@ bool GroupModel::may_want_bands() const {
         bytes +=
             elements(part.role.slides ? part.window : part.role.need, step, part.kernel->extents) *
             part.kernel->element_bytes;
-    return 4 * bytes > machine_.second_cache_bytes();
+    return bytes > whole_rows_share * machine_.second_cache_bytes();
 }
 
 bool GroupModel::wants_short_steps() const {
@@ -257,7 +262,7 @@ GroupCosts GroupModel::costs(const Group& group) const {
             const double run = run_length(kernel, role.need, is_followed ? tile : step);
             const double lines = std::ceil(run * kernel.element_bytes / cache_line_bytes);
             const bool is_cached =
-                2 * kernel.bytes() < static_cast<double>(machine_.streaming_bytes());
+                kernel.bytes() < cached_share * static_cast<double>(machine_.streaming_bytes());
             stalls += std::min(run_cycles, lines * line_cycles) * points / run *
                       (is_cached ? cached_stall : 1);
             costs.outer_bytes += kernel.bytes();

@@ -74,7 +74,7 @@ public:
     /// Whether some member needs a step of whole blocks or vectors, or gains from a few rows.
     bool wants_long_steps() const;
     bool wants_short_steps() const;
-    /// Whether what one step holds outgrows the second cache where rows are whole.
+    /// Whether what one step holds takes much of the second cache where rows are whole.
     bool may_want_bands() const;
 
 private:

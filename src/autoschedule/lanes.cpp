@@ -16,8 +16,6 @@ constexpr int64_t longest_odd_period = 7;
 /// store to an address that looks the same.
 constexpr double light_body = 16;
 constexpr double long_row = 16;
-/// A row this short has no borders to speak of: it is a table's, or a vector's.
-constexpr double bare_row = 32;
 
 int widest_vector(const Kernel& kernel, const LaneDemands& demands, const Machine& machine) {
     if (kernel.across || !kernel.transposing_updates.empty())

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 
+#include "autoschedule/contraction_cost.h"
 #include "autoschedule/sweep_writer.h"
 #include "ir/affine.h"
 
@@ -227,7 +228,7 @@ private:
         }
         const double each = std::max(
             std::min(tile.lanes, whole_) * contraction_.element_bytes / machine_.multiply_add_bytes,
-            0.5);
+            least_vector_cycles);
         const double in_a_row = row_ ? row_->taps * row_->stride * straddled_load : 1;
         const double loads = ((pointers * in_a_row * vectors) + contraction_.terms()) * each;
         const double arithmetic = sums * (contraction_.terms() + 2) * each;

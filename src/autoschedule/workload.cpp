@@ -25,6 +25,11 @@ constexpr double better_layout = 0.9;
 /// A cast, a scaling and an offset, or the select of a boundary condition.
 constexpr int trivial_operations = 6;
 
+// Cycles to start and end a row. A bare one has a constant length.
+constexpr double bare_row_cycles = 8;
+constexpr double plain_row_cycles = 25;
+constexpr double bordered_row_cycles = 60;
+
 /// A kernel that is still growing.
 struct Body {
     LaneDemands lanes;
@@ -345,9 +350,8 @@ Workload plan_workload(const Problem& problem, const Overrides& overrides, int64
 }
 
 double row_cycles(double whole_row, bool has_borders) {
-    // A row this short has a constant length, and no borders.
-    if (whole_row <= 32) return 8;
-    return has_borders ? 60 : 25;
+    if (whole_row <= bare_row) return bare_row_cycles;
+    return has_borders ? bordered_row_cycles : plain_row_cycles;
 }
 
 }  // namespace tilewright::core

@@ -9,7 +9,10 @@
 
 namespace tilewright::core {
 
+/// A row that fills fewer lanes is scalar, unless a whole vector has fewer too.
 constexpr int fewest_lanes = 4;
+/// A row this short has no borders to speak of: it is a table's, or a vector's.
+constexpr double bare_row = 32;
 
 /// An input, or a stage that is stored, with all that is inlined into it.
 struct Kernel {
