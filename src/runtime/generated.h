@@ -1,4 +1,4 @@
-// What only generated code calls.
+// What generated code calls, beyond the public interface.
 #pragma once
 
 #include "tilewright/runtime.h"

@@ -8,7 +8,7 @@
 
 extern "C" {
 
-/// Null if there is no memory, which the rest take for a failure.
+/// Null if there is no memory. Only the next two accept that, and it counts as a failure.
 void* tw_offload_begin(const tw_image* image, int64_t arrays);
 void tw_offload_end(void* session);
 /// The cause of the failure, or null.
