@@ -1,6 +1,7 @@
 #include "autoschedule/sweep_writer.h"
 
 #include <cmath>
+#include <utility>
 
 namespace tilewright::core {
 namespace {

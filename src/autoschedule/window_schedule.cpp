@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cmath>
+#include <utility>
 
 #include "autoschedule/contraction_cost.h"
 #include "autoschedule/sweep_writer.h"
