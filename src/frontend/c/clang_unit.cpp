@@ -10,10 +10,22 @@
 namespace tilewright::core::nests {
 namespace {
 
+/// The folder whose `include` has clang's own headers. A wheel carries them beside its `bin`.
+std::filesystem::path clang_resources() {
+    std::error_code error;
+    const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe", error);
+    if (!error) {
+        std::filesystem::path carried = program.parent_path().parent_path() / "lib/clang";
+        if (std::filesystem::exists(carried / "include/stddef.h", error)) return carried;
+    }
+    return TILEWRIGHT_CLANG_RESOURCES;
+}
+
 std::vector<std::string> clang_arguments(const std::vector<std::string>& flags) {
     std::vector<std::string> arguments;
-    if (std::filesystem::is_directory(TILEWRIGHT_CLANG_RESOURCES))
-        arguments = {"-resource-dir", TILEWRIGHT_CLANG_RESOURCES};
+    if (const std::filesystem::path resources = clang_resources();
+        std::filesystem::is_directory(resources))
+        arguments = {"-resource-dir", resources.string()};
     for (const std::string& flag : flags) {
         // libclang would hide the statements under OpenMP's directives.
         if (flag == "-fopenmp" || flag.starts_with("-fopenmp=")) {
