@@ -196,9 +196,8 @@ private:
 
     Stretch stretch_of(const Reading& reading) {
         const std::string address = "(__UINTPTR_TYPE__)&" + reading.text;
-        const Expr begin = draft_.add_value(
-            reading.text + "_at", address_type,
-            reading.guard.empty() ? address : fmt::format("({} ? {} : 0)", reading.guard, address));
+        const Expr begin =
+            draft_.add_value(reading.text + "_at", address_type, guarded(reading.guard, address));
         const Expr bytes = int_constant(address_type, reading.bytes);
         return {reading.text, begin, make(Op::Add, address_type, {begin, bytes}), reading.is_named};
     }

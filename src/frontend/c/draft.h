@@ -119,6 +119,14 @@ struct Draft {
     static IntegerSet violations(const Fit& fit);
 };
 
+/// The C expression `text`, or 0 where `guard` fails. The guard may be empty.
+inline std::string guarded(const std::string& guard, const std::string& text) {
+    return guard.empty() ? text : fmt::format("({} ? {} : 0)", guard, text);
+}
+
+/// `parts` in order, with their blocks opened and the empty ones left out.
+Stmt sequence(const std::vector<Stmt>& parts);
+
 /// `region` is part of `function`.
 Draft read_draft(Statements region, const Function& function);
 

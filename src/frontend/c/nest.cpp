@@ -23,17 +23,9 @@ Stmt pruned(const Stmt& stmt, const std::function<bool(const Store&)>& is_needle
         return rest.otherwise ? branch(make(Op::Not, Bool(), {rest.condition}), rest.otherwise)
                               : Stmt();
     }
-    Block block;
-    for_each_child(stmt, [&](const Stmt& child) {
-        const Stmt rest = pruned(child, is_needless);
-        if (const auto* inner = rest.as<Block>()) {
-            block.stmts.insert(block.stmts.end(), inner->stmts.begin(), inner->stmts.end());
-        } else if (rest) {
-            block.stmts.push_back(rest);
-        }
-    });
-    if (block.stmts.size() > 1) return block;
-    return block.stmts.empty() ? Stmt() : block.stmts.front();
+    std::vector<Stmt> parts;
+    for_each_child(stmt, [&](const Stmt& child) { parts.push_back(pruned(child, is_needless)); });
+    return sequence(parts);
 }
 
 /// Counters, and scalars that only served as subscripts, need not be stored unless they are used
@@ -77,7 +69,7 @@ std::string address_of(const Object& object, const Draft& draft) {
     }
     if (object.origin)
         address += " + (long long)" + wrapping_spelling_of(object.origin, draft.values);
-    return object.guard.empty() ? address : fmt::format("({} ? {} : 0)", object.guard, address);
+    return guarded(object.guard, address);
 }
 
 Nest nest_of(Draft& draft, Statements statements, const Function& function,

@@ -4,10 +4,6 @@
 namespace tilewright::core::nests {
 namespace {
 
-bool is_dereference(const Syntax& e) {
-    return e.kind == Syntax::subscript || e.kind == Syntax::member || e.is(Syntax::unary, "*");
-}
-
 bool is_loaded(const Syntax& e) {
     return is_dereference(e) && e.type.kind != CType::array && e.type.kind != CType::record;
 }
@@ -21,10 +17,6 @@ bool is_risky(const Syntax& e) {
         return is_loaded(part) || (is_arithmetic && part.type.is_integer() &&
                                    !comparison(part.text, truth(true), truth(true)));
     });
-}
-
-std::string guarded(const std::string& guard, const std::string& text) {
-    return guard.empty() ? text : fmt::format("({} ? {} : 0)", guard, text);
 }
 
 }  // namespace

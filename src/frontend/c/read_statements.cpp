@@ -7,29 +7,13 @@ namespace {
 /// Each may double a statement.
 constexpr int most_divisions = 6;
 
-Stmt sequence(const std::vector<Stmt>& parts) {
-    Block block;
-    for (const Stmt& part : parts) {
-        if (const auto* inner = part.as<Block>()) {
-            block.stmts.insert(block.stmts.end(), inner->stmts.begin(), inner->stmts.end());
-        } else if (part) {
-            block.stmts.push_back(part);
-        }
-    }
-    if (block.stmts.size() > 1) return block;
-    return block.stmts.empty() ? Stmt() : block.stmts.front();
-}
-
 bool is_continue(const Syntax& s) {
     if (s.kind == Syntax::block) return s.parts.size() == 1 && is_continue(s[0]);
     return s.is(Syntax::jump, "`continue`");
 }
 
 bool reads_elements(const Syntax& e) {
-    return has_part(e, [](const Syntax& part) {
-        return part.kind == Syntax::subscript || part.kind == Syntax::member ||
-               part.is(Syntax::unary, "*");
-    });
+    return has_part(e, is_dereference);
 }
 
 /// The array or the member that holds `target`.
@@ -53,6 +37,19 @@ Stmt predicated(const Stmt& stmt, const Expr& condition) {
 }
 
 }  // namespace
+
+Stmt sequence(const std::vector<Stmt>& parts) {
+    Block block;
+    for (const Stmt& part : parts) {
+        if (const auto* inner = part.as<Block>()) {
+            block.stmts.insert(block.stmts.end(), inner->stmts.begin(), inner->stmts.end());
+        } else if (part) {
+            block.stmts.push_back(part);
+        }
+    }
+    if (block.stmts.size() > 1) return block;
+    return block.stmts.empty() ? Stmt() : block.stmts.front();
+}
 
 Reader::Reader(Statements region, const Function& function)
     : region_(region), function_(function), changed_(changed_variables(region)) {

@@ -172,7 +172,7 @@ private:
         }
     }
 
-    /// Where the last of `run` ends, with its semicolon.
+    /// Where `s` ends, with its semicolon.
     size_t end_of(const Syntax& s) const {
         const bool is_compound = is_any_loop(s) || s.kind == Syntax::branch;
         if (is_compound) return std::max(s.end, end_of(s.parts.back()));

@@ -172,6 +172,10 @@ inline bool has_part(const Syntax& syntax, const std::function<bool(const Syntax
     return found;
 }
 
+inline bool is_dereference(const Syntax& e) {
+    return e.kind == Syntax::subscript || e.kind == Syntax::member || e.is(Syntax::unary, "*");
+}
+
 /// What is left under the conversions that change no value.
 inline const Syntax& bare(const Syntax& e) {
     const auto keeps = [](const CType& from, const CType& to) {
