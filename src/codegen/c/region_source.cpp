@@ -29,7 +29,7 @@ void add_checks(const Expr& assumption, Block& block) {
 }  // namespace
 
 RegionSource region_source(const AffineRegion& region, const LoopProgram& program,
-                           const RegionOptions& /*options*/, const RegionSetting& setting) {
+                           const RegionSetting& setting) {
     Block body;
     if (setting.assumptions) add_checks(setting.assumptions, body);
     body.stmts.push_back(program.body);

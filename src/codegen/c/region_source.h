@@ -49,6 +49,6 @@ struct RegionSource {
 ///       the fallback
 ///   }
 RegionSource region_source(const AffineRegion& region, const LoopProgram& program,
-                           const RegionOptions& options, const RegionSetting& setting);
+                           const RegionSetting& setting);
 
 }  // namespace tilewright::core

@@ -111,8 +111,8 @@ public:
             indent,
             file_.identifiers,
             file_.macros};
-        const RegionSource source = region_source(
-            nest.region, lower_region(nest.region, scheduled, options_), options_, setting);
+        const RegionSource source =
+            region_source(nest.region, lower_region(nest.region, scheduled, options_), setting);
 
         if (region.function != function_) {
             function_ = region.function;

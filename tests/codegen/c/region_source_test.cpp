@@ -43,7 +43,7 @@ protected:
         RegionOptions options;
         options.machine.vector_bytes = 64;
         const RegionSource made =
-            region_source(region, lower_region(region, {scheduled}, options), options, setting);
+            region_source(region, lower_region(region, {scheduled}, options), setting);
         return fmt::format(R"(typedef {0} T;
 int fallbacks;
 {1}
