@@ -80,11 +80,8 @@ void CFunction::derive(const Expr& leaf, std::string_view hint, std::string text
 
 std::vector<std::string> CFunction::define(const Stmt& body, std::string_view comment) {
     listing_.open_scope();
-    for (const auto& [leaf, hint, text] : derived_) {
-        const std::string name = take_value(leaf, hint);
-        listing_.declare(name,
-                         fmt::format("const {} {} = {};", prelude_.type(leaf->type), name, text));
-    }
+    for (const auto& [leaf, hint, text] : derived_)
+        values_.bind(leaf, write_constant(hint, leaf->type, text));
     write_scope(in_plain_form(body, dialect_.is_exact));
     listing_.close_scope();
     return finish(name_, 0, true, comment);
@@ -169,6 +166,18 @@ void CFunction::write(const Stmt& stmt) {
     }
 }
 
+std::string CFunction::plain_text(const Expr& value) {
+    const Stmt plain = in_plain_form(Let{value, value}, dialect_.is_exact);
+    return values_.alone(plain.as<Let>()->value).text;
+}
+
+std::string CFunction::write_constant(std::string_view hint, Type type, const std::string& text) {
+    const std::string spelling = prelude_.type(type);
+    std::string name = listing_.name(hint, spelling);
+    listing_.declare(name, fmt::format("const {} {} = {};", spelling, name, text));
+    return name;
+}
+
 std::string CFunction::write_indices(std::string_view hint, const std::vector<Expr>& indices) {
     values_.begin(indices);
     std::vector<std::string> list(std::max<size_t>(indices.size(), 1), "0");
@@ -181,9 +190,7 @@ std::string CFunction::write_indices(std::string_view hint, const std::vector<Ex
 
 void CFunction::write(const Let& let) {
     const std::string value = values_.alone(let.value).text;
-    const std::string name = take_value(let.var, without_numbers(let.var->name));
-    listing_.declare(name,
-                     fmt::format("const {} {} = {};", prelude_.type(let.var->type), name, value));
+    values_.bind(let.var, write_constant(without_numbers(let.var->name), let.var->type, value));
 }
 
 void CFunction::write(const If& test) {
@@ -207,11 +214,8 @@ std::string CFunction::end_test(const Expr& var, const Expr& last) {
     if (std::ranges::any_of(form.terms, [](const auto& term) {
             return term.atom->depth > (term.atom->op == Op::Cast ? 2 : 1);
         })) {
-        const std::string type = prelude_.type(index_type);
-        const std::string name =
-            listing_.name(without_numbers(var->name) + (is_open ? "_end" : "_last"), type);
-        listing_.declare(name, fmt::format("const {} {} = {};", type, name, value.text));
-        bound = name;
+        bound = write_constant(without_numbers(var->name) + (is_open ? "_end" : "_last"),
+                               index_type, value.text);
     }
     return fmt::format("{} {}", is_open ? "<" : "<=", bound);
 }
@@ -236,13 +240,8 @@ void CFunction::write(const For& loop) {
 void CFunction::write_pragma(const std::vector<For>& loops, const std::string& status) {
     std::string clauses = loops.size() > 1 ? fmt::format(" collapse({})", loops.size()) : "";
     const auto local = [this](std::string_view hint, const Expr& value) {
-        const Stmt plain = in_plain_form(Let{value, value}, dialect_.is_exact);
-        std::string text = values_.alone(plain.as<Let>()->value).text;
-        if (value->op == Op::Var) return text;
-        const std::string type = prelude_.type(value->type);
-        std::string name = listing_.name(hint, type);
-        listing_.declare(name, fmt::format("const {} {} = {};", type, name, text));
-        return name;
+        const std::string text = plain_text(value);
+        return value->op == Op::Var ? text : write_constant(hint, value->type, text);
     };
     std::string unused;
     const bool counts_threads = loops[0].max + 1 == thread_count_variable();
@@ -273,10 +272,7 @@ void CFunction::write_tasks(const For& loop) {
     // OpenMP's own `if` clause costs a call of its runtime.
     const auto test = program_.thread_tests.find(loop.var->name);
     const bool has_test = test != program_.thread_tests.end() && test->second != truth(true);
-    if (has_test) {
-        const Stmt plain = in_plain_form(Let{test->second, test->second}, dialect_.is_exact);
-        listing_.open(fmt::format("if ({}) {{", values_.alone(plain.as<Let>()->value).text));
-    }
+    if (has_test) listing_.open(fmt::format("if ({}) {{", plain_text(test->second)));
     write_pragma(loops, status);
     std::vector<std::pair<std::string, std::string>> headers;
     for (size_t i = 0; i < loops.size(); ++i) {

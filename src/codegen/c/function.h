@@ -49,6 +49,10 @@ private:
     void write(const For& loop);
     void write(const Check& check);
     void write(const Allocate& allocate, std::span<const Stmt> users);
+    /// For a value that is no part of the body, and so is not in plain form yet.
+    std::string plain_text(const Expr& value);
+    /// Declares a local that holds `text`, and gives its name.
+    std::string write_constant(std::string_view hint, Type type, const std::string& text);
     /// Declares an array of them, and gives its name.
     std::string write_indices(std::string_view hint, const std::vector<Expr>& indices);
     void write_atomic(const Stmt& stmt);
