@@ -1,6 +1,5 @@
 #include "codegen/llvm/neon.h"
 
-#include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicsAArch64.h>
 
 #include "codegen/llvm/arithmetic.h"
@@ -17,10 +16,6 @@ namespace Intrinsic = llvm::Intrinsic;
 constexpr int neon_bytes = 16;
 constexpr int most_structures = 4;
 
-int length_of(const Value* vector) {
-    return static_cast<int>(llvm::cast<llvm::FixedVectorType>(vector->getType())->getNumElements());
-}
-
 /// The last lane fills what is left.
 Value* slice_of(llvm::IRBuilder<>& b, Value* vector, int first, int count) {
     std::vector<int> picks(count);
@@ -32,7 +27,7 @@ Value* slice_of(llvm::IRBuilder<>& b, Value* vector, int first, int count) {
 Value* by_parts(llvm::IRBuilder<>& b, int lanes, int count, llvm::function_ref<Value*(int)> part) {
     std::vector<Value*> parts;
     for (int first = 0; first < lanes; first += count) parts.push_back(part(first));
-    return slice_of(b, parts.size() == 1 ? parts[0] : llvm::concatenateVectors(b, parts), 0, lanes);
+    return join_vectors(b, parts, lanes);
 }
 
 /// The lanes of a whole register or of half a one that divide a vector. 0 if neither does.

@@ -1,8 +1,9 @@
 // AArch64's vector instructions, where LLVM would not find them by itself.
 #pragma once
 
-#include "codegen/llvm/x86_tables.h"
+#include "codegen/llvm/vectors.h"
 #include "ir/expr.h"
+#include "machine/machine.h"
 
 namespace tilewright::core {
 

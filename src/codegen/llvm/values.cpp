@@ -10,6 +10,7 @@
 #include "codegen/llvm/hvx.h"
 #include "codegen/llvm/neon.h"
 #include "codegen/llvm/targets.h"
+#include "codegen/llvm/vectors.h"
 #include "codegen/llvm/x86_primitives.h"
 #include "codegen/llvm/x86_tables.h"
 #include "ir/affine.h"
@@ -37,15 +38,11 @@ Expr in_i32(const Expr& e) {
     }
 }
 
-unsigned lanes_in(llvm::Value* vector) {
-    return llvm::cast<llvm::FixedVectorType>(vector->getType())->getNumElements();
-}
-
 /// Cuts lanes off the end, or adds poison there.
-llvm::Value* with_lane_count(llvm::IRBuilder<>& b, llvm::Value* vector, unsigned lanes) {
-    if (lanes == lanes_in(vector)) return vector;
+llvm::Value* with_lane_count(llvm::IRBuilder<>& b, llvm::Value* vector, int lanes) {
+    if (lanes == length_of(vector)) return vector;
     std::vector<int> picks(lanes, llvm::PoisonMaskElem);
-    std::iota(picks.begin(), picks.begin() + std::min(lanes, lanes_in(vector)), 0);
+    std::iota(picks.begin(), picks.begin() + std::min(lanes, length_of(vector)), 0);
     return b.CreateShuffleVector(vector, picks);
 }
 
@@ -212,7 +209,7 @@ llvm::Value* ValueEmitter::read(llvm::Type* type, llvm::Value* place, Symbol nam
 
 llvm::Value* ValueEmitter::read_masked(const Expr& e) {
     llvm::Value* mask = whole_mask(b_, (*this)(e[1]), e->type);
-    llvm::Type* type = memory_type(e->type.with_lanes(static_cast<int>(lanes_in(mask))));
+    llvm::Type* type = memory_type(e->type.with_lanes(length_of(mask)));
     llvm::Instruction* access =
         b_.CreateMaskedLoad(type, address(e), unaligned, mask, llvm::Constant::getNullValue(type));
     mark_buffer(access, e->name);
@@ -280,7 +277,7 @@ void ValueEmitter::write(const Store& store, llvm::Value* value, llvm::Value* pl
         access = b_.CreateMaskedScatter(value, place, llvm::Align(target->type.bytes()));
     } else if (target->op == Op::MaskedLoad) {
         llvm::Value* mask = whole_mask(b_, (*this)(target[1]), target->type);
-        access = b_.CreateMaskedStore(with_lane_count(b_, value, lanes_in(mask)), place, unaligned,
+        access = b_.CreateMaskedStore(with_lane_count(b_, value, length_of(mask)), place, unaligned,
                                       mask);
     } else if (store.mode == StoreMode::streaming) {
         const int bytes = std::min(target->type.bytes() * target->type.lanes(), cache_line_bytes);

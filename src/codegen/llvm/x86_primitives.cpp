@@ -1,6 +1,5 @@
 #include "codegen/llvm/x86_primitives.h"
 
-#include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicsX86.h>
 
 #include <array>
@@ -8,6 +7,7 @@
 
 #include "codegen/llvm/arithmetic.h"
 #include "codegen/llvm/targets.h"
+#include "codegen/llvm/vectors.h"
 #include "ir/primitive.h"
 #include "support/error.h"
 
@@ -51,10 +51,6 @@ constexpr Family cvtps2dq{Intrinsic::x86_sse2_cvtps2dq, Intrinsic::x86_avx_cvt_p
 
 /// Packing and unpacking work on each block of this many bytes apart.
 constexpr int block_bytes = 16;
-
-int lanes_of(const Value* vector) {
-    return static_cast<int>(llvm::cast<llvm::FixedVectorType>(vector->getType())->getNumElements());
-}
 
 class PrimitiveEmitter {
 public:
@@ -115,8 +111,7 @@ private:
 
     /// The node's lanes, from the first of `parts` on.
     Value* joined(const std::vector<Value*>& parts) {
-        Value* all = parts.size() == 1 ? parts.front() : llvm::concatenateVectors(b_, parts);
-        return b_.CreateShuffleVector(all, llvm::createSequentialMask(0, e_->type.lanes(), 0));
+        return join_vectors(b_, parts, e_->type.lanes());
     }
 
     Value* by_register(const Family& family) {
@@ -173,7 +168,7 @@ private:
         }
         const int sources = source_.bits() / e_->type.bits();
         const int run = block_bytes / source_.bytes();
-        std::vector<int> picks(lanes_of(parts.front()));
+        std::vector<int> picks(length_of(parts.front()));
         for (int i = 0; i < std::ssize(picks); ++i)
             picks[i] = ((((i % lanes_ / run) * sources) + (i / lanes_)) * run) + (i % run);
         for (Value*& part : parts) part = b_.CreateShuffleVector(part, picks);

@@ -80,8 +80,7 @@ private:
 
 Value* look_up(llvm::IRBuilder<>& builder, const Machine& machine, llvm::Type* element, Value* keys,
                int entries, TableReader read) {
-    const auto count =
-        static_cast<int>(llvm::cast<llvm::FixedVectorType>(keys->getType())->getNumElements());
+    const int count = length_of(keys);
     TableSearch table(builder, machine, static_cast<int>(element->getScalarSizeInBits() / 8), read);
     // Narrowed before they are padded, keys that were computed narrow are never widened.
     if (element->getScalarSizeInBits() <= 16)
@@ -94,10 +93,8 @@ Value* look_up(llvm::IRBuilder<>& builder, const Machine& machine, llvm::Type* e
         if (used < table.lanes()) part = builder.CreateFreeze(part);
         parts.push_back(table.search(part, entries));
     }
-    Value* all = parts.size() == 1 ? parts.front() : llvm::concatenateVectors(builder, parts);
-    return builder.CreateBitCast(
-        builder.CreateShuffleVector(all, llvm::createSequentialMask(0, count, 0)),
-        llvm::FixedVectorType::get(element, count));
+    return builder.CreateBitCast(join_vectors(builder, parts, count),
+                                 llvm::FixedVectorType::get(element, count));
 }
 
 }  // namespace tilewright::core

@@ -2,12 +2,10 @@
 
 #include <llvm/IR/IRBuilder.h>
 
+#include "codegen/llvm/vectors.h"
 #include "machine/machine.h"
 
 namespace tilewright::core {
-
-/// Loads a value of some type from an offset, in elements, into a table.
-using TableReader = llvm::function_ref<llvm::Value*(llvm::Type* type, llvm::Value* offset)>;
 
 /// The elements of a table at `keys`, a vector of i32 below `entries`. It permutes each piece of
 /// the table that one instruction can, and blends the results by the keys' higher bits.
