@@ -9,6 +9,7 @@
 #include "program/rewrite_fold.h"
 #include "program/rewrite_random.h"
 #include "program/rewrite_undef.h"
+#include "program/stage_reads.h"
 #include "program/typing.h"
 #include "support/error.h"
 
@@ -117,20 +118,9 @@ void rewrite_stage(Stage& stage, FloatRewrites rewrites) {
     for (auto& side : stage.iteration->box) side = {rewrite(side.first), rewrite(side.second)};
 }
 
-void add_reads(const Stage& stage, std::unordered_set<Symbol>& arrays) {
-    ExprSet seen;
-    const auto add = [&](const Expr& e) {
-        if (e->op == Op::Call) arrays.insert(e->name);
-    };
-    for_each_node(stage.value, seen, add);
-    for (const Update& update : stage.updates) {
-        for (const Expr& part : update.expressions()) for_each_node(part, seen, add);
-    }
-}
-
 /// From the outputs back, since a read that is undefined goes, and may have been a stage's last.
 std::vector<Stage> rewrite_used_stages(const Program& program, FloatRewrites rewrites) {
-    std::unordered_set<Symbol> used;
+    std::set<Symbol> used;
     std::vector<Stage> stages;
     for (const Stage& stage : std::views::reverse(program.stages)) {
         if (!stage.is_output && !used.contains(stage.name)) continue;
@@ -144,7 +134,7 @@ std::vector<Stage> rewrite_used_stages(const Program& program, FloatRewrites rew
                  "  split it into stages, and compute some of them at the root",
                  stage.name, max_depth);
         }
-        add_reads(stages.back(), used);
+        used.merge(sources_of(stages.back()));
     }
     std::ranges::reverse(stages);
     return stages;
