@@ -1,6 +1,7 @@
 #include "frontend/c/optimize.h"
 
 #include <regex>
+#include <utility>
 
 #include "codegen/c/region_source.h"
 #include "frontend/c/regions.h"
