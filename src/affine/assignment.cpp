@@ -134,16 +134,6 @@ std::optional<Combination> as_combination(const Assignment& assignment, bool is_
     return step;
 }
 
-Expr identity_of(Op op, Type type) {
-    switch (op) {
-    case Op::Mul: return int_constant(type, 1);
-    case Op::Min: return int_constant(type, range_of(type).hi);
-    case Op::Max: return int_constant(type, range_of(type).lo);
-    case Op::And: return int_constant(type, -1);
-    default: return type.is_float() ? float_constant(type, -0.0) : int_constant(type, 0);
-    }
-}
-
 std::vector<Assignment> assignments_of(const AffineRegion& region) {
     return AssignmentFinder().find(region.body);
 }

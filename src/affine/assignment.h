@@ -45,9 +45,6 @@ struct Combination {
 
 std::optional<Combination> as_combination(const Assignment& assignment, bool is_strict);
 
-/// The `e` for which `x op e` is `x`.
-Expr identity_of(Op op, Type type);
-
 /// In the order of the text. Within straight code, a read of a scalar is replaced by what was just
 /// assigned to it.
 std::vector<Assignment> assignments_of(const AffineRegion& region);

@@ -56,7 +56,7 @@ Stmt reduce_in_lanes(NestWriter& writer, const NestWork& work, const Expr& itera
                           each_lane(width,
                                     [&](const Expr& lane) {
                                         return Store{partial(lane),
-                                                     identity_of(step.merge(), type)};
+                                                     identity_element(step.merge(), type)};
                                     }),
                           add_runs(width, index_constant(0), runs),
                           add_runs(lanes, runs * partial_vectors, vectors), total}};
@@ -124,7 +124,7 @@ Stmt reduce_in_threads(NestWriter& writer, const NestWork& work, const Expr& ite
         const auto each = [&](const Stmt& body) {
             return counted(other, thread_count_variable(), For{place, side.lo, side.hi, body});
         };
-        before.stmts.emplace_back(each(Store{partial, identity_of(copy.merge, type)}));
+        before.stmts.emplace_back(each(Store{partial, identity_element(copy.merge, type)}));
         after.stmts.emplace_back(
             each(only_if(copy.places.condition(span.implied),
                          Store{copy.element, make(copy.merge, type, {copy.element, partial})})));

@@ -27,8 +27,8 @@ double expected_instances(const NestWork& work) {
     for (const Piece& piece : work.pieces) {
         double points = 1;
         for (const Expr& iterator : piece.free) {
-            const double trips = expected_trips(work.only({piece.id}), {{piece.id, iterator}});
-            points *= trips == many_trips ? least_region_work : trips;
+            points *= most_trips(work.only({piece.id}), {{piece.id, iterator}})
+                          .value_or(least_region_work);
         }
         total += points;
     }

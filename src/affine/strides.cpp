@@ -32,10 +32,14 @@ int lanes_for(const Piece& piece, const Machine& machine) {
     return has_calls ? 1 : std::max(machine.vector_bytes / widest, 1);
 }
 
-double expected_trips(const NestWork& work, const Row& row) {
+std::optional<double> most_trips(const NestWork& work, const Row& row) {
     const Interval bounds = work.span_of(row, variable(Symbol("#trip"), index_type)).bounds;
     const auto most = largest_extent(bounds.lo, bounds.hi, INT32_MAX / 8);
-    return most ? static_cast<double>(*most) : many_trips;
+    return most ? std::optional(static_cast<double>(*most)) : std::nullopt;
+}
+
+double expected_trips(const NestWork& work, const Row& row) {
+    return most_trips(work, row).value_or(many_trips);
 }
 
 Expr access_count(const NestWork& work) {

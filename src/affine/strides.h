@@ -18,7 +18,9 @@ Strides strides_along(const Piece& piece, const Expr& iterator);
 /// The lanes of a vector for all its types. 1 if it has an operation that vectors lack.
 int lanes_for(const Piece& piece, const Machine& machine);
 
-/// The iterations of a row where those are few and fixed, and otherwise a large number.
+/// The most iterations that a row has, where a constant bounds them.
+std::optional<double> most_trips(const NestWork& work, const Row& row);
+/// That, or else `many_trips`.
 double expected_trips(const NestWork& work, const Row& row);
 constexpr double many_trips = 1000;
 

@@ -193,7 +193,7 @@ Stmt LoopBuilder::build(const Stop& stop) {
                             "no specialization applies: " + escaped(stop.message), stop.where});
 }
 
-LoopBuilder::Scoped<std::vector<Expr>> LoopBuilder::knowing(std::vector<Expr> conditions) {
+Scoped<std::vector<Expr>> LoopBuilder::knowing(std::vector<Expr> conditions) {
     std::erase(conditions, truth(true));
     conditions.insert(conditions.begin(), conditions_.begin(), conditions_.end());
     return {conditions_, std::move(conditions)};

@@ -6,6 +6,7 @@
 #include "lower/band_plan.h"
 #include "lower/needs.h"
 #include "lower/storage.h"
+#include "support/scoped.h"
 
 namespace tilewright::core {
 
@@ -16,21 +17,6 @@ public:
     Stmt build(const Tree& tree);
 
 private:
-    /// Gives a variable another value until the end of the scope.
-    template <typename T>
-    class Scoped {
-    public:
-        Scoped(T& variable, T value)
-            : variable_(variable), saved_(std::exchange(variable, std::move(value))) {}
-        ~Scoped() { variable_ = std::move(saved_); }
-        Scoped(const Scoped&) = delete;
-        Scoped& operator=(const Scoped&) = delete;
-
-    private:
-        T& variable_;
-        T saved_;
-    };
-
     /// A stage that is being computed.
     struct Produced {
         Coverage coverage;

@@ -227,12 +227,24 @@ TEST_F(Optimize, WritesOutShortSumsAndVectorisesAroundThem) {
                 "static int a[4489], b[4489]; FILL(a); f(67, (void *)a, (void *)b); SHOW(b);");
 }
 
-TEST_F(Optimize, RefusesToBeCompiledWithAnotherSize) {
-    optimize("float a[N]; void f(void) { for (int i = 0; i < N; i++) a[i] += 1; }",
-             {"--", "-DN=9000"});
-    EXPECT_EQ(spawn("/bin/sh", {"-c", "cc -c -DN=9000 out.c"}).status, 0);
-    EXPECT_THAT(spawn("/bin/sh", {"-c", "cc -c -DN=50 out.c"}).err,
-                HasSubstr("optimised for N=9000"));
+TEST_F(Optimize, RefusesToBeCompiledWithAnotherNumber) {
+    for (const std::string step : {"3", "-1", "0x400", "(1<<4)", "7u", "1.5", "-2e3f"}) {
+        optimize("float a[N]; void f(void) { for (int i = 0; i < N; i++) a[i] += STEP; }",
+                 {"--", "-DN=9000", "-D", "STEP=" + step});
+        for (const char* compiler : {"cc", TILEWRIGHT_CLANG}) {
+            const auto compile = [&](int size, const std::string& value) {
+                return spawn(
+                    "/bin/sh",
+                    {"-c",
+                     fmt::format(
+                         "{} -x c -Wall -Wextra -Werror -fsyntax-only -DN={} '-DSTEP={}' out.c",
+                         compiler, size, value)});
+            };
+            EXPECT_EQ(compile(9000, step).err, "");
+            EXPECT_THAT(compile(50, step).err, HasSubstr("optimised for N=9000"));
+            EXPECT_THAT(compile(9000, "2").err, HasSubstr("optimised for STEP=" + step));
+        }
+    }
 }
 
 TEST_F(Optimize, LeavesWhatIsNotAffineAndSaysWhy) {
@@ -258,8 +270,9 @@ TEST_F(Optimize, LeavesWhatIsNotAffineAndSaysWhy) {
 }
 
 TEST_F(Optimize, LeavesANestThatWouldGainNothing) {
-    for (const char* loop : {"for (int i = 1; i < n; i++) a[i] = a[i - 1] * a[i] + 1;",
-                             "for (int i = 0; i < 3; i++) a[i] = n;"}) {
+    for (const char* loop :
+         {"for (int i = 1; i < n; i++) a[i] = a[i - 1] * a[i] + 1;",
+          "for (int i = 0; i < 3; i++) a[i] = n;", "for (int i = 0; i < 1000; i++) a[i] = n;"}) {
         const std::string text = fmt::format("void f(int n, double *a) {{ {} }}\n", loop);
         EXPECT_THAT(optimize(text).err, HasSubstr("It stays as written"));
         EXPECT_EQ(contents("out.c"), text);

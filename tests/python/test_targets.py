@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import tilewright as hl
-from bench.targets.__main__ import ARM, HEXAGON, build
+from bench.targets.__main__ import ARM, HERE, HEXAGON, LINKERS, build
 from bench.targets.pipelines import pyramid
 
 
@@ -40,6 +40,18 @@ def test_an_object_links_and_runs_on_its_target(target, emulator, tmp_path):
     image = np.array(noise, np.uint8).view(np.uint16).reshape(72, 302)
     across = (image[:, :-2] + image[:, 1:-1] + image[:, 2:]) // 3
     assert output == ((across[:-2] + across[1:-1] + across[2:]) // 3).tobytes()
+
+
+def test_a_refusal_on_hexagon_cuts_a_long_name_short(tmp_path):
+    name, image = "f" * 3000, hl.ImageParam(hl.Int(32), 2, "image")
+    hl.Func(image).compile_to_object(tmp_path / "f.o", [image], name, hl.Target(HEXAGON))
+    macros = [f"-D{each}" for each in f"pipeline={name} WIDTH=4 HEIGHT=4 BYTES=1 MARGIN=0".split()]
+    command = [*LINKERS["qemu-hexagon"].split(), "-O2", f"-I{HERE}/../../include/halide", *macros]
+    subprocess.run(
+        [*command, HERE / "caller.c", tmp_path / "f.o", "-o", tmp_path / "f"], check=True
+    )
+    done = subprocess.run(["qemu-hexagon", tmp_path / "f"], capture_output=True, text=True)
+    assert done.returncode == 1 and done.stderr.startswith(name[:200] + ": error: ")
 
 
 def test_an_unknown_target_lists_the_known_ones():

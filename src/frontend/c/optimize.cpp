@@ -72,18 +72,37 @@ Edit room_before(const nests::Function& function, const CFile& file) {
     return {offset, offset, "\n\n"};
 }
 
+/// C that does not compile if the macro is defined as another number. Empty for other values.
+std::string macro_guard(const std::string& name, const std::string& value) {
+    static const std::regex integers(R"(([-+*/()<> ]*(0[xX][\da-fA-F]+|\d+)[uUlL]*(?!\w))+[) ]*)");
+    static const std::regex real(R"([-+(]*(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?[fFlL]?\)*)");
+    if (std::regex_match(value, integers)) {
+        return fmt::format(
+            "#if defined({0}) && ({0}) != ({1})\n"
+            "#error \"these loops were optimised for {0}={1}\"\n#endif\n",
+            name, value);
+    }
+    if (!std::regex_match(value, real)) return "";
+    // The preprocessor has no floats, and a division by zero is no constant.
+    return fmt::format(
+        "#ifdef {0}\n__attribute__((unused)) static const int tw_same_{0} = 1 / (({0}) == ({1}));"
+        " /* these loops were optimised for {0}={1} */\n#endif\n",
+        name, value);
+}
+
 /// The new loops hold the values of macros, so compiling them with others must fail.
 std::string macro_guards(std::span<const std::string> flags) {
-    static const std::regex number_definition(R"(-D(\w+)=(\d+))");
-    std::string text;
-    for (const std::string& flag : flags) {
-        if (std::smatch parts; std::regex_match(flag, parts, number_definition)) {
-            text += fmt::format(
-                "#if defined({0}) && {0} != {1}\n#error \"these loops were optimised for "
-                "{0}={1}\"\n#endif\n",
-                parts.str(1), parts.str(2));
-        }
+    static const std::regex definition(R"(-D(\w{1,200})=(.{1,200}))");
+    // The last definition of a name holds.
+    std::map<std::string, std::string> values;
+    for (size_t i = 0; i < flags.size(); ++i) {
+        const std::string flag =
+            flags[i] + (flags[i] == "-D" && i + 1 < flags.size() ? flags[i + 1] : "");
+        if (std::smatch parts; std::regex_match(flag, parts, definition))
+            values[parts[1]] = parts[2];
     }
+    std::string text;
+    for (const auto& [name, value] : values) text += macro_guard(name, value);
     return text;
 }
 

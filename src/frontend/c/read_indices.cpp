@@ -125,7 +125,7 @@ Index Reader::structured_index(const Syntax& e) {
     case Syntax::ternary: {
         const Index test = condition(e[0]);
         const auto side = [&](size_t i, const Expr& holds) {
-            const Meanwhile within(domain_, narrowed(holds));
+            const Scoped within(domain_, narrowed(holds));
             return affine_index(e[i]);
         };
         const Index a = side(1, test.value);
@@ -221,7 +221,7 @@ Index Reader::structured_condition(const Syntax& e) {
     if (e.is(Syntax::binary, "&&") || e.is(Syntax::binary, "||")) {
         const bool is_and = e.text == "&&";
         const Index a = condition(e[0]);
-        const Meanwhile within(domain_, narrowed(is_and ? a.value : negation(a.value)));
+        const Scoped within(domain_, narrowed(is_and ? a.value : negation(a.value)));
         const Index b = condition(e[1]);
         return joined(build(is_and ? Op::And : Op::Or, Bool(), {a.value, b.value}), {&a, &b});
     }

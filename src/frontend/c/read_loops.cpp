@@ -29,7 +29,7 @@ Reader::Header Reader::header_of(const Syntax& s) {
     } else if (const Variable* counter = assigned_variable(next);
                counter != nullptr && counter->type.is_integer()) {
         const Expr before = variable(Symbol("#counter"), index_type, {0, 127});
-        const Meanwhile apart(bindings_, bindings_);
+        const Scoped apart(bindings_, bindings_);
         bindings_.indices[counter] = {before};
         const Expr operand = index(next[1]).value;
         const Expr change = next.text == "="    ? operand - before
@@ -127,7 +127,7 @@ Stmt Reader::loop(const Syntax& s) {
     Expr guard = truth(true);
     Expr last;
     {
-        const Meanwhile within(domain_, inner);
+        const Scoped within(domain_, inner);
         Index holds = condition(*test);
         last = last_iteration(*test, var, first, holds, guard);
         // The test is also made once after the last iteration.
@@ -140,8 +140,8 @@ Stmt Reader::loop(const Syntax& s) {
     Stmt body;
     {
         inner.points = inner.points & guard & at_most(var, last);
-        const Meanwhile within(domain_, inner);
-        const Meanwhile same(counters_, counters_);
+        const Scoped within(domain_, inner);
+        const Scoped same(counters_, counters_);
         counters_.insert(&counter);
         bindings_.indices[&counter] = {counter_at(var + early)};
         body = statement(s[3], true);

@@ -163,7 +163,7 @@ std::vector<Expr> Reader::extents_of(const Object& object) {
         if (rows[d]->count) {
             extents[d] = index_constant(*rows[d]->count);
         } else if (has_sizes && !has_part(object.variable->sizes[d], is_unsure)) {
-            const Meanwhile everywhere(domain_, {});
+            const Scoped everywhere(domain_, {});
             extents[d] = assume(affine_index(object.variable->sizes[d]));
         } else {
             std::string row = object.text;

@@ -132,7 +132,7 @@ Stmt Reader::statement(const Syntax& s, bool ends_iteration) {
 Stmt Reader::in_cases(const Syntax& e, const std::function<Stmt()>& read) {
     const Expr guard = divisions_ < most_divisions ? undecided_guard(e) : Expr();
     if (!guard) return read();
-    const Meanwhile deeper(divisions_, divisions_ + 1);
+    const Scoped deeper(divisions_, divisions_ + 1);
     const auto again = [&] { return in_cases(e, read); };
     Stmt result = affine_choice(guard, again, again);
     forget(changed_variables({&e, 1}));
@@ -150,7 +150,7 @@ Expr Reader::undecided_guard(const Syntax& e) {
         }
         if (const std::optional<Index> test = try_condition(e[0])) return assume(*test);
         if (Expr guard = undecided_guard(e[0])) return guard;
-        const Meanwhile unsure(doubt_, doubt_ + 1);
+        const Scoped unsure(doubt_, doubt_ + 1);
         Expr guard = undecided_guard(e[1]);
         return guard || is_logic ? guard : undecided_guard(e[2]);
     }
@@ -170,8 +170,8 @@ Stmt Reader::choice(const Syntax& test, const std::function<Stmt()>& then,
 Stmt Reader::affine_choice(const Expr& condition, const std::function<Stmt()>& then,
                            const std::function<Stmt()>& otherwise) {
     const auto side = [&](const Expr& holds, const std::function<Stmt()>& read) {
-        const Meanwhile within(domain_, narrowed(holds));
-        const Meanwhile apart(bindings_, bindings_);
+        const Scoped within(domain_, narrowed(holds));
+        const Scoped apart(bindings_, bindings_);
         return read();
     };
     const Stmt first = side(condition, then);
@@ -185,8 +185,8 @@ Stmt Reader::data_choice(const Syntax& test, const std::function<Stmt()>& then,
     Expr holds = truth_of(test);
     if (is_const(holds)) return holds->bits != 0 ? then() : otherwise();
     const auto side = [&](const std::function<Stmt()>& read) {
-        const Meanwhile unsure(doubt_, doubt_ + 1);
-        const Meanwhile apart(bindings_, bindings_);
+        const Scoped unsure(doubt_, doubt_ + 1);
+        const Scoped apart(bindings_, bindings_);
         return read();
     };
     const size_t start = draft_.accesses.size();

@@ -140,7 +140,7 @@ Expr Reader::truth_of(const Syntax& e) {
         if (const std::optional<bool> outcome = outcome_of(e[0]))
             return *outcome == is_and ? truth_of(e[1]) : truth(*outcome);
         const Expr left = truth_of(e[0]);
-        const Meanwhile unsure(doubt_, doubt_ + 1);
+        const Scoped unsure(doubt_, doubt_ + 1);
         return build(is_and ? Op::And : Op::Or, Bool(), {left, truth_of(e[1])});
     }
     if (e.kind == Syntax::binary && comparison(e.text, truth(true), truth(true))) {
@@ -170,7 +170,7 @@ Expr Reader::ternary_value(const Syntax& e) {
     if (const std::optional<bool> outcome = outcome_of(e[0])) return value(e[*outcome ? 1 : 2]);
     const Expr test = truth_of(e[0]);
     const auto side = [&](size_t i) {
-        const Meanwhile unsure(doubt_, doubt_ + 1);
+        const Scoped unsure(doubt_, doubt_ + 1);
         return value(e[i]);
     };
     const size_t start = draft_.accesses.size();

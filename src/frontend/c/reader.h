@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "frontend/c/draft.h"
+#include "support/scoped.h"
 
 namespace tilewright::core::nests {
 
@@ -19,21 +20,6 @@ struct Place {
     Object* object = nullptr;
     /// Outermost first.
     std::vector<Expr> subscripts = {};
-};
-
-/// Gives a variable another value for a while.
-template <typename T>
-class Meanwhile {
-public:
-    Meanwhile(T& variable, T value)
-        : variable_(variable), before_(std::exchange(variable, std::move(value))) {}
-    ~Meanwhile() { variable_ = std::move(before_); }
-    Meanwhile(const Meanwhile&) = delete;
-    Meanwhile& operator=(const Meanwhile&) = delete;
-
-private:
-    T& variable_;
-    T before_;
 };
 
 class Reader {

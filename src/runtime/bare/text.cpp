@@ -22,8 +22,8 @@ public:
         ++length_;
     }
 
-    void put(const char* word) {
-        while (*word != '\0') put(*word++);
+    void put(const char* word, size_t most = SIZE_MAX) {
+        for (size_t i = 0; i < most && word[i] != '\0'; ++i) put(word[i]);
     }
 
     void put_digits(uint64_t value, int least = 1) {
@@ -74,8 +74,13 @@ int vsnprintf(char* text, size_t room, const char* format, va_list values) {
             out.put(*at);
             continue;
         }
-        while (*at < 'a' || *at == 'l') ++at;
-        if (*at == 's') out.put(va_arg(values, const char*));
+        size_t precision = SIZE_MAX;
+        for (; *at < 'a' || *at == 'l'; ++at) {
+            if (*at == '.') precision = 0;
+            if (*at >= '0' && *at <= '9' && precision != SIZE_MAX)
+                precision = (10 * precision) + (*at - '0');
+        }
+        if (*at == 's') out.put(va_arg(values, const char*), precision);
         if (*at == 'f') out.put_real(va_arg(values, double));
         if (*at == 'u') out.put_digits(va_arg(values, unsigned long long));
         if (*at == 'd')
