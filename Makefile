@@ -3,6 +3,8 @@
 #   make                        the library, the tilewright command and the examples, in build/
 #   make test                   all the tests, of C++ and Python
 #   make sanitize               the C++ tests under ASan and UBSan, in build-sanitize/
+#   make wheel                  a wheel in build/wheels; tests it, `pip install` and `cmake --install`
+#   make fuzz-readers           libFuzzer on the .tw, .npy and ONNX readers, for 10 minutes each
 #   make demo [IMAGE=FILE]      sharpens a picture, and shows its schedule and speed-up
 #   make bench [ONLY="A B"]     times the benchmark pipelines against Halide
 #   make bench-by-hand [ONLY=]  the same, with one hand schedule for both compilers
@@ -13,6 +15,8 @@
 #   make bench-nests [ONLY=]    times optimised C loop nests against clang and Polly
 #   make bench-networks         times three networks against ONNX Runtime; installs PyTorch
 #   make bench-targets          counts what AArch64 and Hexagon code executes under qemu-user
+#   make bench-start            times the README's example, a first result, and our header
+#   make bench-cluster          runs pipelines on arrays larger than two Dask workers' memory
 #   make compare-generators     builds one generator against Halide too, and compares the results
 #   make lint, make format      check, or reformat, the source
 #   make install [PREFIX=DIR]   the headers, the library, the command and the CMake package
@@ -22,9 +26,10 @@ BUILD_PACKAGES := clang-22 llvm-22-dev libclang-22-dev libisl-dev libgmp-dev cma
                   ccache mold libfmt-dev libcli11-dev libpng-dev libjpeg62-turbo-dev \
                   libtomlplusplus-dev nlohmann-json3-dev lld-22 qemu-user \
                   libstdc++-12-dev-arm64-cross libonnx-dev libprotobuf-dev
-TEST_PACKAGES := libgtest-dev libgmock-dev g++ libomp-22-dev gcc-aarch64-linux-gnu
+TEST_PACKAGES := libgtest-dev libgmock-dev g++ libomp-22-dev gcc-aarch64-linux-gnu chromium
 PYTHON_PACKAGES := python3-dev python3-venv
 PYTHON_TOOLS := nanobind==3.1.0 numpy==2.4.6 pytest==9.2.0 mypy==1.18.2 ruff==0.14.0 onnx==1.22.0
+DASK := dask==2026.11.0 distributed==2026.11.0 zarr==3.1.6
 HALIDE := halide==21.0.0
 TENSOR_PEERS := onnxruntime==1.32.0 threadpoolctl==3.8.0
 TORCH := torch==2.10.0 torchvision==0.25.0
@@ -43,6 +48,7 @@ toolchain := -G Ninja -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-2
              -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
              -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=mold -DCMAKE_SHARED_LINKER_FLAGS=-fuse-ld=mold
 with_python := -DTILEWRIGHT_PYTHON=ON -DPython_EXECUTABLE="$$PWD/build/venv/bin/python"
+python := PYTHONPATH=build/python build/venv/bin/python
 run_tests := --parallel $$(nproc) --output-on-failure --no-tests=error
 
 # The `function` check reads a signature in front of each function, which generated code lacks.
@@ -50,10 +56,12 @@ sanitizers := -fsanitize=address,undefined -fno-sanitize=function -fno-sanitize-
 # Tests provoke failed allocations. LLVM's headers poison memory that its library cannot unpoison.
 sanitize: export ASAN_OPTIONS := allocator_may_return_null=1:allow_user_poisoning=0
 sanitize: export UBSAN_OPTIONS := print_stacktrace=1
+# Tests stay out of the user's own cache.
+test sanitize: export TILEWRIGHT_CACHE_DIR := $(CURDIR)/build/cache
 
 .PHONY: all test sanitize demo bench bench-by-hand bench-cliffs bench-ranking bench-peers
 .PHONY: lint format install clean
-.PHONY: configured configured-for-tests python-tools
+.PHONY: configured configured-for-tests python-tools python-package
 .NOTPARALLEL:
 
 all: configured
@@ -73,6 +81,20 @@ sanitize:
 	    -DCMAKE_CXX_FLAGS="-O1 -gline-tables-only $(sanitizers)"
 	cmake --build build-sanitize
 	ctest --test-dir build-sanitize $(run_tests) --exclude-regex '^(Layout|Package)\.'
+
+.PHONY: fuzz-readers
+fuzz-readers: python-tools
+	@$(need) $(BUILD_PACKAGES) $(TEST_PACKAGES) libclang-rt-22-dev
+	cmake -S . -B build-fuzz --log-level=WARNING $(toolchain) -DTILEWRIGHT_TESTS=ON \
+	    -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 -DCMAKE_BUILD_TYPE=Sanitize \
+	    -DCMAKE_CXX_FLAGS="-O1 -gline-tables-only -fsanitize=fuzzer-no-link $(sanitizers)"
+	cmake --build build-fuzz --target tilewright_fuzz_readers
+	scripts/fuzz-readers build-fuzz 600
+
+.PHONY: wheel
+wheel: installable
+	@$(need) $(PYTHON_PACKAGES) g++ git
+	scripts/test-install build build/wheels
 
 demo: configured
 	cmake --build build --target tilewright_demo
@@ -103,35 +125,34 @@ bench-peers: configured
 	    rm -rf build/bench/peers; \
 	fi
 
-.PHONY: bench-tensors
-bench-tensors: configured python-tools
+.PHONY: bench-tensors bench-nests bench-networks bench-targets bench-start bench-cluster
+bench-tensors: python-package
 	@scripts/pip-install $(TENSOR_PEERS) $(HALIDE)
-	$(configure) $(with_python)
-	cmake --build build --target tilewright_python
 	@build/venv/bin/python -m bench.tensors.compile_peers -- "$$ONLY"
-	@PYTHONPATH=build/python build/venv/bin/python -m bench.tensors \
-	    --report build/bench/tensors.md -- "$$ONLY"
+	@$(python) -m bench.tensors --report build/bench/tensors.md -- "$$ONLY"
 
-.PHONY: bench-nests
-bench-nests: configured python-tools
+bench-nests: installable python-tools
 	@$(need) libomp-22-dev libpolly-22-dev
-	cmake --build build --target tilewright_cli
-	@build/venv/bin/python -m bench.nests --report build/bench/nests.md -- "$$ONLY"
+	@$(python) -m bench.nests --report build/bench/nests.md -- "$$ONLY"
 
-.PHONY: bench-networks
-bench-networks: configured python-tools
+bench-networks: installable python-tools
 	@scripts/pip-install $(TENSOR_PEERS) $(TORCH)
-	cmake --build build --target tilewright_cli
-	@build/venv/bin/python -m bench.networks.export build/bench/networks
-	@build/venv/bin/python -m bench.networks
+	@$(python) -m bench.networks.export build/bench/networks
+	@$(python) -m bench.networks
 
-.PHONY: bench-targets
-bench-targets: configured python-tools
+bench-targets: python-package
 	@$(need) gcc-aarch64-linux-gnu
 	@scripts/pip-install $(HALIDE)
-	$(configure) $(with_python)
-	cmake --build build --target tilewright_python
-	@PYTHONPATH=build/python build/venv/bin/python -m bench.targets
+	@$(python) -m bench.targets
+
+bench-start: python-package installable
+	@$(need) g++
+	@scripts/pip-install $(HALIDE)
+	@$(python) -m bench.start
+
+bench-cluster: python-package
+	@scripts/pip-install $(DASK)
+	@$(python) -m bench.cluster build
 
 .PHONY: compare-generators
 compare-generators: configured
@@ -149,12 +170,15 @@ format: python-tools
 	@$(need) clang-format-22
 	scripts/lint --format
 
-install: configured
+.PHONY: installable
+installable: configured
 	cmake --build build --target libtilewright.so tilewright_main tilewright_cli
+
+install: installable
 	cmake --install build --prefix "$$PREFIX"
 
 clean:
-	rm -rf build build-sanitize
+	rm -rf build build-sanitize build-fuzz
 
 # The tests start switched off, so that only the commands that use GoogleTest install it.
 configured:
@@ -163,8 +187,13 @@ configured:
 
 configured-for-tests: configured python-tools
 	@$(need) $(TEST_PACKAGES)
+	@scripts/pip-install $(DASK)
 	$(configure) -DTILEWRIGHT_TESTS=ON $(with_python)
 
 python-tools:
 	@$(need) $(PYTHON_PACKAGES)
 	@scripts/pip-install $(PYTHON_TOOLS)
+
+python-package: configured python-tools
+	$(configure) $(with_python)
+	cmake --build build --target tilewright_python

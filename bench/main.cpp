@@ -91,6 +91,8 @@ bool run_benchmarks(const Options& options) {
 }  // namespace bench
 
 int main(int argc, char** argv) try {
+    // The time to compile is among the results.
+    setenv("TILEWRIGHT_CACHE_MB", "0", 1);
     return bench::run_benchmarks(bench::parse_options({argv + 1, argv + argc})) ? 0 : 1;
 } catch (const std::exception& error) {
     std::fprintf(stderr, "error: %s\n", error.what());

@@ -31,6 +31,8 @@ tilewright_layer(frontend/api tw_driver tw_text)
 
 target_link_libraries(tw_machine PRIVATE tomlplusplus::tomlplusplus)
 target_link_libraries(tw_driver PRIVATE nlohmann_json::nlohmann_json)
+# The disk cache tells one build of the compiler from another by this.
+add_link_options(LINKER:--build-id)
 
 target_include_directories(tw_codegen_llvm SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(tw_codegen_llvm PRIVATE LLVM)

@@ -19,7 +19,10 @@ if(SKBUILD)
   set_property(TARGET tilewright PROPERTY VERSION)
   set_property(TARGET tilewright PROPERTY SOVERSION)
   install(TARGETS tilewright_python DESTINATION .)
-  install(TARGETS tilewright_cli DESTINATION "${SKBUILD_SCRIPTS_DIR}")
+  install(PROGRAMS tilewright_command.py DESTINATION "${SKBUILD_SCRIPTS_DIR}" RENAME tilewright)
+  # `optimize` needs clang's own headers, also where a repaired wheel is the only LLVM.
+  install(DIRECTORY "${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include/"
+    DESTINATION lib/clang/include)
   return()
 endif()
 

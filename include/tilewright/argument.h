@@ -31,6 +31,8 @@ struct Argument {
     bool is_scalar() const { return kind == InputScalar; }
     bool is_input() const { return kind != OutputBuffer; }
     bool is_output() const { return kind == OutputBuffer; }
+    /// Whether both were made from one ImageParam, Param or Buffer.
+    bool same_as(const Argument& other) const { return state_ && state_ == other.state_; }
     bool operator==(const Argument& other) const {
         return name == other.name && kind == other.kind && dimensions == other.dimensions &&
                type == other.type;

@@ -2,8 +2,7 @@
 
 #include <functional>
 
-#include "tilewright/argument.h"
-#include "tilewright/buffer.h"
+#include "tilewright/pipeline_text.h"
 
 namespace tilewright {
 
@@ -35,6 +34,8 @@ public:
     bool defined() const { return state_ != nullptr; }
     /// The inputs, and then a buffer for each component of each output.
     const std::vector<Argument>& arguments() const;
+    /// The pipeline as it was when it was compiled.
+    PipelineText serialize() const;
 
     /// Returns 0, or throws.
     template <typename... Rest>

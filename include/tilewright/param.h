@@ -20,6 +20,8 @@ public:
 
     /// The value, as a constant.
     Expr value() const;
+    /// `value` points to a number of `type`, which must be the parameter's.
+    void load(Type type, void* value) const;
     /// Takes a constant that `type()` holds, or any float for a float.
     void set_value(const Operand& constant);
     /// A typical value, as a hint to the autoscheduler.
@@ -36,8 +38,6 @@ protected:
     AnyParam() = default;
     AnyParam(Type type, const std::string& name, const SourceLocation& where);
 
-    // Each pointer is to a value of `type`, which must be the parameter's.
-    void load(Type type, void* value) const;
     void store(Type type, const void* value);
     void check_type(Type type) const;
 

@@ -10,6 +10,7 @@ namespace tilewright {
 
 class Func;
 class ImageParam;
+class Pipeline;
 
 enum class OutputFileType : uint8_t {
     // clang-format off
@@ -77,6 +78,9 @@ class Runnable {
     using Where = SourceLocation;
 
 public:
+    /// A min and an extent for each dimension.
+    using Rectangle = std::vector<std::pair<int, int>>;
+
     /// Computes each output from coordinate 0 on, into new buffers.
     Realization realize(const std::vector<int>& sizes = {},
                         const Target& target = get_jit_target_from_environment(),
@@ -101,6 +105,16 @@ public:
     void infer_input_bounds(const OutputBuffers& outputs,
                             const Target& target = get_jit_target_from_environment(),
                             const Where& where = Where::current()) const;
+    /// What is needed of each input, and computed of each output, for the outputs' coordinates
+    /// `wanted`. It allocates nothing. The names are those that `to_text` shows.
+    std::map<std::string, Rectangle> infer_regions(
+        const Rectangle& wanted, const Target& target = get_jit_target_from_environment(),
+        const Where& where = Where::current()) const;
+    /// A copy that computes any piece of outputs of `sizes` from pieces of inputs of `input_sizes`.
+    /// Boundary conditions, and all else that uses a shape, see the whole arrays. The other inputs
+    /// keep the buffers that they have now.
+    Pipeline in_pieces(const std::map<std::string, std::vector<int>>& input_sizes,
+                       const std::vector<int>& sizes, const Where& where = Where::current()) const;
     /// The ImageParams and then the Params, each in the order of their names.
     Arguments infer_arguments(const Where& where = Where::current()) const;
 
@@ -114,6 +128,8 @@ public:
 
     /// The program and its directives as a `.tw` file.
     std::string to_text(const Where& where = Where::current()) const;
+    /// The same, with what `Pipeline::from_text` needs to make the pipeline again.
+    PipelineText serialize(const Where& where = Where::current()) const;
     /// The directives in force for `compile_jit`: yours, or else the autoscheduler's.
     std::string schedule_text(const Target& target = get_jit_target_from_environment(),
                               const Where& where = Where::current()) const;
@@ -134,6 +150,14 @@ public:
     std::string explain_json(const std::vector<int>& sizes = {},
                              const Target& target = get_jit_target_from_environment(),
                              const std::string& machine = "",
+                             const Where& where = Where::current()) const;
+
+    /// The same as a page that needs no other file. `sources` has the text of any source file that
+    /// is not on the disk, such as a notebook's cell.
+    std::string explain_html(const std::vector<int>& sizes = {},
+                             const Target& target = get_jit_target_from_environment(),
+                             const std::string& machine = "",
+                             const std::map<std::string, std::string>& sources = {},
                              const Where& where = Where::current()) const;
 
     // These find a part of the pipeline by the name that `to_text` shows.
@@ -209,6 +233,11 @@ public:
     Pipeline(const Func& output);
     Pipeline(const std::vector<Func>& outputs);
     Pipeline(std::initializer_list<Func> outputs);
+
+    /// Funcs with the text's definitions and directives. The inputs that are given take its axes,
+    /// estimates and constraints.
+    static Pipeline from_text(const PipelineText& text,
+                              const SourceLocation& where = SourceLocation::current());
 
     bool defined() const;
     std::vector<Func> outputs() const;

@@ -117,6 +117,12 @@ void bind_inputs(nb::module_& module) {
     def_all<Expr (P::*)() const>(param, {{"expr", &P::operator Expr}, {"min_value", &P::min_value}, {"max_value", &P::max_value}});
     param.def("__init__", [](P* self, Type type, Text name) { new (self) P(type, name, here()); })
         .def("name", &P::name)
+        .def("get",
+             [](const P& self) {
+                 uint64_t bits = 0;
+                 self.load(self.type(), &bits);
+                 return load(self.type(), &bits);
+             })
         .def("argument", [](const P& self) -> Argument { return self; });
 }
 

@@ -72,6 +72,19 @@ void bind_runnable(nb::module_& module) {
         .def("schedule_text", Slow<ScheduleLanguage, To>::of(&R::schedule_text))
         .def("explain", Slow<Sizes, To, Text>::of(&R::explain))
         .def("explain_json", Slow<Sizes, To, Text>::of(&R::explain_json))
+        .def("explain_html",
+             [](const R& self, Sizes sizes, To target, Text machine,
+                const std::map<std::string, std::string>& sources) {
+                 const std::string page = unlocked([&](const SourceLocation& where) {
+                     return self.explain_html(sizes, target, machine, sources, where);
+                 });
+                 // A source file need not be UTF-8.
+                 return nb::bytes(page.data(), page.size());
+             })
+        .def("serialize", Slow<>::of(&R::serialize))
+        .def("infer_regions", Slow<const R::Rectangle&, To>::of(&R::infer_regions))
+        .def("in_pieces",
+             Slow<const std::map<std::string, std::vector<int>>&, Sizes>::of(&R::in_pieces))
         .def("get_func", Slow<Text>::of(&R::get_func))
         .def("get_input", Slow<Text>::of(&R::get_input))
         .def("get_param", Slow<Text>::of(&R::get_param))
@@ -131,11 +144,21 @@ void bind_calls(nb::module_& module) {
     nb::class_<Argument>(module, "Argument")
         .def(nb::init<const Argument&>())
         .def(nb::init<const Buffer<>&>())
+        .def("same_as", &Argument::same_as)
         .def_ro("name", &Argument::name)
         .def_ro("kind", &Argument::kind)
         .def_ro("dimensions", &Argument::dimensions)
         .def_ro("_type", &Argument::type);
+    nb::class_<PipelineText>(module, "PipelineText")
+        .def_ro("text", &PipelineText::text)
+        .def_ro("inputs", &PipelineText::inputs, nb::rv_policy::copy)
+        .def_ro("buffers", &PipelineText::buffers, nb::rv_policy::copy);
+    module.def("from_text", [](Text text, const std::map<std::string, Argument>& inputs,
+                               const std::map<std::string, Buffer<>>& buffers, Text file) {
+        return Pipeline::from_text({text, inputs, buffers, file}, here()).outputs();
+    });
     nb::class_<Callable>(module, "Callable")
+        .def("serialize", &Callable::serialize)
         .def("arguments", &Callable::arguments)
         .def("call", call);
 }

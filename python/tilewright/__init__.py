@@ -1,7 +1,9 @@
 """A compiler for array programs. `import tilewright as hl` runs Halide's Python programs."""
 
 import atexit as _atexit
+import importlib as _importlib
 import os as _os
+from typing import Any as _Any
 
 from . import BoundaryConditions as BoundaryConditions, _core
 from ._buffer import Buffer as Buffer
@@ -78,6 +80,7 @@ from ._pipeline import (
     host_supports_target_device as host_supports_target_device,
     load_plugin as load_plugin,
 )
+from ._serial import from_text as from_text
 from ._stage import LoopLevel as LoopLevel, Stage as Stage
 
 __version__ = _core.version()
@@ -92,6 +95,13 @@ Tuple = tuple  # type: ignore[type-arg]
 def install_dir() -> str:
     """Where `pip install` put bin/, include/ and lib/; CMAKE_PREFIX_PATH takes it."""
     return _os.path.dirname(__file__)
+
+
+def __getattr__(name: str) -> _Any:
+    # Dask is optional, and slow to import.
+    if name == "dask":
+        return _importlib.import_module(".dask", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 _os.register_at_fork(

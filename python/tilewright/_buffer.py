@@ -56,6 +56,12 @@ def as_buffer(source: ArrayLike) -> Buffer:
     return source if isinstance(source, Buffer) else Buffer(source)
 
 
+def _placed_buffer(array: NDArray[Any], name: str, mins: Sequence[int]) -> Buffer:
+    buffer = Buffer(array, name)
+    buffer.translate(mins)
+    return buffer
+
+
 def _on_a_view(
     change: Callable[Concatenate[Buffer, P], None],
 ) -> Callable[Concatenate[Buffer, P], Buffer]:
@@ -144,6 +150,12 @@ class Buffer(_core.Buffer):
 
     def __setitem__(self, position: int | Sequence[int], value: Number) -> None:
         self._store(position, value)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        if not self.defined():
+            return Buffer, ()
+        mins = [self.dim(d).min() for d in range(self.dimensions())]
+        return _placed_buffer, (np.asarray(self), self.name(), mins)
 
     def __dlpack__(self, **keywords: Any) -> Any:
         return self.__array__().__dlpack__(**keywords)

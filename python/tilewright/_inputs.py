@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from weakref import WeakValueDictionary
 
 from . import _core
 from ._buffer import ArrayLike, Buffer
@@ -14,6 +16,21 @@ if TYPE_CHECKING:
     from ._func import Func
 
 ArgumentLike: TypeAlias = "Argument | Param | OutputImageParam | Buffer"
+
+
+# Oldest first. Pickle ties objects together by their identity, and several may stand for one input.
+_handles: WeakValueDictionary[int, ImageParam | Param] = WeakValueDictionary()
+
+
+def first_handle_to(argument: _core.Argument) -> ImageParam | Param | None:
+    """The object that is pickled for an input, if Python holds any."""
+    for reference in _handles.valuerefs():
+        handle = reference()
+        if handle is None or isinstance(handle, ImageParam) and not handle.defined():
+            continue
+        if argument.same_as(handle._handle.argument()):
+            return handle
+    return None
 
 
 def _constraint(value: ExprLike | None) -> _core.Expr | int:
@@ -137,6 +154,21 @@ class ImageParam(OutputImageParam):
         self._handle = (
             _core.ImageParam() if type is None else _core.ImageParam(type, dimensions, name)
         )
+        _handles[id(self)] = self
+
+    def __reduce__(self) -> tuple[object, ...]:
+        if not self.defined():
+            return ImageParam, ()
+        if (first := first_handle_to(Argument(self))) is not self:
+            return copy.copy, (first,)
+        buffer = self.get() if self.get().defined() else None
+        return ImageParam, (self.type(), self.dimensions(), self.name()), buffer
+
+    def __setstate__(self, buffer: Buffer) -> None:
+        self.set(buffer)
+
+    def __copy__(self) -> Self:
+        return self
 
     def set(self, buffer: ArrayLike) -> None:
         self._handle.set(buffer)
@@ -174,14 +206,24 @@ class Param(Symbolic):
         if not isinstance(name, str):
             value, name = name, ""
         self._handle = _core.Param(type, name)
+        _handles[id(self)] = self
         if value is not None:
             self.set(value)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Param, (self.type(), self.name(), self.get())
+
+    def __copy__(self) -> Self:
+        return self
 
     def _native(self) -> _core.Expr:
         return self._handle.expr()
 
     def name(self) -> str:
         return self._handle.name()
+
+    def get(self) -> Any:
+        return self._handle.get()
 
     def set(self, value: Number) -> None:
         self._handle.set(_core.constant(self.type(), value, self.name()))

@@ -27,7 +27,7 @@ class ArrayFunction:
     """What `jit` gives. Several threads may call it at once."""
 
     def __init__(self, callable: Callable, has_order: bool) -> None:
-        self._callable = callable
+        self._callable, self._has_order = callable, has_order
         arguments = callable.arguments()
         self._outputs = [each for each in arguments if each.kind == ArgumentKind.OutputBuffer]
         self._inputs = arguments[: -len(self._outputs)]
@@ -74,6 +74,9 @@ class ArrayFunction:
         self._callable._handle.call((*viewed, *results))
         arrays = tuple(map(np.asarray, results))
         return arrays[0] if len(arrays) == 1 else arrays
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return ArrayFunction, (self._callable, self._has_order)
 
     def _for_each_output(self, items: list[Any], keyword: str) -> list[Any]:
         if len(items) != len(self._outputs):

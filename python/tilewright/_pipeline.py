@@ -16,6 +16,7 @@ from ._core import OutputFileType as File, StmtOutputFormat, Target
 from ._errors import compile_error, run_error
 from ._expr import Expr, ExprLike, listed, message, operand
 from ._inputs import Argument, ArgumentLike, ImageParam
+from ._page import Report, sources_in_memory
 
 if TYPE_CHECKING:
     from ._func import Func
@@ -32,7 +33,7 @@ _LANGUAGES = {
 }
 
 
-def _jit_target(target: Target | None) -> Target:
+def jit_target(target: Target | None) -> Target:
     return target or _core.get_jit_target_from_environment()
 
 
@@ -72,8 +73,10 @@ def bind_arguments(
 class Callable:
     """Compiled code that takes its inputs and then its outputs, by position or by name."""
 
-    def __init__(self, handle: _core.Callable) -> None:
+    def __init__(self, handle: _core.Callable, target: Target | None = None) -> None:
         self._handle = handle
+        # Without one, another process compiles for its own host.
+        self._target = target
         self._arguments = [Argument(each) for each in handle.arguments()]
         self._names = [each.name for each in self._arguments]
 
@@ -84,6 +87,11 @@ class Callable:
         if keywords or len(args) != len(self._names):
             args = bind_arguments(self._names, args, keywords)
         self._handle.call(args)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from ._serial import reduce_callable  # Which imports this module.
+
+        return reduce_callable(self)
 
 
 def _compiler_to(kind: File) -> Function[..., None]:
@@ -104,8 +112,16 @@ class Runnable:
 
     _handle: _core.Runnable
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        from ._serial import reduce_runnable  # Which imports this module.
+
+        return reduce_runnable(self)
+
+    def __copy__(self) -> Self:
+        return self
+
     def _run(self, engine: Function[..., Any], dst: Destination, target: Target | None) -> Any:
-        result = engine(_destination(dst), _jit_target(target))
+        result = engine(_destination(dst), jit_target(target))
         if result is None:
             return None
         buffers = tuple(map(Buffer, result.buffers()))
@@ -144,19 +160,32 @@ class Runnable:
                 f"a schedule cannot be printed in {language!r}\n"
                 f"  the languages are: {', '.join(_LANGUAGES)}"
             )
-        return self._handle.schedule_text(_LANGUAGES[language], _jit_target(target))
+        return self._handle.schedule_text(_LANGUAGES[language], jit_target(target))
 
     def explain(
         self, sizes: Sequence[int] = (), target: Target | None = None, machine: Path = ""
     ) -> str:
-        """Where the time goes and why, for outputs of `sizes` or else of their estimates."""
-        return self._handle.explain(_destination(sizes), _jit_target(target), os.fspath(machine))
+        """Where the time goes and why, for outputs of `sizes` or else of their estimates.
+
+        A notebook shows `explain_html` in its place.
+        """
+        text = self._handle.explain(_destination(sizes), jit_target(target), os.fspath(machine))
+        return Report.of(text, lambda: self.explain_html(sizes, target, machine))
+
+    def explain_html(
+        self, sizes: Sequence[int] = (), target: Target | None = None, machine: Path = ""
+    ) -> str:
+        """The same as a page with pictures, which needs no other file."""
+        page = self._handle.explain_html(
+            _destination(sizes), jit_target(target), os.fspath(machine), sources_in_memory()
+        ).decode(errors="replace")
+        return Report.of(page, lambda: page)
 
     def explain_json(
         self, sizes: Sequence[int] = (), target: Target | None = None, machine: Path = ""
     ) -> str:
         extents = _destination(sizes)
-        return self._handle.explain_json(extents, _jit_target(target), os.fspath(machine))
+        return self._handle.explain_json(extents, jit_target(target), os.fspath(machine))
 
     def get_func(self, name: str) -> Func:
         """By the name that `to_text` shows, as for `get_input` and `get_param`."""
@@ -174,14 +203,14 @@ class Runnable:
 
     def print_loop_nest(self, target: Target | None = None) -> None:
         sys.stdout.flush()
-        self._handle.print_loop_nest(_jit_target(target))
+        self._handle.print_loop_nest(jit_target(target))
 
     def compile_jit(self, target: Target | None = None) -> None:
-        self._handle.compile_jit(_jit_target(target))
+        self._handle.compile_jit(jit_target(target))
 
     def compile_to_callable(self, arguments: Arguments, target: Target | None = None) -> Callable:
         inputs = [Argument(each) for each in arguments]
-        return Callable(self._handle.compile_to_callable(inputs, _jit_target(target)))
+        return Callable(self._handle.compile_to_callable(inputs, jit_target(target)), target)
 
     def compile_to(
         self,

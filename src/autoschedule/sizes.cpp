@@ -1,7 +1,6 @@
 #include "autoschedule/sizes.h"
 
 #include "ir/simplify.h"
-#include "program/bounds.h"
 
 namespace tilewright::core {
 namespace {
@@ -233,16 +232,24 @@ Sizes expected_sizes(const Program& program, const Arguments* arguments) {
     return sizes;
 }
 
-std::vector<std::vector<double>> expected_extents(const StageGraph& graph, const Sizes& sizes) {
+Regions expected_regions(const StageGraph& graph, const Sizes& sizes) {
     Rewriter evaluate = substitution(sizes.values);
     const auto to_numbers = [&](int stage, Box& region) {
         apply_bounds(graph[stage], region);
         for (Interval& side : region) side = {evaluate(side.lo), evaluate(side.hi)};
     };
+    Regions regions = infer_regions(graph, to_numbers);
+    for (auto& [id, region] : regions) {
+        if (!graph[id].updates.empty()) region = cover(graph, id, region).storage();
+    }
+    return regions;
+}
+
+std::vector<std::vector<double>> expected_extents(const StageGraph& graph, const Sizes& sizes) {
+    Rewriter evaluate = substitution(sizes.values);
     std::vector<std::vector<double>> extents(graph.size());
-    for (const auto& [id, region] : infer_regions(graph, to_numbers)) {
-        const bool is_updated = !graph[id].updates.empty();
-        for (const Interval& side : is_updated ? cover(graph, id, region).storage() : region) {
+    for (const auto& [id, region] : expected_regions(graph, sizes)) {
+        for (const Interval& side : region) {
             extents[id].push_back(
                 std::max(static_cast<double>(evaluate(side.extent())->range.hi), 1.0));
         }

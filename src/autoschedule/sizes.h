@@ -4,7 +4,7 @@
 #include <span>
 
 #include "ir/walk.h"
-#include "program/graph.h"
+#include "program/bounds.h"
 
 namespace tilewright::core {
 
@@ -35,7 +35,9 @@ std::map<int, int> pixel_strides(std::span<const tw_dimension> shape);
 /// Takes the user's estimates first, then the arguments if there are any, and else guesses large.
 Sizes expected_sizes(const Program& program, const Arguments* arguments);
 
-/// The extents of each node of the graph at those sizes.
+/// What is stored of each node that is used, at those sizes.
+Regions expected_regions(const StageGraph& graph, const Sizes& sizes);
+/// The extents of those, for each node of the graph.
 std::vector<std::vector<double>> expected_extents(const StageGraph& graph, const Sizes& sizes);
 
 /// The values that each reduction axis of a definition takes at those sizes. None is empty.

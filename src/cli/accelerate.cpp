@@ -4,7 +4,6 @@
 #include <list>
 #include <ranges>
 
-#include "cli/files/replacement_file.h"
 #include "cli/job.h"
 #include "cli/options.h"
 #include "cli/verify.h"
@@ -13,6 +12,7 @@
 #include "driver/plan_report.h"
 #include "driver/sample_call.h"
 #include "support/error.h"
+#include "support/replacement_file.h"
 
 namespace tilewright::core {
 namespace {
@@ -192,7 +192,9 @@ void execute_plan(Request request) {
         execute_sweep(sized_program(file, request), machine, request);
     } else {
         const Accelerated plan = plan_program(file, machine, request);
-        fmt::print("{}", request.json ? plan_json(plan) : plan_text(plan));
+        write_report(request, request.html   ? plan_html(plan)
+                              : request.json ? plan_json(plan)
+                                             : plan_text(plan));
     }
     flush_output();
 }

@@ -7,13 +7,13 @@
 #include <map>
 
 #include "cli/accelerate.h"
-#include "cli/files/replacement_file.h"
 #include "cli/options.h"
 #include "driver/library.h"
 #include "driver/plan_report.h"
 #include "machine/machine_description.h"
 #include "machine/target_support.h"
 #include "support/error.h"
+#include "support/replacement_file.h"
 #include "text/text.h"
 
 namespace tilewright::core {

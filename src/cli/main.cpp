@@ -47,6 +47,7 @@ constexpr const char* explain_footer =
 Examples:
   tilewright explain blur.tw --size 3840x2160
   tilewright explain blur.tw --machine server-64-avx512 --json
+  tilewright explain blur.tw --html -o blur.html
   tilewright explain gemm.c -- -Iinclude -DN=1024)";
 
 constexpr const char* optimize_footer =
@@ -124,6 +125,14 @@ void add_planning_options(CLI::App& command, PlanningRequest& request) {
     command.add_flag("--no-fusion", request.keeps_apart, "Plan each stage by itself");
 }
 
+void add_report_options(CLI::App& command, Request& request) {
+    CLI::Option* json = command.add_flag("--json", request.json, "Print JSON in place of text");
+    command.add_flag("--html", request.html, "Print a page with pictures in place of text")
+        ->excludes(json);
+    add_single(command, "-o,--output", "FILE", request.report_file,
+               "Where that goes (default: standard output)");
+}
+
 void add_plan_options(CLI::App& command, Request& request) {
     constexpr int most_alternatives = 1000;
     PlanningRequest& planning = request.planning;
@@ -135,10 +144,11 @@ void add_plan_options(CLI::App& command, Request& request) {
                                           "List each layer's next best tiles")
                               ->type_name("COUNT")
                               ->check(CLI::Range(0, most_alternatives));
-    CLI::Option* json = command.add_flag("--json", request.json, "Print JSON in place of text");
+    add_report_options(command, request);
     CLI::Option* sweep = add_single(command, "--sweep", "BYTES,...", planning.sweep,
                                     "Print the traffic at these capacities, such as 4K..1M")
-                             ->excludes(json, others);
+                             ->excludes(others)
+                             ->excludes("--json", "--html", "--output");
     add_single(command, "--csv", "FILE", planning.csv, "Where the sweep's table goes")
         ->needs(sweep);
     add_single(command, "--svg", "FILE", planning.svg, "Where the sweep's chart goes")
@@ -209,8 +219,9 @@ void add_options(CLI::App& command, NestRequest& request) {
 
 /// `explain` has some options only for pipelines, and some only for C.
 void check_explain_options(const CLI::App& explain, bool is_c) {
-    const auto others = is_c ? std::vector{"--input", "--param", "--size", "--json"}
-                             : std::vector{"--strict-float", "--tile-sizes"};
+    const auto others =
+        is_c ? std::vector{"--input", "--param", "--size", "--json", "--html", "--output"}
+             : std::vector{"--strict-float", "--tile-sizes"};
     for (const char* name : others) {
         if (explain.count(name) > 0)
             throw CLI::ValidationError(name, is_c ? "is not for C files" : "is only for C files");
@@ -246,7 +257,8 @@ void check_one_unnamed(const char* option, const std::vector<std::string>& value
         throw CLI::ValidationError(option, "to give it more than once, put NAME= before each");
 }
 
-/// The arguments, last first as CLI11 takes them, with `-i a=A b=B` spelt out as `-i a=A -i b=B`.
+/// The arguments, last first as CLI11 takes them, with `-i a=A b=B` spelt out as `-i a=A -i b=B`,
+/// and `--html page.html` as `--html -o page.html`.
 std::vector<std::string> arguments_of(int argc, char** argv) {
     const auto takes_lists = [](std::string_view word) {
         return word == "-i" || word == "--input" || word == "-o" || word == "--output" ||
@@ -257,6 +269,9 @@ std::vector<std::string> arguments_of(int argc, char** argv) {
         if (words.size() >= 2 && takes_lists(words.end()[-2]) && starts_with_name(argv[i])) {
             words.push_back(words.end()[-2]);
         }
+        if (!words.empty() && words.back() == "--html" &&
+            std::string_view(argv[i]).ends_with(".html"))
+            words.emplace_back("-o");
         words.emplace_back(argv[i]);
     }
     return {words.rbegin(), words.rend()};
@@ -287,7 +302,7 @@ int run_command_line(int argc, char** argv) {
     CLI::App& explain =
         *app.add_subcommand("explain", "Say where a program's time goes")->footer(explain_footer);
     add_call_options(explain, request);
-    explain.add_flag("--json", request.json, "Print JSON in place of text");
+    add_report_options(explain, request);
     explain.get_option("PROGRAM")->description("A .tw, .onnx or C file");
     NestRequest nests;
     add_nest_options(explain, nests);

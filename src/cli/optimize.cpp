@@ -4,15 +4,17 @@
 #include <filesystem>
 
 #include "cli/files/mapped_file.h"
-#include "cli/files/replacement_file.h"
 #include "cli/options.h"
 #include "frontend/c/optimize.h"
 #include "machine/machine_description.h"
 #include "support/error.h"
+#include "support/replacement_file.h"
 #include "tilewright/runtime.h"
 
 namespace tilewright::core {
 namespace {
+
+constexpr size_t most_c_mebibytes = 64;
 
 Machine machine_for_nests(const NestRequest& request) {
     const std::optional<Machine> machine = machine_option(request.machine);
@@ -28,7 +30,13 @@ std::string c_text_of(const std::string& path) {
     if (std::filesystem::is_regular_file(path, ignored) &&
         std::filesystem::file_size(path, ignored) == 0)
         return "";
-    return std::string(MappedFile(path).bytes());
+    const MappedFile file(path);
+    if (file.bytes().size() > most_c_mebibytes << 20) {
+        fail({path},
+             "the file is larger than the limit of {} MiB\n  move its loops to a file of their own",
+             most_c_mebibytes);
+    }
+    return std::string(file.bytes());
 }
 
 }  // namespace

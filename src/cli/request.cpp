@@ -10,7 +10,10 @@
 #include "cli/tuning.h"
 #include "cli/verify.h"
 #include "driver/executable.h"
+#include "driver/explain.h"
+#include "driver/planning.h"
 #include "support/error.h"
+#include "support/replacement_file.h"
 #include "text/text.h"
 
 namespace tilewright::core {
@@ -58,13 +61,46 @@ void benchmark(const Executable& executable, const Job& job, const Program& prog
                elements / timing.best_seconds / 1e6, bytes / timing.best_seconds / 1e9);
 }
 
+void execute_explain(Request request) {
+    const auto [machine, target] = hardware_of(request);
+    const ProgramFile file = load_program(request);
+    const Source& source = file.source;
+    const GivenCall call(file, request);
+    const Explanation explanation =
+        explain(source.program, source.directives, target,
+                {machine ? machine : requested_machine(source.autoschedule),
+                 source.autoschedule.has_value(), call.known, request.html});
+    write_report(request, request.html   ? to_html(explanation)
+                          : request.json ? to_json(explanation)
+                                         : to_text(explanation));
+}
+
 }  // namespace
 
 void flush_output() {
     if (std::fflush(stdout) != 0) fail_run({}, "cannot write to standard output");
 }
 
+void write_report(const Request& request, std::string_view text) {
+    if (!request.report_file) {
+        fmt::print("{}", text);
+        return flush_output();
+    }
+    ReplacementFile file(*request.report_file);
+    file.write(text.data(), text.size());
+    file.commit();
+}
+
 void execute(Request request) {
+    if (request.report_file) {
+        std::error_code missing;
+        if (request.report_file->empty()) fail_run({"-o"}, "the file's name is missing");
+        if (std::filesystem::equivalent(*request.report_file, request.program, missing))
+            fail_run({*request.report_file},
+                     "the report would replace the program\n  name another file");
+    }
+    if (request.command == Request::explain && accelerator_of(request))
+        request.command = Request::plan;
     if (request.command == Request::plan) return execute_plan(std::move(request));
     if (request.command == Request::explain) return execute_explain(request);
     if (request.command == Request::tune) return execute_tune(request);
@@ -75,7 +111,10 @@ void execute(Request request) {
     const auto [source, held] = load_program(request);
     const Program& program = source.program;
     const Executable executable(program, source.directives, target,
-                                {.machine = machine, .autoschedule = source.autoschedule});
+                                {.machine = machine,
+                                 .autoschedule = source.autoschedule,
+                                 // A benchmark reports the time to compile.
+                                 .uses_disk_cache = request.command != Request::bench});
     const Job job = prepare_job(program, executable, request, held);
 
     for (const std::string& what : request.prints) {

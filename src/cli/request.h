@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace tilewright::core {
@@ -42,6 +43,8 @@ struct Request {
     PlanningRequest planning;
     /// For `explain` and `plan`.
     bool json = false;
+    bool html = false;
+    std::optional<std::string> report_file;
     /// These two are for `tune`.
     std::string budget = "30s";
     std::optional<std::string> tuned_file;
@@ -51,5 +54,7 @@ struct Request {
 void execute(Request request);
 
 void flush_output();
+/// To the request's file, or else to standard output.
+void write_report(const Request& request, std::string_view text);
 
 }  // namespace tilewright::core

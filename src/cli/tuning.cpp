@@ -10,12 +10,12 @@
 #include <sstream>
 
 #include "cli/files/mapped_file.h"
-#include "cli/files/replacement_file.h"
 #include "cli/options.h"
 #include "cli/program_file.h"
 #include "driver/planning.h"
 #include "driver/tune.h"
 #include "support/error.h"
+#include "support/replacement_file.h"
 #include "text/text.h"
 
 namespace tilewright::core {
@@ -108,19 +108,6 @@ std::string with_schedule(const std::string& text, const Directives& directives,
             return result;
     }
     return joined(0, printed);
-}
-
-void execute_explain(Request request) {
-    const auto [machine, target] = hardware_of(request);
-    const ProgramFile file = load_program(request);
-    const Source& source = file.source;
-    const GivenCall call(file, request);
-    const Explanation explanation =
-        explain(source.program, source.directives, target,
-                {machine ? machine : requested_machine(source.autoschedule),
-                 source.autoschedule.has_value(), call.known});
-    fmt::print("{}", request.json ? to_json(explanation) : to_text(explanation));
-    flush_output();
 }
 
 void execute_tune(const Request& request) {

@@ -1,4 +1,4 @@
-// The commands that say why a program takes the time it does, and that make it take less.
+// `tilewright tune`.
 #pragma once
 
 #include <string>
@@ -9,7 +9,6 @@
 
 namespace tilewright::core {
 
-void execute_explain(Request request);
 void execute_tune(const Request& request);
 
 /// The seconds in "500ms", "30s", "1.5m" or "1h30m".

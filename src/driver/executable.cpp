@@ -1,15 +1,14 @@
 #include "driver/executable.h"
-#include "autoschedule/autoschedule.h"
 
 #include <chrono>
 
-#include "codegen/llvm/jit.h"
+#include "autoschedule/autoschedule.h"
 #include "driver/call_kind.h"
 #include "driver/column_major.h"
-#include "driver/emulated_code.h"
 #include "driver/failures.h"
 #include "driver/lowering.h"
 #include "driver/planning.h"
+#include "driver/program_cache.h"
 #include "machine/target_support.h"
 #include "program/reverse_axes.h"
 #include "program/rewrite.h"
@@ -20,6 +19,7 @@
 #include "schedule/build_tree.h"
 #include "support/error.h"
 #include "support/mutex.h"
+#include "text/text.h"
 
 namespace tilewright::core {
 namespace {
@@ -29,36 +29,6 @@ using Buffers = std::vector<const tw_buffer*>;
 /// A caller whose sizes have needed this many would rather not wait for a closer fit each time.
 constexpr size_t many_variants = 8;
 
-/// Loops as machine code.
-class Code {
-public:
-    Code(LoopProgram loops, const Target& target) : loops_(std::move(loops)) {
-        if (is_foreign(target)) {
-            emulated_.emplace(loops_, target);
-        } else {
-            module_.emplace(loops_, target);
-        }
-    }
-
-    const LoopProgram& loops() const { return loops_; }
-
-    /// Null on success.
-    const Failure* run(const Buffers& buffers, const std::vector<Scalar>& parameters,
-                       std::vector<int64_t>& report) const {
-        std::vector<uint64_t> bits(parameters.size());
-        std::ranges::transform(parameters, bits.begin(), &Scalar::bits);
-        report.resize(loops_.report_size);
-        const int status = module_ ? module_->entry()(buffers.data(), bits.data(), report.data())
-                                   : emulated_->run(buffers, bits, report);
-        return status == 0 ? nullptr : &loops_.failures.at(status - 1);
-    }
-
-private:
-    LoopProgram loops_;
-    std::optional<JitModule> module_;
-    std::optional<EmulatedCode> emulated_;
-};
-
 /// The code for one kind of call.
 struct Variant {
     KnownStrides strides;
@@ -66,11 +36,14 @@ struct Variant {
     /// Stages whose coordinates were seen to leave i32. The empty name stands for added stages that
     /// were seen to need more of a buffer than the algorithm does.
     std::set<Symbol> wrapping;
-
-    Compilation summary;
-    /// With the stages that the directives add.
-    std::unique_ptr<const Program> program;
-    std::optional<Code> code;
+    /// What an automatic schedule is chosen for.
+    std::optional<Sizes> sizes;
+    LoweringOptions lowering;
+    /// Where the code came from the disk, these two are worked out only if they are asked for.
+    std::optional<Compilation> summary;
+    std::optional<Lowered> lowered;
+    std::optional<MachineCode> code;
+    double seconds = 0;
 };
 
 bool needs_a_box(const Directive& directive) {
@@ -125,10 +98,12 @@ void check_runs_here(const Target& target) {
 
 class Executable::State {
 public:
-    State(Program rewritten, Directives directives, const Target& target, ExecutableOptions options)
+    State(Program rewritten, Directives directives, const Target& target, ExecutableOptions options,
+          ProgramCache cache)
         : program(std::move(rewritten)),
           target(target),
           arrays(buffer_arrays(program)),
+          cache_(std::move(cache)),
           directives_(std::move(directives)),
           options_(std::move(options)) {
         if (!options_.machine) options_.machine = requested_machine(options_.autoschedule);
@@ -139,7 +114,7 @@ public:
         build_tree(graph, options_.autoschedule ? root_schedule(graph) : scheduled.directives);
     }
 
-    const Variant& variant(const Arguments* arguments, const std::set<Symbol>& wrapping = {}) {
+    Variant& variant(const Arguments* arguments, const std::set<Symbol>& wrapping = {}) {
         const std::scoped_lock lock(mutex_);
         const bool is_plain_call = arguments != nullptr && wrapping.empty();
         if (is_plain_call && called_ != nullptr && call_shape_.matches(*arguments))
@@ -149,7 +124,7 @@ public:
                                    : known_strides(expected_sizes(program, nullptr));
         if (arguments == nullptr && latest_ != nullptr && latest_->planned.follows_arguments())
             return *latest_;
-        const Variant* found = find(strides, wrapping, arguments);
+        Variant* found = find(strides, wrapping, arguments);
         if (found == nullptr) {
             auto fresh = std::make_unique<Variant>();
             fresh->strides = std::move(strides);
@@ -170,7 +145,7 @@ public:
         check_runs_here(target);
         const Buffers buffers = buffers_of(arguments);
         for (std::set<Symbol> wrapping;;) {
-            const Code& code = *variant(&arguments, wrapping).code;
+            const MachineCode& code = *variant(&arguments, wrapping).code;
             const Failure* failure = code.run(buffers, arguments.parameters, report);
             if (failure == nullptr || failure->kind != Failure::index_wraps) return failure;
             ensure(wrapping.insert(failure->stage).second, "a stage that wraps assumes nothing");
@@ -182,8 +157,8 @@ public:
         if (!directives_.empty() || !is_mostly_column_major(arguments)) return nullptr;
         const std::scoped_lock lock(mutex_);
         if (!reversed_)
-            reversed_ =
-                std::make_unique<State>(reverse_axes(program), Directives(), target, options_);
+            reversed_ = std::make_unique<State>(reverse_axes(program), Directives(), target,
+                                                options_, cache_.reversed());
         return reversed_.get();
     }
 
@@ -191,13 +166,25 @@ public:
                          std::vector<int64_t>& report) {
         const std::scoped_lock lock(mutex_);
         for (std::set<Symbol> wrapping;;) {
+            const auto generate_query = [&] {
+                return compile_objects(lower_bounds_query(StageGraph(program, wrapping)),
+                                       get_host_target());
+            };
             if (!queries_.contains(wrapping))
-                queries_.try_emplace(wrapping, lower_bounds_query(StageGraph(program, wrapping)),
-                                     get_host_target());
+                queries_.try_emplace(wrapping, cache_.bounds_query(wrapping, generate_query));
             const Failure& answer = *queries_.at(wrapping).run(buffers, parameters, report);
             if (answer.kind != Failure::index_wraps) return answer;
             ensure(wrapping.insert(answer.stage).second, "a stage that wraps assumes nothing");
         }
+    }
+
+    /// With its summary and its loops.
+    const Variant& listed(const Arguments* arguments) {
+        if (arguments != nullptr) check_arguments(program, *arguments);
+        Variant& found = variant(arguments);
+        const std::scoped_lock lock(mutex_);
+        lowered(found);
+        return found;
     }
 
     const Program program;
@@ -205,8 +192,8 @@ public:
     const std::vector<const Array*> arrays;
 
 private:
-    const Variant* find(const KnownStrides& strides, const std::set<Symbol>& wrapping,
-                        const Arguments* arguments) const {
+    Variant* find(const KnownStrides& strides, const std::set<Symbol>& wrapping,
+                  const Arguments* arguments) const {
         for (const bool is_lenient : {false, variants_.size() >= many_variants}) {
             for (const auto& known : variants_) {
                 if (known->strides == strides && known->wrapping == wrapping &&
@@ -218,59 +205,86 @@ private:
         return nullptr;
     }
 
-    void choose_directives(Variant& variant, const Arguments* arguments,
-                           const Machine& machine) const {
-        Compilation& summary = variant.summary;
+    const Compilation& scheduled(Variant& variant) const {
+        if (variant.summary) return *variant.summary;
+        Compilation summary;
         summary.directives = directives_;
-        if (variant.wrapping.contains(Symbol())) {
-            summary.directives = root_schedule(StageGraph(program, variant.wrapping));
-        } else if (directives_.empty() || options_.autoschedule) {
-            const Sizes sizes = expected_sizes(program, arguments);
-            summary.plan =
-                autoschedule(StageGraph(program, variant.wrapping), sizes, machine, directives_);
+        if (variant.sizes) {
+            summary.plan = autoschedule(StageGraph(program, variant.wrapping), *variant.sizes,
+                                        variant.lowering.machine, directives_);
             summary.directives = summary.plan->directives;
-            summary.assumptions = describe_guesses(sizes);
-            variant.planned = {program, sizes, arguments, summary.plan->is_tailored};
+            summary.assumptions = describe_guesses(*variant.sizes);
+        } else if (variant.wrapping.contains(Symbol())) {
+            summary.directives = root_schedule(StageGraph(program, variant.wrapping));
         }
         // A tile whose coordinates wrap has no box of constant size.
         if (!variant.wrapping.empty()) std::erase_if(summary.directives, needs_a_box);
+        return variant.summary.emplace(std::move(summary));
+    }
+
+    const Lowered& lowered(Variant& variant) const {
+        if (!variant.lowered) {
+            variant.lowered = lower_scheduled(program, scheduled(variant).directives,
+                                              variant.wrapping, variant.lowering);
+        }
+        return *variant.lowered;
+    }
+
+    ChosenSchedule choose_schedule(Variant& variant, const Arguments* arguments) const {
+        const bool is_automatic = directives_.empty() || options_.autoschedule;
+        if (!is_automatic || variant.wrapping.contains(Symbol())) return {};
+        const Sizes& sizes = variant.sizes.emplace(expected_sizes(program, arguments));
+        ChosenSchedule chosen =
+            cache_.schedule(variant.wrapping, variant.lowering.machine, sizes, [&] {
+                const Compilation& summary = scheduled(variant);
+                return ChosenSchedule{print_directives(summary.directives),
+                                      summary.plan->is_tailored};
+            });
+        variant.planned = {program, sizes, arguments, chosen.is_tailored};
+        return chosen;
     }
 
     void generate(Variant& variant, const Arguments* arguments) const {
         const auto start = std::chrono::steady_clock::now();
-        LoweringOptions lowering = lowering_options(
+        LoweringOptions& lowering = variant.lowering = lowering_options(
             program, target, options_.machine.value_or(host_machine(target, tw_thread_count())));
-        choose_directives(variant, arguments, lowering.machine);
-        Compilation& summary = variant.summary;
         lowering.inner_strides = variant.strides.inner;
         lowering.outer_strides = variant.strides.outer;
         lowering.threads_small_loops = options_.threads_small_loops;
         lowering.verify |= options_.verify;
-        Lowered lowered = lower_scheduled(program, summary.directives, variant.wrapping, lowering);
-        variant.program = std::move(lowered.program);
-        variant.code.emplace(std::move(lowered.loops), target);
-        summary.schedule_tree = std::move(lowered.schedule_tree);
-        summary.seconds =
+        const ChosenSchedule schedule = choose_schedule(variant, arguments);
+        if (is_foreign(target)) {
+            variant.code.emplace(lowered(variant).loops, target);
+        } else {
+            variant.code.emplace(cache_.code(variant.wrapping, lowering, schedule, [&] {
+                return compile_objects(lowered(variant).loops, target);
+            }));
+        }
+        variant.seconds =
             std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     }
 
+    const ProgramCache cache_;
     const Directives directives_;
     ExecutableOptions options_;
     Mutex mutex_;
     std::vector<std::unique_ptr<Variant>> variants_;
-    const Variant* latest_ = nullptr;
+    Variant* latest_ = nullptr;
     /// The latest call and its variant, so that the same again needs no search.
     CallShape call_shape_;
-    const Variant* called_ = nullptr;
-    std::map<std::set<Symbol>, Code> queries_;
+    Variant* called_ = nullptr;
+    std::map<std::set<Symbol>, MachineCode> queries_;
     std::unique_ptr<State> reversed_;
 };
 
 Executable::Executable(const Program& program, Directives directives, const Target& target,
                        ExecutableOptions options) {
     const ForkGuard guard;
-    state_ = std::make_unique<State>(rewrite_for(program, target), std::move(directives), target,
-                                     std::move(options));
+    Program rewritten = rewrite_for(program, target);
+    ProgramCache cache =
+        options.uses_disk_cache ? ProgramCache(program, directives, target) : ProgramCache();
+    state_ = std::make_unique<State>(std::move(rewritten), std::move(directives), target,
+                                     std::move(options), std::move(cache));
 }
 
 Executable::~Executable() = default;
@@ -311,17 +325,21 @@ std::vector<std::vector<tw_dimension>> Executable::required(const Arguments& arg
     return shapes;
 }
 
+void Executable::prepare() const {
+    state_->variant(nullptr);
+}
+
 Compilation Executable::compile(const Arguments* arguments) const {
-    if (arguments != nullptr) check_arguments(state_->program, *arguments);
-    const Variant& variant = state_->variant(arguments);
-    Compilation summary = variant.summary;
-    summary.loops = to_string(variant.code->loops().body);
+    const Variant& variant = state_->listed(arguments);
+    Compilation summary = *variant.summary;
+    summary.schedule_tree = variant.lowered->schedule_tree;
+    summary.loops = to_string(variant.lowered->loops.body);
+    summary.seconds = variant.seconds;
     return summary;
 }
 
 std::string Executable::assembly(const Arguments* arguments) const {
-    if (arguments != nullptr) check_arguments(state_->program, *arguments);
-    return to_assembly(state_->variant(arguments).code->loops(), state_->target);
+    return to_assembly(state_->listed(arguments).lowered->loops, state_->target);
 }
 
 }  // namespace tilewright::core

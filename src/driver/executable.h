@@ -38,6 +38,8 @@ struct ExecutableOptions {
     std::optional<AutoscheduleRequest> autoschedule = {};
     /// Whether a parallel loop uses threads however little it has to do, as a test for races needs.
     bool threads_small_loops = false;
+    /// Whether schedules and code are shared with other processes.
+    bool uses_disk_cache = false;
 };
 
 /// A program that is ready to run in this process. Code is generated on first use, and again for
@@ -64,8 +66,10 @@ public:
     /// ones. Only shapes and parameters are read, and a null input counts as an empty one.
     std::vector<std::vector<tw_dimension>> required(const Arguments& arguments) const;
 
-    /// Generates the code that `run` would use. Without arguments, it is for dense buffers of the
-    /// estimated size or, where the schedule follows the sizes of calls, for the latest call.
+    /// Generates code for dense buffers of the estimated size or, where the schedule follows the
+    /// sizes of calls, for the latest call.
+    void prepare() const;
+    /// Describes the code that `run` would use or, without arguments, that of `prepare`.
     Compilation compile(const Arguments* arguments = nullptr) const;
     std::string assembly(const Arguments* arguments = nullptr) const;
 

@@ -14,6 +14,7 @@
 #include "driver/call_kind.h"
 #include "driver/call_sizes.h"
 #include "driver/column_major.h"
+#include "driver/explain_details.h"
 #include "driver/explain_staging.h"
 #include "driver/failures.h"
 #include "driver/lowering.h"
@@ -38,12 +39,6 @@ bool is_among(const std::vector<T>& list, const T& item) {
     return std::ranges::find(list, item) != list.end();
 }
 
-/// The outermost `Produce`s, in the order in which they run.
-void find_roots(const Stmt& stmt, std::vector<Stmt>& roots) {
-    if (stmt.as<Produce>() != nullptr) return roots.push_back(stmt);
-    for_each_child(stmt, [&](const Stmt& child) { find_roots(child, roots); });
-}
-
 /// A stage that the autoscheduler adds has no line, and takes that of what it computes or copies.
 SourceLocation source_of(const StageGraph& graph, const GraphNode& node) {
     if (!node.array->where.file.empty()) return node.array->where;
@@ -58,9 +53,7 @@ class GroupFinder {
 public:
     GroupFinder(const StageGraph& graph, const Plan& plan, const Stmt& body)
         : graph_(graph), plan_(plan) {
-        std::vector<Stmt> roots;
-        find_roots(body, roots);
-        for (const Stmt& root : roots) add_root(root);
+        for (const Stmt& root : roots_of(body)) add_root(root);
         for (ExplainedGroup& group : groups) {
             find_inlined(group);
             group.schedule = schedule_of(group);
@@ -219,6 +212,19 @@ std::vector<ExplainedArray> list_arrays(const LoopProgram& loops, const SampleCa
     return arrays;
 }
 
+/// The roofline of the whole program. Any plan for it counts the same arithmetic.
+void add_limits(const Plan& plan, Explanation& result) {
+    for (const GroupForecast& group : plan.groups)
+        result.details->compute_seconds += group.compute_seconds;
+    const Machine& machine = result.machine;
+    const double rate = machine.caches.back().fill_rate * machine.cores * machine.gigahertz * 1e9;
+    for (const ExplainedArray& array : result.arrays) {
+        double bytes = array.type.bytes();
+        for (const int extent : array.extents) bytes *= extent;
+        result.details->memory_seconds += bytes / rate;
+    }
+}
+
 }  // namespace
 
 Explanation explain(const Program& source, const Directives& directives, const Target& target,
@@ -257,6 +263,10 @@ Explanation explain(const Program& source, const Directives& directives, const T
     const KnownStrides strides = known_strides(shapes);
     lowering.inner_strides = strides.inner;
     lowering.outer_strides = strides.outer;
+    Stmt first_loops;
+    lowering.trace = [&](std::string_view /*pass*/, const Stmt& body) {
+        if (!first_loops) first_loops = body;
+    };
     const Lowered lowered = lower_scheduled(program, plan.directives, {}, lowering);
     const ScheduledProgram scheduled = add_stages(program, plan.directives);
     const StageGraph graph(scheduled.program);
@@ -272,6 +282,13 @@ Explanation explain(const Program& source, const Directives& directives, const T
     }
     add_staging(steps, result.groups);
     add_speed_warnings(steps, result.groups);
+    if (options.has_details) {
+        result.details = explain_details(source, steps, first_loops, result.groups);
+        add_limits(result.predicted_seconds
+                       ? plan
+                       : autoschedule(StageGraph(program), sizes, result.machine, {}),
+                   result);
+    }
     compiling.reset();
     measure_if_possible(program, lowered.loops, finder, call, result);
     return result;

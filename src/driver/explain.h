@@ -27,6 +27,8 @@ struct ExplainOptions {
     /// are none.
     bool fills_in = false;
     KnownArguments known = {};
+    /// Whether to work out `Explanation::details`.
+    bool has_details = false;
 };
 
 /// Something in the generated code that is likely to cost time.
@@ -82,6 +84,50 @@ struct ExplainedArray {
     bool is_output = false;
 };
 
+/// What a tile needs of an input or a stored stage.
+struct TileNeed {
+    Symbol array;
+    std::vector<Range> box;
+};
+
+/// One tile of a group's root.
+struct ExplainedTile {
+    std::vector<Symbol> axes;
+    std::vector<Range> whole = {};
+    std::vector<Range> tile = {};
+    /// Readers come first.
+    std::vector<TileNeed> needs = {};
+};
+
+struct GroupDetails {
+    ExplainedTile tile;
+    /// The loop IR after the first pass, and after the last.
+    std::string loops = {};
+    std::string lowered = {};
+};
+
+struct ExplainedStage {
+    /// Producers come first.
+    int position = 0;
+    std::vector<Symbol> reads;
+    /// Of its definitions. A stage that the schedule adds has none, and no text.
+    std::vector<SourceLocation> places;
+    std::string text;
+};
+
+/// What only a page shows.
+struct ExplainedDetails {
+    std::string schedule_tree;
+    /// With the inputs.
+    std::map<Symbol, ExplainedStage> stages;
+    std::vector<Symbol> inputs = {};
+    /// One for each of `Explanation::groups`.
+    std::vector<GroupDetails> groups = {};
+    /// The least times, under any schedule, for the arithmetic and for the caller's buffers.
+    double compute_seconds = 0;
+    double memory_seconds = 0;
+};
+
 struct Explanation {
     Machine machine;
     Target target;
@@ -94,6 +140,7 @@ struct Explanation {
     std::vector<ExplainedGroup> groups = {};
     std::optional<double> predicted_seconds = {};
     std::optional<double> measured_seconds = {};
+    std::optional<ExplainedDetails> details = {};
 };
 
 /// Schedules, compiles and, where this computer is the machine and can run the target, times a
@@ -101,10 +148,22 @@ struct Explanation {
 Explanation explain(const Program& source, const Directives& directives, const Target& target,
                     const ExplainOptions& options = {});
 
-/// As "1.25 ms".
-std::string describe_seconds(double seconds);
+/// Measured, or else predicted.
+std::optional<double> seconds_of(const ExplainedGroup& group);
+/// Its stored and its inlined stages, producers first.
+std::vector<Symbol> in_order(const ExplainedGroup& group, const ExplainedDetails& details);
 
+/// As "1.25 ms" and "2.5 MB".
+std::string describe_seconds(double seconds);
+std::string describe_bytes(double bytes);
+
+/// The summary, and then each group.
 std::string to_text(const Explanation& explanation);
+std::string summary_text(const Explanation& explanation);
+std::string to_text(const ExplainedGroup& group, const Explanation& whole);
 std::string to_json(const Explanation& explanation);
+/// Needs the details. Source files are read from `sources`, or else from the disk.
+std::string to_html(const Explanation& explanation,
+                    const std::map<std::string, std::string>& sources = {});
 
 }  // namespace tilewright::core

@@ -29,12 +29,6 @@ std::string level_name(size_t level, size_t caches) {
     return level < caches ? fmt::format("L{}", level + 1) : "memory";
 }
 
-std::string describe_bytes(double bytes) {
-    if (bytes < 1e6) return fmt::format("{:.1f} kB", bytes / 1e3);
-    return bytes < 1e9 ? fmt::format("{:.1f} MB", bytes / 1e6)
-                       : fmt::format("{:.2f} GB", bytes / 1e9);
-}
-
 std::string describe_times(std::optional<double> predicted, std::optional<double> measured) {
     std::vector<std::string> parts;
     if (predicted) parts.push_back(describe_seconds(*predicted) + " predicted");
@@ -111,31 +105,6 @@ std::string staging_text(const ExplainedGroup& group) {
     return text;
 }
 
-std::string group_text(const ExplainedGroup& group, const Explanation& whole) {
-    const std::optional<double> predicted =
-        group.forecast ? std::optional(group.forecast->seconds) : std::nullopt;
-    std::string times = describe_times(predicted, group.measured_seconds);
-    const double total = whole.measured_seconds.value_or(whole.predicted_seconds.value_or(0));
-    if (!times.empty() && whole.groups.size() > 1 && total > 0) {
-        times += fmt::format(", {:.0f}% of the whole",
-                             100 * group.measured_seconds.value_or(predicted.value_or(0)) / total);
-    }
-    const auto names = [](auto first, auto last) {
-        return wrapped(fmt::format("{}", fmt::join(first, last, ", ")));
-    };
-    std::string text = titled("stores", names(group.stages.begin() + 1, group.stages.end())) +
-                       titled("inlines", names(group.inlined.begin(), group.inlined.end())) +
-                       titled("schedule", group.schedule) + staging_text(group);
-    if (group.forecast) text += titled("reason", wrapped(group.forecast->reason));
-    text += titled("time", times);
-    if (group.forecast) text += forecast_text(group);
-    for (const SpeedWarning& warning : group.warnings) {
-        text += fmt::format("  {}: warning: {}\n    {}\n", warning.where.to_string(), warning.cause,
-                            warning.way_out);
-    }
-    return text;
-}
-
 template <typename Number>
 Json or_null(std::optional<Number> value) {
     return value ? Json(*value) : Json();
@@ -206,7 +175,42 @@ std::string describe_seconds(double seconds) {
                             : fmt::format("{:.2f} s", seconds);
 }
 
-std::string to_text(const Explanation& explanation) {
+std::string describe_bytes(double bytes) {
+    if (bytes < 1e6) return fmt::format("{:.1f} kB", bytes / 1e3);
+    return bytes < 1e9 ? fmt::format("{:.1f} MB", bytes / 1e6)
+                       : fmt::format("{:.2f} GB", bytes / 1e9);
+}
+
+std::optional<double> seconds_of(const ExplainedGroup& group) {
+    if (group.measured_seconds || !group.forecast) return group.measured_seconds;
+    return group.forecast->seconds;
+}
+
+std::string to_text(const ExplainedGroup& group, const Explanation& whole) {
+    const std::optional<double> predicted =
+        group.forecast ? std::optional(group.forecast->seconds) : std::nullopt;
+    std::string times = describe_times(predicted, group.measured_seconds);
+    const double total = whole.measured_seconds.value_or(whole.predicted_seconds.value_or(0));
+    if (!times.empty() && whole.groups.size() > 1 && total > 0) {
+        times += fmt::format(", {:.0f}% of the whole", 100 * seconds_of(group).value_or(0) / total);
+    }
+    const auto names = [](auto first, auto last) {
+        return wrapped(fmt::format("{}", fmt::join(first, last, ", ")));
+    };
+    std::string text = titled("stores", names(group.stages.begin() + 1, group.stages.end())) +
+                       titled("inlines", names(group.inlined.begin(), group.inlined.end())) +
+                       titled("schedule", group.schedule) + staging_text(group);
+    if (group.forecast) text += titled("reason", wrapped(group.forecast->reason));
+    text += titled("time", times);
+    if (group.forecast) text += forecast_text(group);
+    for (const SpeedWarning& warning : group.warnings) {
+        text += fmt::format("  {}: warning: {}\n    {}\n", warning.where.to_string(), warning.cause,
+                            warning.way_out);
+    }
+    return text;
+}
+
+std::string summary_text(const Explanation& explanation) {
     const Machine& machine = explanation.machine;
     std::string text;
     const auto add = [&](std::string_view title, const std::string& value) {
@@ -222,11 +226,16 @@ std::string to_text(const Explanation& explanation) {
     }
     add("time", describe_times(explanation.predicted_seconds, explanation.measured_seconds));
     for (const std::string& note : explanation.notes) add("note", note);
+    return text;
+}
+
+std::string to_text(const Explanation& explanation) {
+    std::string text = summary_text(explanation);
     for (size_t i = 0; i < explanation.groups.size(); ++i) {
         const ExplainedGroup& group = explanation.groups[i];
-        text += fmt::format("\ngroup {} of {}: {} ({})\n{}", i + 1, explanation.groups.size(),
-                            group.stages.front(), group.where.to_string(),
-                            group_text(group, explanation));
+        text +=
+            fmt::format("\ngroup {} of {}: {} ({})\n{}", i + 1, explanation.groups.size(),
+                        group.stages.front(), group.where.to_string(), to_text(group, explanation));
     }
     return text;
 }

@@ -6,11 +6,18 @@
 #include "program/rewrite.h"
 #include "schedule/added_stages.h"
 #include "schedule/build_tree.h"
+#include "support/error.h"
 
 namespace tilewright::core {
 
 Program rewrite_for(const Program& program, const Target& target) {
     check_supported(target);
+    if (program.stages.size() > max_stages) {
+        fail(program.stages.back().where,
+             "the program has {} stages, and the limit is {}\n"
+             "  split it into several programs, or repeat stages with `iterate`",
+             program.stages.size(), max_stages);
+    }
     return rewrite_algorithm(
         program, {.contract = target.has_feature(Target::AVX2) || target.arch == Target::ARM,
                   .reciprocals = true,

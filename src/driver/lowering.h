@@ -16,7 +16,9 @@ struct Lowered {
     std::string schedule_tree;
 };
 
-/// `rewrite_algorithm`, for a target. Refuses one that is not supported.
+constexpr size_t max_stages = 10'000;
+
+/// `rewrite_algorithm`, for a target. Refuses one that is not supported, and too many stages.
 Program rewrite_for(const Program& program, const Target& target);
 
 /// With the stride of dimension 0 unknown for each buffer.

@@ -86,16 +86,12 @@ PlanJson layer_json(const Accelerated& plan, const PlannedLayer& layer) {
     return json;
 }
 
-PlanJson whole_json(const Accelerated& plan) {
-    PlanJson json{{"machine", plan.machine().name},
-                  {"dram_bytes", as_count(plan.cost().bytes)},
-                  {"one_pass_bytes", as_count(one_pass_bytes(plan))},
-                  {"transfers", as_count(plan.cost().transfers)},
-                  {"seconds", plan.seconds()},
-                  {"layers", PlanJson::array()}};
-    for (const PlannedLayer& layer : plan.layers())
-        json["layers"].push_back(layer_json(plan, layer));
-    return json;
+PlanJson totals_json(const Accelerated& plan) {
+    return {{"machine", plan.machine().name},
+            {"dram_bytes", as_count(plan.cost().bytes)},
+            {"one_pass_bytes", as_count(one_pass_bytes(plan))},
+            {"transfers", as_count(plan.cost().transfers)},
+            {"seconds", plan.seconds()}};
 }
 
 std::string loops_text(const PlanJson& loops) {
@@ -161,21 +157,32 @@ double one_pass_bytes(const Accelerated& plan) {
     return bytes;
 }
 
+std::string plan_summary(const Accelerated& plan) {
+    return fmt::format("machine     {}\ntraffic     {}\ntime        {} estimated\n",
+                       plan.machine().name, traffic_text(totals_json(plan)),
+                       describe_seconds(plan.seconds()));
+}
+
+std::string plan_text(const Accelerated& plan, const PlannedLayer& layer) {
+    return layer_text(layer_json(plan, layer));
+}
+
 std::string plan_text(const Accelerated& plan) {
-    const PlanJson json = whole_json(plan);
-    std::string text =
-        fmt::format("machine     {}\ntraffic     {}\ntime        {} estimated\n",
-                    plan.machine().name, traffic_text(json), describe_seconds(plan.seconds()));
+    std::string text = plan_summary(plan);
     int number = 0;
-    for (const PlanJson& layer : json["layers"]) {
-        text += fmt::format("\nlayer {} of {}: {}\n{}", ++number, json["layers"].size(),
-                            layer["name"].get<std::string>(), layer_text(layer));
+    for (const PlannedLayer& layer : plan.layers()) {
+        text += fmt::format("\nlayer {} of {}: {}\n{}", ++number, plan.layers().size(),
+                            plan.graph()[layer.title(plan.graph())].name(), plan_text(plan, layer));
     }
     return text;
 }
 
 std::string plan_json(const Accelerated& plan) {
-    return whole_json(plan).dump(2, ' ', false, PlanJson::error_handler_t::replace) + '\n';
+    PlanJson json = totals_json(plan);
+    json["layers"] = PlanJson::array();
+    for (const PlannedLayer& layer : plan.layers())
+        json["layers"].push_back(layer_json(plan, layer));
+    return json.dump(2, ' ', false, PlanJson::error_handler_t::replace) + '\n';
 }
 
 }  // namespace tilewright::core

@@ -1,5 +1,6 @@
 #include "program/boundary.h"
 
+#include "ir/simplify.h"
 #include "support/error.h"
 
 namespace tilewright::core {
@@ -46,7 +47,42 @@ Expr wrap(Boundary boundary, const Expr& x, const Span& span) {
     return make(Op::Select, Int(32), {is_even, forwards, i32(Op::Sub, last(span), phase)});
 }
 
+/// The least and the greatest that `wrap` can give for an `x` outside a span from 0. Inside, both
+/// are close to `x`. What overflows here only makes them looser.
+std::pair<Expr, Expr> limits_of_wrap(Boundary boundary, const Expr& x, const Span& span) {
+    const Expr end = last(span);
+    if (boundary == Boundary::repeat_image) {
+        const Expr is_before = i32(Op::Sub, i32(0), i32(Op::Max, i32(Op::Min, x, i32(0)), i32(-1)));
+        const Expr is_not_after =
+            i32(Op::Sub, span.extent, i32(Op::Max, i32(Op::Min, x, span.extent), end));
+        return {i32(Op::Min, x, i32(Op::Mul, is_not_after, end)),
+                i32(Op::Max, x, i32(Op::Mul, is_before, end))};
+    }
+    const bool repeats_edge = boundary == Boundary::mirror_image;
+    const Expr before = i32(Op::Min, i32(Op::Sub, i32(-1), x), end);
+    return {i32(Op::Min, x, i32(Op::Sub, i32(Op::Add, end, repeats_edge ? span.extent : end), x)),
+            i32(Op::Max, x, repeats_edge ? before : i32(Op::Add, before, i32(1)))};
+}
+
 }  // namespace
+
+Expr with_visible_reach(const Expr& e) {
+    if (e->op != Op::Select || e->type != Int(32) || e[2]->op != Op::Likely || e[0]->op != Op::Or ||
+        e[0][1]->op != Op::Lt)
+        return e;
+    const Expr& x = e[2][0];
+    const Expr& end = e[0][1][0];
+    if (end->op != Op::Sub || end->type != Int(32) || end[0]->op != Op::Add) return e;
+    const Span span{end[0][0], end[0][1]};
+    if (e[0] != is_outside(x, span) || as_int(simplify(span.min)) != 0) return e;
+    for (const Boundary boundary :
+         {Boundary::repeat_image, Boundary::mirror_image, Boundary::mirror_interior}) {
+        if (e[1] != wrap(boundary, x, span)) continue;
+        const auto [least, greatest] = limits_of_wrap(boundary, x, span);
+        return rarely(e[0], i32(Op::Max, i32(Op::Min, e[1], greatest), least), x);
+    }
+    return e;
+}
 
 Expr read_with_boundary(Boundary boundary, const std::function<Expr(std::vector<Expr>)>& read,
                         const std::vector<Expr>& coordinates,

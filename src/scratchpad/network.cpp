@@ -1,6 +1,7 @@
 #include "scratchpad/network.h"
 
 #include "ir/simplify.h"
+#include "program/map_expressions.h"
 #include "program/rewrite.h"
 #include "scratchpad/tile_bounds.h"
 #include "support/error.h"
@@ -38,19 +39,6 @@ bool decides_sizes(const StageGraph& graph, const Regions& regions, Symbol param
                (uses_it(cover(graph, id, region).storage()) ||
                 std::ranges::any_of(graph[id].updates, uses_it, &Definition::reduction));
     });
-}
-
-void replace_throughout(Stage& stage, Rewriter& replace) {
-    stage.value = replace(stage.value);
-    for (auto& [d, bound] : stage.bounds)
-        bound = {replace(bound.first), replace(bound.last), bound.where};
-    for (Update& update : stage.updates) {
-        update.value = replace(update.value);
-        for (Expr& e : update.coordinates) e = replace(e);
-        for (Expr& e : update.conditions) e = replace(e);
-        for (ReductionAxis& axis : update.domain)
-            axis = {axis.name, replace(axis.min), replace(axis.extent)};
-    }
 }
 
 bool only_moves_elements(const Expr& e) {
@@ -112,7 +100,7 @@ Program with_fixed_sizes(Program program, const Arguments& arguments) {
     Rewriter replace([&](const Expr& e, std::vector<Expr> args) {
         return values.contains(e) ? values.at(e) : with_args(e, std::move(args));
     });
-    for (Stage& stage : program.stages) replace_throughout(stage, replace);
+    for (Stage& stage : program.stages) map_expressions(stage, std::ref(replace));
     return program;
 }
 

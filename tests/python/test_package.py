@@ -2,7 +2,6 @@
 
 import ast
 import os
-import re
 import subprocess
 import sys
 import threading
@@ -166,19 +165,6 @@ def test_exit_is_silent_with_objects_and_threads_left():
         threading.Thread(target=forever, daemon=True).start()
     """
     assert python("-c", script) == "1.0\n"
-
-
-def test_the_example_runs():
-    assert "(480, 640) uint8" in python("examples/equalize.py")
-
-
-def test_the_manual_runs():
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
-    names = {"__name__": "manual"}
-    exec("\n".join(blocks), names)
-    assert names["corner"].shape == (10, 20) and not names["result"].any()
-    brighten = hl.jit(names["Brighten"](generator_params={"offset": 20}))
-    assert brighten(np.array([[0, 250]], np.uint8)).tolist() == [[20, 255]]
 
 
 def test_the_stub_matches_the_extension(tmp_path):

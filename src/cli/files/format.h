@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "cli/files/replacement_file.h"
+#include "support/replacement_file.h"
 #include "tilewright/buffer.h"
 
 namespace tilewright::core {

@@ -1,13 +1,16 @@
 #include "codegen/llvm/jit.h"
 
+#include <llvm-c/Core.h>
 #include <llvm/ExecutionEngine/Orc/AbsoluteSymbols.h>
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
+#include <llvm/TargetParser/Host.h>
 
 #include <chrono>
 
 #include "codegen/llvm/backend.h"
 #include "codegen/llvm/simulated_dma.h"
 #include "codegen/llvm/statements.h"
+#include "codegen/llvm/targets.h"
 #include "runtime/generated.h"
 #include "runtime/kept.h"
 #include "runtime/offload.h"
@@ -67,12 +70,15 @@ llvm::orc::SymbolMap runtime_symbols(llvm::orc::LLJIT& jit, void** kept_slots) {
 
 }  // namespace
 
-JitModule::JitModule(const LoopProgram& program, const Target& target) {
+JitModule::JitModule(const LoopProgram& program, const Target& target)
+    : JitModule(compile_in_parts(program, target, tw_thread_count()), program.kept.size()) {}
+
+JitModule::JitModule(const std::vector<std::string>& objects, size_t kept_slots) {
     const ForkGuard guard;
-    const std::vector<std::string> objects = compile_in_parts(program, target, tw_thread_count());
+    register_backends();
     std::shared_ptr jit =
         take(llvm::orc::LLJITBuilder().setPlatformSetUp(llvm::orc::setUpInactivePlatform).create());
-    const auto slots = std::make_shared<std::vector<void*>>(program.kept.size());
+    const auto slots = std::make_shared<std::vector<void*>>(kept_slots);
     expect_success(jit->getMainJITDylib().define(
         llvm::orc::absoluteSymbols(runtime_symbols(*jit, slots->data()))));
     for (const std::string& object : objects)
@@ -83,6 +89,14 @@ JitModule::JitModule(const LoopProgram& program, const Target& target) {
         const ForkGuard unloading;
         jit.reset();
     });
+}
+
+std::string backend_identity() {
+    unsigned major = 0;
+    unsigned minor = 0;
+    unsigned patch = 0;
+    LLVMGetVersion(&major, &minor, &patch);
+    return fmt::format("{}.{}.{} {}", major, minor, patch, llvm::sys::getHostCPUName().str());
 }
 
 std::string to_assembly(const LoopProgram& program, const Target& target) {

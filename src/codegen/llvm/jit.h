@@ -17,6 +17,8 @@ public:
                           int64_t* report);
 
     JitModule(const LoopProgram& program, const Target& target);
+    /// From what `compile_in_parts` gave, and the size of `LoopProgram::kept`.
+    JitModule(const std::vector<std::string>& objects, size_t kept_slots);
 
     Entry entry() const { return entry_; }
 
@@ -24,6 +26,9 @@ private:
     std::shared_ptr<void> code_;
     Entry entry_ = nullptr;
 };
+
+/// What generated code depends on, beside its loops and its target.
+std::string backend_identity();
 
 std::string to_assembly(const LoopProgram& program, const Target& target);
 

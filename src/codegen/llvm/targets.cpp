@@ -16,21 +16,7 @@ namespace tilewright::core {
 namespace {
 
 const llvm::Target& backend_for(const llvm::Triple& triple) {
-    [[maybe_unused]] static const bool is_ready = [] {
-        for (const auto initialize :
-             {LLVMInitializeX86TargetInfo, LLVMInitializeX86Target, LLVMInitializeX86TargetMC,
-              LLVMInitializeX86AsmPrinter, LLVMInitializeX86AsmParser,
-              LLVMInitializeAArch64TargetInfo, LLVMInitializeAArch64Target,
-              LLVMInitializeAArch64TargetMC, LLVMInitializeAArch64AsmPrinter,
-              LLVMInitializeAArch64AsmParser, LLVMInitializeHexagonTargetInfo,
-              LLVMInitializeHexagonTarget, LLVMInitializeHexagonTargetMC,
-              LLVMInitializeHexagonAsmPrinter})
-            initialize();
-        // On AArch64, a load can advance its own pointer.
-        llvm::cl::getRegisteredOptions()["lsr-preferred-addressing-mode"]->addOccurrence(
-            0, "", "postindexed");
-        return true;
-    }();
+    register_backends();
     std::string complaint;
     const llvm::Target* found = llvm::TargetRegistry::lookupTarget(triple, complaint);
     if (found == nullptr) bug(complaint);
@@ -58,6 +44,24 @@ std::string features(const Target& target) {
 }
 
 }  // namespace
+
+void register_backends() {
+    [[maybe_unused]] static const bool is_ready = [] {
+        for (const auto initialize :
+             {LLVMInitializeX86TargetInfo, LLVMInitializeX86Target, LLVMInitializeX86TargetMC,
+              LLVMInitializeX86AsmPrinter, LLVMInitializeX86AsmParser,
+              LLVMInitializeAArch64TargetInfo, LLVMInitializeAArch64Target,
+              LLVMInitializeAArch64TargetMC, LLVMInitializeAArch64AsmPrinter,
+              LLVMInitializeAArch64AsmParser, LLVMInitializeHexagonTargetInfo,
+              LLVMInitializeHexagonTarget, LLVMInitializeHexagonTargetMC,
+              LLVMInitializeHexagonAsmPrinter})
+            initialize();
+        // On AArch64, a load can advance its own pointer.
+        llvm::cl::getRegisteredOptions()["lsr-preferred-addressing-mode"]->addOccurrence(
+            0, "", "postindexed");
+        return true;
+    }();
+}
 
 std::unique_ptr<llvm::TargetMachine> llvm_machine(const Target& target) {
     const auto [name, processor] = platform_of(target);

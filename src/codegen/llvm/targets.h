@@ -13,6 +13,9 @@ class TargetMachine;
 
 namespace tilewright::core {
 
+/// Before LLVM compiles or loads any code. `llvm_machine` does it too.
+void register_backends();
+
 std::unique_ptr<llvm::TargetMachine> llvm_machine(const Target& target);
 /// Names the instruction set in the function itself.
 void tune_for(llvm::Function& function, const Target& target);

@@ -5,6 +5,7 @@
 #include "frontend/api/arrays.h"
 #include "frontend/api/expressions.h"
 #include "support/error.h"
+#include "text/text.h"
 
 namespace tilewright {
 namespace detail {
@@ -87,6 +88,20 @@ std::vector<core::Symbol> match_arguments(const BuiltProgram& built,
         match(*built.params[i], built.program.parameters[i].name, arguments, names, where);
     }
     return names;
+}
+
+PipelineText text_of(const BuiltProgram& built, const std::shared_ptr<const void>& owner) {
+    PipelineText result{core::print_text(built.program, built.directives, built.autoschedule)};
+    for (size_t i = 0; i < built.inputs.size(); ++i) {
+        const std::string& name = built.program.inputs[i].name.str();
+        const InputState* input = built.inputs[i];
+        result.inputs[name] = to_argument({owner, input});
+        if (input->is_fixed) result.buffers[name] = input->buffer();
+    }
+    for (size_t i = 0; i < built.params.size(); ++i)
+        result.inputs[built.program.parameters[i].name.str()] =
+            to_argument({owner, built.params[i]});
+    return result;
 }
 
 core::Scalar to_scalar(const Operand& constant, Type type, const std::string& name,

@@ -19,4 +19,7 @@ std::vector<core::Symbol> match_arguments(const BuiltProgram& built,
 core::Scalar to_scalar(const Operand& constant, Type type, const std::string& name,
                        const SourceLocation& where);
 
+/// `owner` keeps the program's entities alive.
+PipelineText text_of(const BuiltProgram& built, const std::shared_ptr<const void>& owner);
+
 }  // namespace tilewright::detail

@@ -150,6 +150,8 @@ BuiltProgram build_program(const PipelineState& pipeline) {
         } else if (const auto& func = dynamic_cast<const FuncState&>(*entity);
                    !func.origin || members.outputs.contains(&func)) {
             program.stages.push_back(to_stage(func, pipeline, names));
+            for (const core::Expr& requirement : func.requirements)
+                program.requirements.push_back(names.rename(requirement, nullptr, func.where));
         }
     }
     for (const Expr& requirement : pipeline.requirements) {

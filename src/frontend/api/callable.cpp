@@ -64,6 +64,10 @@ const std::vector<Argument>& Callable::arguments() const {
     return defined_state(*this, {}).arguments;
 }
 
+PipelineText Callable::serialize() const {
+    return detail::text_of(defined_state(*this, {}).code->built, state_);
+}
+
 int Callable::call(const std::vector<CallArgument>& values, const SourceLocation& where) const {
     const CallableState& state = defined_state(*this, where);
     const std::vector<Argument>& expected = state.arguments;

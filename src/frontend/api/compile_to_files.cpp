@@ -6,6 +6,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "driver/page.h"
 #include "frontend/api/compile_to.h"
 #include "support/error.h"
 #include "text/text.h"
@@ -21,11 +22,9 @@ std::string from_library(const Library& library) {
 }
 
 std::string statement_page(const Library& library) {
-    std::string page = "<!DOCTYPE html>\n<meta charset=\"utf-8\">\n<title>Loops</title>\n<pre>\n";
-    for (const char c : library.statement()) {
-        page += c == '<' ? "&lt;" : c == '&' ? "&amp;" : std::string(1, c);
-    }
-    return page + "</pre>\n";
+    // Whole, however long, since it is the only content.
+    return core::html::page("Loops", R"(<pre style="max-height:none">)" +
+                                         core::html::escape(library.statement()) + "</pre>\n");
 }
 
 /// Builds expect a header here.

@@ -8,11 +8,12 @@ namespace {
 
 core::Explanation explain_pipeline(const PipelineState& pipeline, const std::vector<int>& sizes,
                                    const Target& target, const std::string& machine,
-                                   const SourceLocation& where) {
+                                   const SourceLocation& where, bool has_details = false) {
     const BuiltProgram built = build_program(pipeline);
     core::ExplainOptions options;
     options.machine = core::requested_machine(
         machine.empty() ? built.autoschedule : core::AutoscheduleRequest{machine, where});
+    options.has_details = has_details;
     options.fills_in = built.autoschedule.has_value();
 
     std::vector<Buffer<>> held;
@@ -42,6 +43,14 @@ std::string Runnable::explain_json(const std::vector<int>& sizes, const Target& 
                                    const std::string& machine, const Where& where) const {
     return core::to_json(
         explain_pipeline(pipeline_of(*this, where), sizes, target, machine, where));
+}
+
+std::string Runnable::explain_html(const std::vector<int>& sizes, const Target& target,
+                                   const std::string& machine,
+                                   const std::map<std::string, std::string>& sources,
+                                   const Where& where) const {
+    return core::to_html(
+        explain_pipeline(pipeline_of(*this, where), sizes, target, machine, where, true), sources);
 }
 
 }  // namespace tilewright::detail

@@ -90,7 +90,10 @@ Renaming name_vars(const std::vector<Declaration>& vars, const SymbolSet& params
     Renaming domains;
     for (const auto& [var, hint, parent, is_rvar] : vars) {
         if (names.contains(var)) continue;
-        if (is_rvar) {
+        if (is_rvar && given_name(var) == var.str()) {
+            // One that was read from text has its final name.
+            names.emplace(var, var);
+        } else if (is_rvar) {
             // The user wrote `r.x` for the RVar that is called `r$x`.
             Symbol domain(given_name(var));
             const std::string suffix = var.str().substr(domain.str().size() + 1);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iostream>
 
+#include "frontend/api/arguments.h"
 #include "frontend/api/arrays.h"
 #include "frontend/api/expressions.h"
 #include "frontend/api/outputs.h"
@@ -17,25 +18,6 @@ namespace {
 
 /// `Executable::run` or `Executable::interpret`.
 using Engine = void (core::Executable::*)(const core::Arguments&) const;
-
-/// The parameters as they are set now, and a null pointer for each input that has no buffer.
-struct CurrentArguments : core::Arguments {
-    explicit CurrentArguments(const BuiltProgram& built) {
-        held.reserve(built.inputs.size());
-        inputs.reserve(built.inputs.size());
-        parameters.reserve(built.params.size());
-        for (const InputState* input : built.inputs) {
-            const Buffer<>& buffer = held.emplace_back(input->buffer());
-            inputs.push_back(buffer.defined() ? buffer.raw_buffer() : nullptr);
-            if (input->is_constant && buffer.defined())
-                inputs.back() = stamped.add(*inputs.back(), input->edition());
-        }
-        for (const ParamState* param : built.params) parameters.push_back(param->current());
-    }
-
-    std::vector<Buffer<>> held;
-    StampedBuffers stamped;
-};
 
 CurrentArguments complete_arguments(const BuiltProgram& built, const SourceLocation& where) {
     CurrentArguments arguments(built);
@@ -152,12 +134,17 @@ void Runnable::infer_input_bounds(const OutputBuffers& outputs, const Target& ta
 }
 
 void Runnable::compile_jit(const Target& target, const Where& where) const {
-    compile(*this, target, where);
+    const PipelineState pipeline = pipeline_of(*this, where);
+    pipeline.cache->get(pipeline, target)->executable.prepare();
 }
 
 std::string Runnable::to_text(const Where& where) const {
-    const BuiltProgram built = build_program(*this, where);
-    return core::print_text(built.program, built.directives, built.autoschedule);
+    return serialize(where).text;
+}
+
+PipelineText Runnable::serialize(const Where& where) const {
+    const auto pipeline = std::make_shared<const PipelineState>(pipeline_of(*this, where));
+    return text_of(build_program(*pipeline), pipeline);
 }
 
 std::string Runnable::schedule_text(const Target& target, const Where& where) const {

@@ -17,7 +17,21 @@ CompiledPipeline::CompiledPipeline(const PipelineState& pipeline, const Target& 
     : built(build_program(pipeline)),
       target(machine),
       revision(revision_of(pipeline, built)),
-      executable(built.program, built.directives, machine, {.autoschedule = built.autoschedule}) {}
+      executable(built.program, built.directives, machine,
+                 {.autoschedule = built.autoschedule, .uses_disk_cache = true}) {}
+
+CurrentArguments::CurrentArguments(const BuiltProgram& built) {
+    held.reserve(built.inputs.size());
+    inputs.reserve(built.inputs.size());
+    parameters.reserve(built.params.size());
+    for (const InputState* input : built.inputs) {
+        const Buffer<>& buffer = held.emplace_back(input->buffer());
+        inputs.push_back(buffer.defined() ? buffer.raw_buffer() : nullptr);
+        if (input->is_constant && buffer.defined())
+            inputs.back() = stamped.add(*inputs.back(), input->edition());
+    }
+    for (const ParamState* param : built.params) parameters.push_back(param->current());
+}
 
 std::shared_ptr<const CompiledPipeline> PipelineCache::get(const PipelineState& pipeline,
                                                            const Target& target) {

@@ -17,6 +17,14 @@ struct CompiledPipeline {
     mutable LastBuffers last_buffers;
 };
 
+/// The parameters as they are set now, and a null pointer for each input that has no buffer.
+struct CurrentArguments : core::Arguments {
+    explicit CurrentArguments(const BuiltProgram& built);
+
+    std::vector<Buffer<>> held;
+    StampedBuffers stamped;
+};
+
 /// The code for one pipeline, for as long as it is up to date.
 class PipelineCache {
 public:

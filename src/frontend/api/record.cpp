@@ -135,6 +135,18 @@ Func add_wrapper(const std::shared_ptr<ArrayState>& array, const std::vector<Fun
     return Access::func({array, &added});
 }
 
+Func add_partial(const Stage& update, core::RFactor action, const SourceLocation& where) {
+    const std::shared_ptr<FuncState>& func = Access::state(update);
+    if (FuncState* found = find_partial(*func, Access::definition(update), action))
+        return Access::func({func, found});
+    FuncState& added = add_stage(*func, "_intm", where);
+    for (const auto& [loop, axis] : action.kept) added.axes.push_back(axis);
+    added.rank = static_cast<int>(added.axes.size());
+    added.updates.resize(1);
+    record(update, {.action = std::move(action), .where = where, .added = &added});
+    return Access::func({func, &added});
+}
+
 void refuse_device(const char* directive, const SourceLocation& where) {
     core::fail(
         where,
@@ -175,15 +187,7 @@ Func Stage::rfactor(const std::vector<std::pair<RVar, Var>>& kept, const SourceL
     core::RFactor action;
     for (const auto& [loop, axis] : kept)
         action.kept.emplace_back(detail::symbol(loop), detail::symbol(axis));
-    if (detail::FuncState* found = detail::find_partial(*state_, definition_, action)) {
-        return detail::Access::func({state_, found});
-    }
-    detail::FuncState& added = detail::add_stage(*state_, "_intm", where);
-    for (const auto& [loop, axis] : action.kept) added.axes.push_back(axis);
-    added.rank = static_cast<int>(added.axes.size());
-    added.updates.resize(1);
-    detail::record(*this, {.action = std::move(action), .where = where, .added = &added});
-    return detail::Access::func({state_, &added});
+    return detail::add_partial(*this, std::move(action), where);
 }
 
 Func Stage::rfactor(const RVar& loop, const Var& axis, const SourceLocation& where) {

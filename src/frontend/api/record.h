@@ -26,6 +26,9 @@ core::Expr adopt_size(const Stage& stage, const Operand& size, const char* role 
 Func add_wrapper(const std::shared_ptr<ArrayState>& array, const std::vector<Func>& readers,
                  bool is_clone, const SourceLocation& where);
 
+/// The stage that `update.rfactor` adds.
+Func add_partial(const Stage& update, core::RFactor action, const SourceLocation& where);
+
 /// On standard error, unless this process has said the same before.
 void warn_once(const std::string& place, const std::string& text);
 

@@ -187,6 +187,8 @@ struct FuncState : ArrayState {
     /// Of the Func that an ImageParam converts to.
     std::shared_ptr<InputState> input;
     std::optional<core::AutoscheduleRequest> autoschedule;
+    /// Of the first output of a program that was read from text: its `Require` nodes.
+    std::vector<core::Expr> requirements;
     /// Serves `Func::realize`.
     std::shared_ptr<PipelineCache> cache;
 };

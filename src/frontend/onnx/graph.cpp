@@ -187,6 +187,14 @@ onnx::ModelProto parse_model(const std::string& path) {
     std::ifstream file(path, std::ios::binary);
     if (!file)
         fail_run({path}, "cannot read the model: {}", std::generic_category().message(errno));
+    std::error_code no_size;
+    if (const auto bytes = std::filesystem::file_size(path, no_size);
+        !no_size && bytes > INT32_MAX) {
+        fail({path},
+             "the file has {} bytes, and protobuf's limit is 2 GiB\n  save the weights as external "
+             "data",
+             bytes);
+    }
     const google::protobuf::LogSilencer quiet;
     onnx::ModelProto model;
     if (!model.ParseFromIstream(&file))

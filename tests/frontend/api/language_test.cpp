@@ -209,6 +209,8 @@ TEST(Language, TakesLongChainsAndSums) {
         chain = next;
     }
     EXPECT_THAT(chain.to_text(), HasSubstr("output f_20001(x) = f_20000(x) + 1"));
+    EXPECT_THAT([&] { chain.realize({1}); }, testing::ThrowsMessage<CompileError>(HasSubstr(
+                                                 "has 20001 stages, and the limit is 10000")));
 
     Expr sum = 0;
     for (int i = 1; i <= 2500; ++i) sum += Param<int>(i);

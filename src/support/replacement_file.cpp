@@ -1,4 +1,4 @@
-#include "cli/files/replacement_file.h"
+#include "support/replacement_file.h"
 
 #include <unistd.h>
 
