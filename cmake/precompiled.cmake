@@ -26,11 +26,8 @@ function(tilewright_precompile name)
     PRIVATE "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 endfunction()
 
+# Unity builds, such as pip's, use them too, and so compile whatever the tested build does.
 function(tilewright_use_precompiled headers)
-  # A unity build has little to gain, and without them it shows up a missing #include.
-  if(CMAKE_UNITY_BUILD AND headers STREQUAL common_headers)
-    return()
-  endif()
   foreach(target IN LISTS ARGN)
     target_link_libraries(${target} PRIVATE ${headers})
     target_precompile_headers(${target} REUSE_FROM ${headers})

@@ -1,5 +1,6 @@
 #include "affine/band_tiles.h"
 
+#include <bit>
 #include <cmath>
 #include <ranges>
 

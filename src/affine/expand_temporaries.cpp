@@ -2,6 +2,7 @@
 
 #include <numeric>
 #include <ranges>
+#include <set>
 
 #include "ir/accumulation.h"
 #include "ir/simplify.h"

@@ -1,5 +1,7 @@
 #include "affine/product_kernel.h"
 
+#include <bit>
+
 #include "affine/strides.h"
 #include "ir/simplify.h"
 

@@ -1,5 +1,6 @@
 #include "autoschedule/contraction_cost.h"
 
+#include <array>
 #include <bit>
 #include <cmath>
 #include <ranges>

@@ -1,5 +1,6 @@
 #include "lower/padding.h"
 
+#include <bit>
 #include <numeric>
 
 #include "ir/prove.h"

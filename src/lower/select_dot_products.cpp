@@ -1,3 +1,5 @@
+#include <array>
+
 #include "ir/simplify.h"
 #include "lower/passes.h"
 #include "lower/shuffles.h"

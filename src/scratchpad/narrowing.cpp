@@ -1,5 +1,7 @@
 #include "scratchpad/narrowing.h"
 
+#include <utility>
+
 #include "ir/accumulation.h"
 #include "ir/walk.h"
 

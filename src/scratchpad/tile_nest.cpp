@@ -1,6 +1,9 @@
 #include "scratchpad/tile_nest.h"
 
+#include <bit>
+#include <numeric>
 #include <ranges>
+#include <utility>
 
 #include "ir/accumulation.h"
 #include "ir/simplify.h"

@@ -1,5 +1,6 @@
 #include "scratchpad/tile_sizes.h"
 
+#include <array>
 #include <bit>
 
 #include "ir/simplify.h"

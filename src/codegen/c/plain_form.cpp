@@ -1,5 +1,6 @@
 #include "codegen/c/plain_form.h"
 
+#include <array>
 #include <bit>
 #include <numeric>
 

@@ -1,4 +1,6 @@
 // The instructions that do the work of several nodes.
+#include <array>
+
 #include "codegen/llvm/hvx.h"
 #include "ir/simplify.h"
 #include "lower/widths.h"

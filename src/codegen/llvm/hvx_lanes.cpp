@@ -1,5 +1,7 @@
 #include "codegen/llvm/hvx_lanes.h"
 
+#include <array>
+
 #include "codegen/llvm/arithmetic.h"
 #include "codegen/llvm/portable_primitives.h"
 #include "ir/primitive.h"

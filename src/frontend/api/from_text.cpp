@@ -1,4 +1,6 @@
 // Funcs, ImageParams and Params from a program's text: the inverse of `build_program`.
+#include <set>
+
 #include "frontend/api/arrays.h"
 #include "frontend/api/expressions.h"
 #include "frontend/api/record.h"

@@ -1,6 +1,7 @@
 #include "frontend/onnx/builder.h"
 
 #include <numeric>
+#include <set>
 
 #include "ir/walk.h"
 #include "program/rewrite.h"

@@ -5,6 +5,7 @@
 #include <onnx/onnx_pb.h>
 
 #include <charconv>
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 

@@ -1,6 +1,7 @@
 #include "frontend/onnx/model.h"
 
 #include <ranges>
+#include <set>
 
 #include "frontend/onnx/operators.h"
 
