@@ -234,7 +234,7 @@ public:
     Pipeline(const std::vector<Func>& outputs);
     Pipeline(std::initializer_list<Func> outputs);
 
-    /// Funcs with the text's definitions and directives. The inputs that are given take its axes,
+    /// Funcs with the text's definitions and directives. The inputs that are given gain its
     /// estimates and constraints.
     static Pipeline from_text(const PipelineText& text,
                               const SourceLocation& where = SourceLocation::current());

@@ -56,8 +56,8 @@ def as_buffer(source: ArrayLike) -> Buffer:
     return source if isinstance(source, Buffer) else Buffer(source)
 
 
-def _placed_buffer(array: NDArray[Any], name: str, mins: Sequence[int]) -> Buffer:
-    buffer = Buffer(array, name)
+def _placed_buffer(array: NDArray[Any], order: list[int], name: str, mins: list[int]) -> Buffer:
+    buffer = Buffer(array.transpose(np.argsort(order)), name)
     buffer.translate(mins)
     return buffer
 
@@ -155,7 +155,15 @@ class Buffer(_core.Buffer):
         if not self.defined():
             return Buffer, ()
         mins = [self.dim(d).min() for d in range(self.dimensions())]
-        return _placed_buffer, (np.asarray(self), self.name(), mins)
+        # NumPy would keep only C's or Fortran's order of the axes in memory.
+        array = np.asarray(self)
+        order = sorted(range(array.ndim), key=lambda axis: -abs(array.strides[axis]))
+        return _placed_buffer, (
+            np.array(array.transpose(order), order="C"),
+            order,
+            self.name(),
+            mins,
+        )
 
     def __dlpack__(self, **keywords: Any) -> Any:
         return self.__array__().__dlpack__(**keywords)

@@ -9,20 +9,22 @@ from collections.abc import Callable
 
 
 class Report(str):
-    """Text, of which a notebook shows the page instead."""
+    """Text, of which a notebook shows the page instead, if there is one."""
 
-    _page: Callable[[], str]
+    _page: Callable[[], str | None]
 
     @staticmethod
-    def of(text: str, page: Callable[[], str]) -> Report:
+    def of(text: str, page: Callable[[], str | None]) -> Report:
         report = Report(text)
         report._page = page
         return report
 
-    def _repr_html_(self) -> str:
+    def _repr_html_(self) -> str | None:
+        if (page := self._page()) is None:
+            return None
         # The frame keeps the page's styles and the notebook's apart.
         return (
-            f'<iframe sandbox title="Tilewright" srcdoc="{html.escape(self._page())}" '
+            f'<iframe sandbox title="Tilewright" srcdoc="{html.escape(page)}" '
             'style="width:100%;height:720px;border:0;resize:vertical"></iframe>'
         )
 

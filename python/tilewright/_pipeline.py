@@ -170,7 +170,13 @@ class Runnable:
         A notebook shows `explain_html` in its place.
         """
         text = self._handle.explain(_destination(sizes), jit_target(target), os.fspath(machine))
-        return Report.of(text, lambda: self.explain_html(sizes, target, machine))
+        explained = self.to_text()
+
+        def page() -> str | None:
+            is_current = self.to_text() == explained
+            return self.explain_html(sizes, target, machine) if is_current else None
+
+        return Report.of(text, page)
 
     def explain_html(
         self, sizes: Sequence[int] = (), target: Target | None = None, machine: Path = ""

@@ -24,7 +24,7 @@ from numpy.typing import NDArray
 from ._buffer import Buffer
 from ._core import ArgumentKind, HalideError, Target
 from ._errors import run_error
-from ._expr import listed
+from ._expr import BFloat, listed
 from ._func import Func
 from ._inputs import Argument, ImageParam, Param
 from ._pipeline import Callable, Pipeline, jit_target
@@ -81,6 +81,9 @@ class _Pieces:
         }
         self.pipeline = from_text(source.text, self.params, buffers_of(source))
         self.arrays, self.shape, self.target = arrays, shape, target
+        for output in self.pipeline.outputs():
+            if BFloat(16) in output.types():
+                raise run_error(f"`{output.name()}` is bfloat16, which NumPy lacks\n  cast it")
         self.outputs = [
             (output.name(), np.dtype(str(type)))
             for output in self.pipeline.outputs()
@@ -228,6 +231,10 @@ def _compute_chunk(
 def _add_tasks(graph: dict[Any, Any], name: str, pieces: _Pieces, chunks: Chunks) -> None:
     grids = {key: _Grid(array.chunks) for key, array in pieces.arrays.items()}
     for index, chunk in _Grid(chunks):
+        if not all(chunk):
+            nothing = [np.empty(_extents(chunk), dtype) for _, dtype in pieces.outputs]
+            graph[(name, *index)] = nothing[0] if len(nothing) == 1 else nothing
+            continue
         regions = pieces.regions(chunk)
         for output, _ in pieces.outputs:
             if not _holds(regions[output], chunk):
@@ -261,6 +268,11 @@ def _add_tasks(graph: dict[Any, Any], name: str, pieces: _Pieces, chunks: Chunks
 
 
 def _checked_array(name: str, argument: Argument, value: Any) -> da.Array:
+    if isinstance(value, Buffer) and any(value.dim(d).min() for d in range(value.dimensions())):
+        raise run_error(
+            f"the Buffer for `{name}` does not start at coordinate 0, as a Dask array does\n"
+            "  set() it on the ImageParam instead"
+        )
     array = da.asarray(np.asarray(value) if isinstance(value, Buffer) else value)
     if array.dtype.name != str(argument.type) or array.ndim != argument.dimensions:
         raise run_error(
@@ -296,6 +308,8 @@ def _by_name(
             raise run_error(
                 f"`{label}` is no input of the pipeline\n  its inputs are: {', '.join(known)}"
             )
+        if name in arrays or name in values:
+            raise run_error(f"`{name}` is given twice")
         if known[name].kind == ArgumentKind.InputScalar:
             values[name] = value
         else:
@@ -309,7 +323,7 @@ def apply(
     shape: int | Sequence[int] | None = None,
     *,
     chunks: Any = None,
-    target: Target | None = None,
+    target: Target | str | None = None,
 ) -> Any:
     """A lazy array of `shape`, in NumPy's order, or a tuple of one for each result.
 
@@ -317,6 +331,11 @@ def apply(
     One that is left out has what it is set to now. Each chunk reads only what it needs, and
     boundary conditions apply at the edges of the whole arrays.
     """
+    if not all(isinstance(each, Func | Pipeline) for each in listed(func)):
+        raise TypeError(f"func is a Func, a list of them or a Pipeline, not {type(func).__name__}")
+    if not isinstance(inputs, Mapping):
+        raise TypeError("inputs is a dict, from each ImageParam or its name to an array")
+    target = Target(target) if isinstance(target, str) else target
     pipeline = func if isinstance(func, Pipeline) else Pipeline(func)
     arrays, values = _by_name(pipeline, inputs)
     if shape is None:
@@ -328,7 +347,10 @@ def apply(
     dtypes = [dtype for _, dtype in pieces.outputs]
     if chunks is None:
         chunks = _default_chunks(pieces)
-    chunks = normalize_chunks(chunks, pieces.shape, dtype=dtypes[0])
+    try:
+        chunks = normalize_chunks(chunks, pieces.shape, dtype=dtypes[0])
+    except (ValueError, ZeroDivisionError) as error:
+        raise run_error(f"chunks={chunks} does not divide the shape {pieces.shape}") from error
 
     pickled = pieces.pickled([max(sizes) for sizes in chunks])
     token = tokenize(pickled, [array.name for array in arrays.values()], chunks)

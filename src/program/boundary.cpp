@@ -1,5 +1,7 @@
 #include "program/boundary.h"
 
+#include <algorithm>
+
 #include "ir/simplify.h"
 #include "support/error.h"
 
@@ -47,21 +49,36 @@ Expr wrap(Boundary boundary, const Expr& x, const Span& span) {
     return make(Op::Select, Int(32), {is_even, forwards, i32(Op::Sub, last(span), phase)});
 }
 
-/// The least and the greatest that `wrap` can give for an `x` outside a span from 0. Inside, both
-/// are close to `x`. What overflows here only makes them looser.
-std::pair<Expr, Expr> limits_of_wrap(Boundary boundary, const Expr& x, const Span& span) {
-    const Expr end = last(span);
+Expr between(const Expr& x, int64_t first, int64_t last) {
+    const auto limit = [](int64_t value) {
+        return i32(static_cast<int>(std::clamp<int64_t>(value, INT32_MIN, INT32_MAX)));
+    };
+    return i32(Op::Max, i32(Op::Min, x, limit(last)), limit(first));
+}
+
+/// The least and the greatest that `wrap` can give for an `x` outside the span. Inside, both are
+/// close to `x`. Each true value fits i32, whatever wraps on the way.
+std::pair<Expr, Expr> limits_of_wrap(Boundary boundary, const Expr& x, int64_t min,
+                                     int64_t extent) {
+    const int64_t end = min + extent - 1;
+    const auto less = [](int64_t from, const Expr& e) {
+        return i32(Op::Sub, int_constant(Int(32), from), e);
+    };
+    Expr after;
+    Expr before;
     if (boundary == Boundary::repeat_image) {
-        const Expr is_before = i32(Op::Sub, i32(0), i32(Op::Max, i32(Op::Min, x, i32(0)), i32(-1)));
-        const Expr is_not_after =
-            i32(Op::Sub, span.extent, i32(Op::Max, i32(Op::Min, x, span.extent), end));
-        return {i32(Op::Min, x, i32(Op::Mul, is_not_after, end)),
-                i32(Op::Max, x, i32(Op::Mul, is_before, end))};
+        const auto end_if = [&](const Expr& bit) {
+            return less(min, i32(Op::Mul, bit, int_constant(Int(32), 1 - extent)));
+        };
+        after = end_if(less(end + 1, between(x, end, end + 1)));
+        before = end_if(less(min, between(x, min - 1, min)));
+    } else {
+        const int repeated = boundary == Boundary::mirror_image ? 1 : 0;
+        const int64_t period = extent - 1 + repeated;
+        after = less((2 * end) + repeated, between(x, end + repeated, end + period));
+        before = less((2 * min) - repeated, between(x, min - period, min - repeated));
     }
-    const bool repeats_edge = boundary == Boundary::mirror_image;
-    const Expr before = i32(Op::Min, i32(Op::Sub, i32(-1), x), end);
-    return {i32(Op::Min, x, i32(Op::Sub, i32(Op::Add, end, repeats_edge ? span.extent : end), x)),
-            i32(Op::Max, x, repeats_edge ? before : i32(Op::Add, before, i32(1)))};
+    return {i32(Op::Min, x, after), i32(Op::Max, x, before)};
 }
 
 }  // namespace
@@ -74,11 +91,17 @@ Expr with_visible_reach(const Expr& e) {
     const Expr& end = e[0][1][0];
     if (end->op != Op::Sub || end->type != Int(32) || end[0]->op != Op::Add) return e;
     const Span span{end[0][0], end[0][1]};
-    if (e[0] != is_outside(x, span) || as_int(simplify(span.min)) != 0) return e;
+    if (e[0] != is_outside(x, span)) return e;
+    const std::optional<int64_t> min = as_int(simplify(span.min));
+    const std::optional<int64_t> extent = as_int(simplify(span.extent));
+    // Beyond these, `wrap` itself overflows within one period of the span.
+    if (!min || !extent || *extent < 1 || *min == INT32_MIN || *min + *extent > INT32_MAX ||
+        (*min < 0 && *extent > INT32_MAX / 2))
+        return e;
     for (const Boundary boundary :
          {Boundary::repeat_image, Boundary::mirror_image, Boundary::mirror_interior}) {
         if (e[1] != wrap(boundary, x, span)) continue;
-        const auto [least, greatest] = limits_of_wrap(boundary, x, span);
+        const auto [least, greatest] = limits_of_wrap(boundary, x, *min, *extent);
         return rarely(e[0], i32(Op::Max, i32(Op::Min, e[1], greatest), least), x);
     }
     return e;

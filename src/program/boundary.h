@@ -29,7 +29,7 @@ Expr read_with_boundary(Boundary boundary, const std::function<Expr(std::vector<
                         const std::vector<Expr>& coordinates,
                         const std::vector<std::optional<Span>>& spans, const Expr& exterior = {});
 
-/// If `e` is a coordinate that a mirror or a repeat folds into a span from 0, an equal expression
+/// If `e` is a coordinate that a mirror or a repeat folds into a constant span, an equal expression
 /// whose interval shows how little of the span a few coordinates reach. Otherwise `e`.
 Expr with_visible_reach(const Expr& e);
 

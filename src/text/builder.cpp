@@ -224,6 +224,12 @@ void SyntaxBuilder::refuse_value(const Token& name) const {
              "a message is not a value\n  a name that needs quoting goes in backticks");
     }
     if (const DeclaredDomain* domain = scope_.find_domain(name)) {
+        if (domain->axes.empty()) {
+            fail(scope_.where(name),
+                 "the ends of a domain cannot use `{}`, which is a domain too\n"
+                 "  give the largest range, and narrow it with `where`",
+                 name.name);
+        }
         fail(scope_.where(name), "`{}` has {} dimensions\n  name one, as in {}", name.name,
              domain->axes.size(), spell_variable(domain->axes[0].name));
     }

@@ -61,14 +61,20 @@ TEST(Boundary, MirrorsWhereTwiceTheExtentWouldWrap) {
 TEST(Boundary, AVisibleReachChangesNoCoordinate) {
     for (const Boundary boundary :
          {Boundary::repeat_image, Boundary::mirror_image, Boundary::mirror_interior}) {
-        for (const int extent : {1, 2, 3, 7, 1'500'000'000, INT32_MAX}) {
-            std::vector<int> places = {INT32_MIN,  INT32_MIN + 1, -extent,
-                                       extent - 1, extent,        INT32_MAX};
+        for (const auto& [min, extent] : {std::pair(0, 1),
+                                          {0, 2},
+                                          {-4, 3},
+                                          {5, 7},
+                                          {-9, 1'000'000'000},
+                                          {9, 1'500'000'000},
+                                          {0, INT32_MAX}}) {
+            std::vector<int> places = {INT32_MIN,        INT32_MIN + 1, -extent,
+                                       min + extent - 1, min + extent,  INT32_MAX};
             for (int x = -20; x <= 20; ++x) places.push_back(x);
             for (const int x : places) {
                 const Expr clamped = read_with_boundary(
                     boundary, [](const std::vector<Expr>& inside) { return inside[0]; }, {i32(x)},
-                    {Span{i32(0), i32(extent)}});
+                    {Span{i32(min), i32(extent)}});
                 const Expr& wrapped = clamped[0][0];
                 ASSERT_NE(with_visible_reach(wrapped), wrapped);
                 ASSERT_EQ(evaluate(with_visible_reach(wrapped)), evaluate(wrapped))

@@ -82,6 +82,31 @@ def test_shapes_and_coordinates_are_the_wholes(image):
         apply(f, {image: NOISE[:, :60]}).compute()
 
 
+def test_floats_are_rewritten_as_for_the_whole(image):
+    edge = BOUNDARIES.repeat_edge(image)
+    resized = edge[hl.i32(hl.f32(x * 70) / image.width()), y]
+    scale = hl.f32(image.height()) + image.left()
+    agree(hl.lambda_func(x, y, resized / scale + image.dim(1).stride()), image)
+
+
+def test_a_mirror_within_the_array_reads_only_what_is_near(image):
+    watched = Watched(NOISE)
+    edge = BOUNDARIES.mirror_image(image, [(3, image.width() - 6), (0, image.height())])
+    f = hl.lambda_func(x, y, edge[x + 1, y])
+    agree(f, image)
+    apply(f, {image: da.from_array(watched, chunks=1, name=False)}, chunks=10).blocks[
+        0, 3
+    ].compute()
+    assert np.flatnonzero(watched.is_read[0]).tolist() == list(range(31, 41))
+
+
+def test_a_short_constrained_axis_can_still_be_unrolled(image):
+    f = hl.lambda_func(x, y, image[x, y]).reorder(y, x).unroll(y)
+    f.output_buffer().dim(1).set_bounds(0, 3)
+    assert agree(f, image, shape=(3, 70)).chunksize == (3, 16)
+    agree(f, image, shape=(3, 70), chunks=2)
+
+
 def test_scans_and_reductions(image):
     r = hl.RDom([(1, image.width() - 1)])
     scan = hl.lambda_func(x, y, hl.i32(image[x, y]))
@@ -125,8 +150,25 @@ def test_names_follow_the_content(image):
 
 
 def test_an_empty_result(image):
+    f = hl.lambda_func(x, y, BOUNDARIES.repeat_edge(image)[x + 1, y])
+    assert apply(f, {image: NOISE[:0]}, target="host").compute().shape == (0, 70)
+
+
+def test_wrong_arguments(image):
     f = hl.lambda_func(x, y, image[x, y])
-    assert apply(f, {image: NOISE}, shape=(0, 5)).compute().shape == (0, 5)
+    for error, message, call in [
+        (hl.RuntimeError, "given twice", lambda: apply(f, {image: NOISE, "image": NOISE})),
+        (hl.RuntimeError, "chunks=0", lambda: apply(f, {image: NOISE}, chunks=0)),
+        (
+            hl.RuntimeError,
+            "coordinate 0",
+            lambda: apply(f, {image: hl.Buffer(NOISE).translated(0, 1)}),
+        ),
+        (TypeError, "is a dict", lambda: apply(f, NOISE)),
+        (TypeError, "not ArrayFunction", lambda: apply(hl.jit(f), {})),
+    ]:
+        with pytest.raises(error, match=message):
+            call()
 
 
 @pytest.mark.parametrize(

@@ -103,6 +103,8 @@ def test_a_notebook_shows_the_page():
     assert "group 1 of 1" in report and "<" not in report
     frame = re.fullmatch(r'<iframe [^<>]*srcdoc="([^"<>]*)"[^<>]*></iframe>', report._repr_html_())
     assert html.unescape(frame[1]).startswith("<!DOCTYPE html>")
+    f.parallel(y)
+    assert report._repr_html_() is None
 
 
 def histogram():

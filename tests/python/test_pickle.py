@@ -90,6 +90,13 @@ def test_compiled_functions_keep_their_arguments():
     assert_array_equal(again(function)(2, 0.0, image=PHOTO), PHOTO * 2 + 1)
 
 
+def test_a_buffer_keeps_its_place_and_its_order_in_memory():
+    pixels = hl.Buffer.make_interleaved(hl.UInt(8), 4, 5, 3).translated([1, 2, 0])
+    pixels[2, 6, 1] = 9
+    assert repr(again(pixels)) == repr(pixels) and again(pixels)[2, 6, 1] == 9
+    assert again(hl.Buffer.make_scalar(hl.Int(8)).fill(3))[()] == 3
+
+
 def test_a_copy_is_the_same_func_and_a_deep_copy_is_another():
     f = hl.lambda_func(x, x)
     shallow, deep = copy.copy(f), copy.deepcopy(f)
@@ -99,8 +106,11 @@ def test_a_copy_is_the_same_func_and_a_deep_copy_is_another():
 
 def test_text_takes_the_inputs_that_it_is_given():
     text = (ROOT / "examples/blur.tw").read_text()
-    photo = hl.ImageParam(hl.UInt(8), 2)
-    blur = hl.jit(hl.from_text(text, {"photo": photo}), [photo])
+    photo = hl.ImageParam(hl.UInt(8), 2, "photo").set_constant()
+    photo.dim(0).set_extent(4)
+    pipeline = hl.from_text(text, {"photo": photo})
+    assert photo.is_constant() and "constrain photo.extent(0) = 4" in pipeline.to_text()
+    blur = hl.jit(pipeline, [photo])
     assert blur(np.full((4, 4), 9, np.uint8)).tolist() == [[9] * 4] * 4
     with pytest.raises(hl.CompileError, match="`photo` differs"):
         hl.from_text(text, {"photo": hl.ImageParam(hl.Int(8), 2)})

@@ -456,6 +456,8 @@ TEST(Refuse, BadUpdatesTuplesAndAssertions) {
             {"f(s) = 1 where s", ":5:16", "is i32, not bool"},
             {"f(x) = g(x)\ng(x) = f(x)", ":6:8", "`f` is cyclic: f -> g -> f"},
             {"rdom t(0)", ":5:6", "a min and an extent for each dimension"},
+            {"rdom t(0, t)", ":5:11", "cannot use `t`, which is a domain too"},
+            {"rdom t(0, u)\nrdom u(0, 2)", ":5:11", "cannot use `u`, which is a domain too"},
             {"rdom t(0, s)", ":5:11", "cannot use `s.x`"},
             {"rdom t(0, 1, 0, 1, 0, 1, 0, 1, 0, 1)", ":5:6", "at most 4 dimensions"},
             {"rdom t(0, 2) where sum(t) > 0\ng() = sum(t)", ":5:20", "a stage of its own"},

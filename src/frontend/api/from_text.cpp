@@ -73,7 +73,7 @@ private:
     void declare_input(const core::Array& input) {
         auto state = given<InputState>(input.name, input.type, input.rank());
         if (!state) state = new_input(input.type, input.rank(), input.name.str(), "", input.where);
-        state->is_constant = input.is_constant;
+        state->is_constant |= input.is_constant;
         arrays_[input.name] = state;
     }
 
@@ -82,7 +82,7 @@ private:
         if (!state) state = std::make_shared<ParamState>(parameter.name.str(), "", parameter.where);
         state->type = parameter.type;
         if (!state->value) state->value = parameter.default_value;
-        state->estimate = parameter.estimate;
+        if (parameter.estimate) state->estimate = parameter.estimate;
         ++state->revision;
         params_[parameter.name] = state;
     }
@@ -129,7 +129,12 @@ private:
     static void set_shape(ArrayState& state, const core::Array& array) {
         state.rank = array.rank();
         state.axes = array.axes;
-        state.constraints = array.constraints;
+        for (const core::ShapeConstraint& fact : array.constraints) {
+            std::erase_if(state.constraints, [&](const core::ShapeConstraint& old) {
+                return old.field == fact.field && old.dimension == fact.dimension;
+            });
+            state.constraints.push_back(fact);
+        }
         for (int d = 0; d < array.rank(); ++d) {
             if (array.estimates[d]) state.estimates[d] = *array.estimates[d];
         }
