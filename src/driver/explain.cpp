@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
-#include <ranges>
 #include <utility>
 
 #include "autoschedule/autoschedule.h"
@@ -14,6 +13,7 @@
 #include "driver/call_kind.h"
 #include "driver/call_sizes.h"
 #include "driver/column_major.h"
+#include "driver/compilation_steps.h"
 #include "driver/explain_details.h"
 #include "driver/explain_staging.h"
 #include "driver/failures.h"

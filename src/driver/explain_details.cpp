@@ -7,11 +7,6 @@
 namespace tilewright::core {
 namespace {
 
-void add_roots(const Stmt& stmt, std::vector<Stmt>& roots) {
-    if (stmt.as<Produce>() != nullptr) return roots.push_back(stmt);
-    for_each_child(stmt, [&](const Stmt& child) { add_roots(child, roots); });
-}
-
 /// The loops of each stage at the root, as text.
 std::map<int, std::string> loops_by_root(const StageGraph& graph, const Stmt& body) {
     std::map<int, std::string> loops;
@@ -54,12 +49,6 @@ std::map<Symbol, ExplainedStage> explain_stages(const Program& source, const Sta
 }
 
 }  // namespace
-
-std::vector<Stmt> roots_of(const Stmt& body) {
-    std::vector<Stmt> roots;
-    add_roots(body, roots);
-    return roots;
-}
 
 ExplainedDetails explain_details(const Program& source, const CompilationSteps& steps,
                                  const Stmt& first_loops,

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "driver/speed_warnings.h"
+#include "driver/compilation_steps.h"
+#include "driver/explain.h"
 
 namespace tilewright::core {
 
@@ -9,8 +10,5 @@ namespace tilewright::core {
 ExplainedDetails explain_details(const Program& source, const CompilationSteps& steps,
                                  const Stmt& first_loops,
                                  const std::vector<ExplainedGroup>& groups);
-
-/// The outermost `Produce`s, in the order in which they run.
-std::vector<Stmt> roots_of(const Stmt& body);
 
 }  // namespace tilewright::core

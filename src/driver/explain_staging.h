@@ -1,6 +1,7 @@
 #pragma once
 
-#include "driver/speed_warnings.h"
+#include "driver/compilation_steps.h"
+#include "driver/explain.h"
 
 namespace tilewright::core {
 

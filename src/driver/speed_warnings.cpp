@@ -366,15 +366,6 @@ private:
 
 }  // namespace
 
-std::optional<int> stage_stored_as(const StageGraph& graph, Symbol storage) {
-    if (const auto id = graph.find(storage)) return id;
-    // Further components, and further places, have a number after the stage's name.
-    const std::string& name = storage.str();
-    const size_t end = name.find_last_not_of("0123456789");
-    if (end == std::string::npos || end + 1 == name.size()) return std::nullopt;
-    return stage_stored_as(graph, Symbol(name.substr(0, end)));
-}
-
 void add_speed_warnings(const CompilationSteps& steps, std::vector<ExplainedGroup>& groups) {
     Inspector inspector(steps, groups);
     inspector.find_scalar_definitions();
