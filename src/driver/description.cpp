@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "driver/elements.h"
 #include "driver/failures.h"
 #include "machine/target_support.h"
 #include "runtime/buffers.h"
@@ -138,16 +139,6 @@ void append_target(Words& words, const Signature& signature, const TargetVersion
     }
 }
 
-void append_elements(std::string& bytes, const tw_buffer& buffer, int d, const uint8_t* first) {
-    const int64_t width = (buffer.type.bits + 7) / 8;
-    if (d < 0) {
-        bytes.append(reinterpret_cast<const char*>(first), width);
-        return;
-    }
-    for (int64_t i = 0; i < buffer.dim[d].extent; ++i)
-        append_elements(bytes, buffer, d - 1, first + (i * buffer.dim[d].stride * width));
-}
-
 }  // namespace
 
 ConstantInput copy_constant(Symbol name, const tw_buffer& buffer) {
@@ -162,7 +153,10 @@ ConstantInput copy_constant(Symbol name, const tw_buffer& buffer) {
         fail({}, "`{}` is over 1 GiB, too large to be copied into a library\n  make it an argument",
              name);
     }
-    append_elements(constant.elements, buffer, buffer.dimensions - 1, buffer.host);
+    for_each_pair(buffer, buffer, [&](const uint8_t* element, const uint8_t* /*same*/) {
+        constant.elements.append(reinterpret_cast<const char*>(element),
+                                 (buffer.type.bits + 7) / 8);
+    });
     return constant;
 }
 
