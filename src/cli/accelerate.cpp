@@ -1,8 +1,8 @@
 #include "cli/accelerate.h"
 
+#include <algorithm>
 #include <charconv>
 #include <list>
-#include <ranges>
 
 #include "cli/job.h"
 #include "cli/options.h"
@@ -98,11 +98,6 @@ std::set<int64_t> parse_sweep(const std::string& text) {
     if (capacities.size() > most_capacities)
         fail_run(where, "a sweep has at most {} capacities", most_capacities);
     return capacities;
-}
-
-Target target_of(const Request& request) {
-    return request.target ? Target(*request.target, {"--target " + *request.target})
-                          : get_jit_target_from_environment();
 }
 
 void note_unused_schedule(const ProgramFile& file, const Request& request) {

@@ -5,6 +5,7 @@
 
 #include "cli/files/mapped_file.h"
 #include "cli/options.h"
+#include "cli/request.h"
 #include "frontend/c/optimize.h"
 #include "machine/machine_description.h"
 #include "support/error.h"
@@ -19,8 +20,8 @@ constexpr size_t most_c_mebibytes = 64;
 Machine machine_for_nests(const NestRequest& request) {
     const std::optional<Machine> machine = machine_option(request.machine);
     if (machine && !request.target) return *machine;
-    const Target target = request.target ? Target(*request.target, {"--target " + *request.target})
-                                         : get_target_from_environment();
+    const Target target =
+        request.target ? target_option(*request.target) : get_target_from_environment();
     return machine ? with_vectors_of(target, *machine) : host_machine(target, tw_thread_count());
 }
 
@@ -54,7 +55,7 @@ void execute(const NestRequest& request) {
     const CSource source{request.source, text, request.flags};
     if (!request.output) {
         fmt::print("{}", explain_c(source, options));
-        if (std::fflush(stdout) != 0) fail_run({}, "cannot write to standard output");
+        flush_output();
         return;
     }
     const OptimizedC result = optimize_c(source, options);

@@ -239,10 +239,17 @@ std::optional<Machine> machine_option(const std::optional<std::string>& text) {
     return find_machine(*text, {"--machine " + *text});
 }
 
+Target target_option(const std::string& text) {
+    return Target(text, {"--target " + text});
+}
+
+Target target_of(const Request& request) {
+    return request.target ? target_option(*request.target) : get_jit_target_from_environment();
+}
+
 Hardware hardware_of(const Request& request) {
     const std::optional<Machine> machine = machine_option(request.machine);
-    Target target = request.target ? Target(*request.target, {"--target " + *request.target})
-                                   : get_jit_target_from_environment();
+    Target target = target_of(request);
     if (!machine) return {machine, target};
     if (!request.target) {
         target = request.command == Request::explain ? target_for(*machine, target)

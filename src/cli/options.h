@@ -40,6 +40,11 @@ std::vector<Scalar> parameter_values(const Program& program, const Request& requ
 
 std::optional<Machine> machine_option(const std::optional<std::string>& text);
 
+Target target_option(const std::string& text);
+
+/// That of `--target`, or else the environment's for code that runs in this process.
+Target target_of(const Request& request);
+
 struct Hardware {
     std::optional<Machine> machine;
     Target target;
