@@ -1,5 +1,7 @@
 #include "frontend/api/arrays.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "frontend/api/expressions.h"
@@ -58,6 +60,13 @@ std::shared_ptr<InputState> input_for(const AnyBuffer& buffer, const SourceLocat
     input->is_fixed = true;
     state.input = input;
     return input;
+}
+
+std::string describe_types(const std::vector<Type>& types) {
+    std::vector<std::string> names;
+    names.reserve(types.size());
+    for (const Type type : types) names.push_back(type.to_string());
+    return types.size() == 1 ? names[0] : fmt::format("{{{}}}", fmt::join(names, ", "));
 }
 
 void require_definition(const ArrayState& array, const SourceLocation& where) {

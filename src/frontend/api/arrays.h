@@ -16,6 +16,9 @@ std::shared_ptr<InputState> new_input(Type type, int rank, const std::string& na
 /// The input through which pipelines read `buffer`.
 std::shared_ptr<InputState> input_for(const AnyBuffer& buffer, const SourceLocation& where);
 
+/// "u8", or "{u8, f32}" for a tuple.
+std::string describe_types(const std::vector<Type>& types);
+
 /// Refuses a Func that has no definition yet.
 void require_definition(const ArrayState& array, const SourceLocation& where);
 

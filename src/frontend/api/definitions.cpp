@@ -16,13 +16,6 @@ using core::Op;
 using core::Symbol;
 using Operands = std::vector<Operand>;
 
-std::string list(const std::vector<Type>& types) {
-    std::vector<std::string> names;
-    names.reserve(types.size());
-    for (const Type type : types) names.push_back(type.to_string());
-    return types.size() == 1 ? names[0] : fmt::format("{{{}}}", fmt::join(names, ", "));
-}
-
 Operands joined(Operands first, const Operands& second) {
     first.insert(first.end(), second.begin(), second.end());
     return first;
@@ -189,7 +182,7 @@ void check_signature(const FuncState& func, const std::vector<Type>& types, int 
                      const SourceLocation& where) {
     if (!func.types.empty() && !types.empty() && func.types != types) {
         core::fail(where, "`{}` must have the type {}, but is given {}\n  cast its value",
-                   func.label(), list(func.types), list(types));
+                   func.label(), describe_types(func.types), describe_types(types));
     }
     if (func.rank >= 0 && rank >= 0 && func.rank != rank) {
         core::fail(where, "`{}` must have {} dimensions, but is given {}", func.label(), func.rank,

@@ -15,13 +15,6 @@ namespace {
 
 constexpr int most_elements = 1024;
 
-std::string spell(const std::vector<Type>& types) {
-    std::vector<std::string> names;
-    names.reserve(types.size());
-    for (const Type type : types) names.push_back(type.to_string());
-    return types.size() == 1 ? names[0] : fmt::format("{{{}}}", fmt::join(names, ", "));
-}
-
 }  // namespace
 
 Port::Port(const Located<std::string>& name, Role role, Handles handles, const PortShape& fixed,
@@ -90,7 +83,7 @@ std::vector<Type> Port::types(const Where& where) const {
 Type Port::type(const Where& where) const {
     const std::vector<Type> all = types(where);
     if (all.size() == 1) return all[0];
-    core::fail(where, "{} is the tuple {}\n  ask for its types()", label(), spell(all));
+    core::fail(where, "{} is the tuple {}\n  ask for its types()", label(), describe_types(all));
 }
 
 int Port::dimensions(const Where& where) const {
@@ -107,8 +100,8 @@ void Port::merge(const PortShape& shape, const Where& where) {
     const std::vector<Type>& known = shape_.types.list;
     const std::vector<Type>& given = shape.types.list;
     if (!known.empty() && !given.empty() && known != given)
-        core::fail(where, "{} is declared as {}, but is given {}", label(), spell(known),
-                   spell(given));
+        core::fail(where, "{} is declared as {}, but is given {}", label(), describe_types(known),
+                   describe_types(given));
     if (shape_.dimensions >= 0 && shape.dimensions >= 0 && shape_.dimensions != shape.dimensions) {
         core::fail(where, "{} is declared with {} dimensions, but is given {}", label(),
                    shape_.dimensions, shape.dimensions);

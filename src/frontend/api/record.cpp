@@ -7,6 +7,7 @@
 #include "driver/planning.h"
 #include "frontend/api/arrays.h"
 #include "frontend/api/expressions.h"
+#include "program/stage_reads.h"
 #include "support/error.h"
 
 namespace tilewright {
@@ -23,19 +24,6 @@ FuncState& add_stage(ArrayState& origin, const std::string& suffix, const Source
     added.rank = origin.rank;
     added.axes = origin.axes;
     return added;
-}
-
-core::Expr copy_of(const ArrayState& array) {
-    std::vector<core::Expr> axes;
-    axes.reserve(array.axes.size());
-    for (const core::Symbol axis : array.axes) axes.push_back(core::variable(axis, Int(32)));
-    std::vector<core::Expr> parts;
-    parts.reserve(array.types.size());
-    for (const Type type : array.types) {
-        parts.push_back(
-            core::element(type, array.root().symbol, static_cast<int>(parts.size()), axes));
-    }
-    return core::tuple(std::move(parts));
 }
 
 /// The stage that an earlier, equal request added. Refuses one that overlaps this in part.
@@ -126,7 +114,8 @@ Func add_wrapper(const std::shared_ptr<ArrayState>& array, const std::vector<Fun
     std::string suffix = is_clone ? "_clone_in" : "_in";
     if (!readers.empty()) suffix += "_" + Access::state(readers[0])->name;
     FuncState& added = add_stage(*array, suffix, where);
-    added.value = is_clone ? func->value : copy_of(*array);
+    added.value = is_clone ? func->value
+                           : core::read_at_axes(array->root().symbol, array->types, array->axes);
     if (is_clone) added.updates = func->updates;
     RecordedDirective directive = {
         .action = core::Wrap{.name = {}, .is_clone = is_clone}, .where = where, .added = &added};
