@@ -50,7 +50,7 @@ struct Request {
     std::optional<std::string> tuned_file;
 };
 
-/// Carries out the request, and reports on standard output.
+/// Carries out the request, and reports on standard output or in its `report_file`.
 void execute(Request request);
 
 void flush_output();

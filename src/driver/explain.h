@@ -45,7 +45,7 @@ struct SpeedWarning {
 struct ExplainedStaging {
     /// "f.update(0)".
     std::string definition;
-    /// What is packed. Empty for padding.
+    /// What is packed. Empty for a `pad` or a `skew`.
     Symbol array;
     std::string text;
     /// Of one packed copy, unless that depends on data.

@@ -110,7 +110,7 @@ struct RecordedDirective {
     SourceLocation where;
     /// The place that it names, if any.
     std::shared_ptr<const LevelState> level = {};
-    /// What a prefetch fetches, or a wrapper's readers.
+    /// What a `prefetch`, a `pack` or a `hoist` is for, or a wrapper's readers.
     std::vector<ArrayRef> arrays = {};
     /// The stage that it adds, if any.
     FuncState* added = nullptr;
