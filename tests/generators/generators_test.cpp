@@ -328,6 +328,7 @@ TEST_F(Command, SaysWhatIsWrongAndWritesNothing) {
         {shrink + "factor=17", "from 1 to 16"},
         {shrink + "factor=2.5", "not a number of type i32"},
         {shrink + "factor=", "not a number"},
+        {shrink + "factor=+-2", "not a number"},
         {shrink + "rounds=yes", "one of: true, false"},
         {shrink + "kernel=cubic", "one of: box, nearest, tent"},
         {shrink + "kernel=tent factor=1", "a tent needs a factor over 1"},

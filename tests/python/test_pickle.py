@@ -104,6 +104,18 @@ def test_a_copy_is_the_same_func_and_a_deep_copy_is_another():
     assert (shallow.realize([1])[0], deep.realize([1])[0]) == (7, 0)
 
 
+def test_a_constant_buffer_of_a_text_is_read_again_after_set():
+    text = (
+        "constant input w: i32[x]\ng(x) = w(x) * 2\noutput f(x) = g(x)\nschedule\n g.compute_root()"
+    )
+    pipeline = hl.from_text(text, buffers={"w": hl.Buffer(np.ones(4, np.int32), "w")})
+    call, out = pipeline.compile_to_callable([]), np.zeros(4, np.int32)
+    call(out)
+    pipeline.get_input("w").set(np.full(4, 3, np.int32))
+    call(out)
+    assert out.tolist() == [6] * 4
+
+
 def test_text_takes_the_inputs_that_it_is_given():
     text = (ROOT / "examples/blur.tw").read_text()
     photo = hl.ImageParam(hl.UInt(8), 2, "photo").set_constant()

@@ -90,9 +90,10 @@ int Callable::call(const std::vector<CallArgument>& values, const SourceLocation
         arguments.inputs.push_back(given < state.first_output ? values[given].buffer.raw_buffer()
                                                               : input.buffer().raw_buffer());
         if (!state.code->built.program.inputs[place].is_constant) continue;
-        arguments.inputs[place] =
-            stamped.add(*arguments.inputs[place],
-                        state.code->last_buffers.edition_of(input, values[given].buffer));
+        const uint64_t edition = given < state.first_output ? state.code->last_buffers.edition_of(
+                                                                  input, values[given].buffer)
+                                                            : input.edition();
+        arguments.inputs[place] = stamped.add(*arguments.inputs[place], edition);
     }
     arguments.parameters.reserve(state.parameter_places.size());
     for (const size_t given : state.parameter_places) {

@@ -24,7 +24,7 @@ constexpr std::pair<const char*, Type> type_names[] = {
 template <typename T>
 bool read_as(std::string_view text, Type type, void* value) {
     if (type != type_of<T>()) return false;
-    if (text.starts_with('+')) text.remove_prefix(1);
+    if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
     T number{};
     const char* last = text.data() + text.size();
     const auto [end, error] = std::from_chars(std::to_address(text.begin()), last, number);
