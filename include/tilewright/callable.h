@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-
 #include "tilewright/pipeline_text.h"
 
 namespace tilewright {
@@ -45,8 +43,9 @@ public:
     int call(const std::vector<detail::CallArgument>& values,
              const SourceLocation& where = SourceLocation::current()) const;
 
+    /// Converts to `std::function<int(Args...)>`, whose header is too slow to include for all.
     template <typename... Args>
-    std::function<int(Args...)> make_std_function() const {
+    auto make_std_function() const {
         return [callable = *this](Args... args) { return callable(args...); };
     }
 

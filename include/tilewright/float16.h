@@ -1,9 +1,6 @@
 #pragma once
 
-#include <algorithm>
-#include <cmath>
 #include <cstdint>
-#include <limits>
 
 namespace tilewright {
 
@@ -64,23 +61,28 @@ private:
     static constexpr int lowest_exponent = 2 - (1 << (14 - FractionBits));
     static constexpr uint16_t quiet_nan = exponent_mask | (1 << (FractionBits - 1));
 
+    // Built-ins, since <cmath> and <algorithm> would add a sixth to the time that users' files take
+    // to compile.
     static uint16_t encode(double value) {
-        const int sign = std::signbit(value) ? sign_mask : 0;
-        if (std::isnan(value)) return static_cast<uint16_t>(sign | quiet_nan);
-        const double size = (std::min)(std::fabs(value), 0x1p128);
-        const int exponent = (std::max)(std::ilogb(size), lowest_exponent);
+        const int sign = __builtin_signbit(value) != 0 ? sign_mask : 0;
+        if (__builtin_isnan(value) != 0) return static_cast<uint16_t>(sign | quiet_nan);
+        const double size = __builtin_fmin(__builtin_fabs(value), 0x1p128);
+        const int own = __builtin_ilogb(size);
+        const int exponent = own < lowest_exponent ? lowest_exponent : own;
         // The leading one, and a carry out of the fraction, add to the exponent's field.
-        const auto steps = static_cast<int>(std::rint(std::ldexp(size, FractionBits - exponent)));
+        const auto steps =
+            static_cast<int>(__builtin_rint(__builtin_ldexp(size, FractionBits - exponent)));
         const int bits = ((exponent - lowest_exponent) << FractionBits) + steps;
-        return static_cast<uint16_t>(sign | (std::min)(bits, int{exponent_mask}));
+        return static_cast<uint16_t>(sign | (bits < exponent_mask ? bits : exponent_mask));
     }
 
     double magnitude() const {
-        if (is_nan()) return std::numeric_limits<double>::quiet_NaN();
-        if (is_infinity()) return std::numeric_limits<double>::infinity();
-        const int above_lowest = (std::max)(((bits_ & exponent_mask) >> FractionBits) - 1, 0);
+        if (is_nan()) return __builtin_nan("");
+        if (is_infinity()) return __builtin_inf();
+        const int field = (bits_ & exponent_mask) >> FractionBits;
+        const int above_lowest = field == 0 ? 0 : field - 1;
         const int steps = (bits_ & ~sign_mask) - (above_lowest << FractionBits);
-        return std::ldexp(steps, lowest_exponent + above_lowest - FractionBits);
+        return __builtin_ldexp(steps, lowest_exponent + above_lowest - FractionBits);
     }
 
     double wide() const { return static_cast<double>(*this); }

@@ -1,27 +1,10 @@
 // The command line of a program that holds generators, in whichever language they are written.
 #pragma once
 
-#include <functional>
-
 #include "tilewright/generator_context.h"
 
 namespace tilewright {
 namespace detail {
-
-struct GeneratedPipeline {
-    Pipeline pipeline;
-    /// The inputs, in the order of a call.
-    std::vector<Argument> arguments;
-};
-
-using GeneratorFunction =
-    std::function<GeneratedPipeline(const GeneratorContext&, const GeneratorParamsMap&)>;
-using GeneratorFunctions = std::map<std::string, GeneratorFunction>;
-
-/// Runs the generator that `words` ask for, once for each target, and writes its files. `words`
-/// lack the program's name. Returns the exit status, having printed any error.
-int run_generator_command(const std::vector<std::string>& words,
-                          const GeneratorFunctions& generators);
 
 /// "uint8", "float32", "bool" and the like, or their `.tw` spellings.
 Type type_from_name(const std::string& name, const SourceLocation& where = {});

@@ -4,7 +4,7 @@
 
 #include "binding.h"
 #include "tilewright/func.h"
-#include "tilewright/generator_command.h"
+#include "tilewright/generator_functions.h"
 
 namespace tilewright::python {
 namespace {

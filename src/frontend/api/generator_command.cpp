@@ -1,4 +1,4 @@
-#include "tilewright/generator_command.h"
+#include "tilewright/generator_functions.h"
 
 #include <fmt/format.h>
 

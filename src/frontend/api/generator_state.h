@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "tilewright/generator.h"
+#include "tilewright/generator_functions.h"
 
 namespace tilewright::detail {
 
