@@ -22,6 +22,9 @@ constexpr double stage_row_cycles = 10;
 constexpr double stage_vector_cycles = 2;
 /// No step of a register tile is shorter, even where the latency of its sums is.
 constexpr double shortest_step_cycles = 5;
+/// To load one element into all lanes, on an x86 core whose multiply-adds cannot. Measured on
+/// Zen 2.
+constexpr double broadcast_cycles = 0.8;
 /// To start an inner loop of the reduction.
 constexpr double loop_entry_cycles = 3;
 /// To move the pointer to one row at such a start.
@@ -36,6 +39,8 @@ constexpr double hand_over_cycles = 4000;
 constexpr double exposed_load = 0.1;
 constexpr double exposed_stream = 0.07;
 constexpr double exposed_strided_stream = 0.2;
+/// Where each step takes one cache line or less, no prefetcher follows. Measured on Zen 2.
+constexpr double exposed_narrow_stream = 0.8;
 /// The same for the first touch of an operand that is read in place, or of the output.
 constexpr double exposed_first_touch = 0.4;
 constexpr double exposed_store = 0.7;
@@ -181,7 +186,7 @@ private:
         note_stream(factor,
                     is_column   ? (is_packed ? copy_bytes : source.room)
                     : is_packed ? copy_bytes / panels
-                                : tile_room(factor),
+                                : touched_by_tile(factor, axis, side).room,
                     is_column);
 
         const bool is_outer = is_column == blocking_.are_columns_outer;
@@ -242,12 +247,12 @@ private:
         return side * gathered_load;
     }
 
-    /// The cache that one tile's rows take, where they are read in place.
-    double tile_room(const Factor& factor) const {
+    /// What one tile's rows or columns are, where they are read in place.
+    Touched touched_by_tile(const Factor& factor, int axis, int side) const {
         std::vector<double> block = blocking_.block;
         std::fill(block.begin() + contraction_.reduced, block.end(), 1);
-        block[blocking_.across] = blocking_.rows;
-        return touched_by(factor, block).room;
+        block[axis] = side;
+        return touched_by(factor, block);
     }
 
     /// Each row of tiles reads all the block's columns again, and each tile its own rows.
@@ -255,12 +260,18 @@ private:
         double bytes = (is_column ? blocking_.lanes : blocking_.rows) * factor.element_bytes;
         double exposed = exposed_stream;
         if (!blocking_.packs(factor)) {
+            const bool has_short_runs =
+                is_column &&
+                touched_by_tile(factor, blocking_.along, blocking_.lanes).run < run_start_bytes;
+            if (is_across_rows(factor) || has_short_runs) {
+                const bool is_narrow = is_column && bytes <= cache_line_bytes;
+                exposed = is_narrow ? exposed_narrow_stream : exposed_strided_stream;
+            }
             if (is_across_rows(factor)) {
                 // Each step starts on lines of its own, which seldom align with it.
                 const int axis = is_column ? blocking_.along : blocking_.across;
                 bytes = is_near(factor, axis) ? bytes + (cache_line_bytes / 2.0)
                                               : bytes / factor.element_bytes * cache_line_bytes;
-                exposed = exposed_strided_stream;
             }
             pointers_ += is_column ? 0 : blocking_.rows;
         }
@@ -294,6 +305,21 @@ private:
         return count;
     }
 
+    /// The neighbouring bytes of the output that a task writes before it moves elsewhere.
+    double stored_run() const {
+        const std::optional<int> dense = contraction_.dense_axis;
+        if (!dense) return contraction_.root_element_bytes;
+        const double row = contraction_.root_element_bytes * blocking_.block[*dense];
+        if (blocking_.block[*dense] < contraction_.extents[*dense]) return row;
+        // Of an image in planes, the next row is the next of `y`, and not of the tile's channels.
+        for (const auto& [axis, d] : contraction_.root_dimensions) {
+            if (d == contraction_.root_dimensions.at(*dense) + 1 && axis != blocking_.across &&
+                axis != blocking_.along)
+                return row * blocking_.block[axis];
+        }
+        return row * blocking_.rows;
+    }
+
     double store_cycles() const {
         const double accumulators = tiles_ * vectors_ * blocking_.rows;
         double cycles = accumulators * vector_copy_cycles;
@@ -307,8 +333,7 @@ private:
             cycles = contraction_.points() * scattered_update;
         }
         const double bytes = contraction_.root_bytes();
-        double run = contraction_.root_element_bytes * (dense ? blocking_.block[*dense] : 1);
-        if (dense && blocking_.block[*dense] >= contraction_.extents[*dense]) run *= blocking_.rows;
+        const double run = stored_run();
         const bool scatters = dense == blocking_.across && !blocking_.has_passes;
         cycles += exposure(scatters ? blocking_.block[blocking_.along] : 1) * exposed_store *
                   bytes * (1 + (run_start_bytes / run)) *
@@ -377,8 +402,11 @@ double step_cycles(const Contraction& contraction, const Machine& machine, int l
     const double each =
         std::max(std::min(bytes / machine.multiply_add_bytes, full), least_vector_cycles);
     const double loads = (vectors + rows) * each;
+    const bool broadcasts_apart = machine.arch == Target::X86 && machine.vector_bytes < 64;
     const double busiest = std::max(
-        {vectors * rows * each, loads, 1.0 * machine.multiply_add_latency, shortest_step_cycles});
+        {vectors * rows * each,
+         broadcasts_apart ? (vectors * each) + (rows * std::max(each, broadcast_cycles)) : loads,
+         1.0 * machine.multiply_add_latency, shortest_step_cycles});
     return (busiest + (exposed_load * (loads + 4))) / terms_at_once(contraction, machine);
 }
 
