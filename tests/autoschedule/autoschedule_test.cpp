@@ -93,6 +93,7 @@ private:
             },
             [&](const Walk& node) { walk(node.body, node.members.data(), outside); },
             [&](const Focus& node) { walk(node.body, host, outside); },
+            [&](const Packed& node) { walk(node.body, host, outside); },
             [&](const Band& node) {
                 for (const Loop& loop : node.loops) {
                     const int64_t count = iterations(host->tiling, loop.axis, axis_extents(*host));
