@@ -69,6 +69,7 @@ std::string stage_graph_figure(const Explanation& explanation) {
     const ExplainedDetails& details = *explanation.details;
     GraphDrawing drawing(explanation);
     std::vector<std::pair<Symbol, const char*>> members;
+    members.reserve(details.inputs.size());
     for (const Symbol input : details.inputs) members.emplace_back(input, "");
     if (!members.empty()) drawing.add_box("<b>Inputs</b>", "#8891a0", members);
     for (size_t i = 0; i < explanation.groups.size(); ++i) {

@@ -21,8 +21,8 @@ constexpr double closest_grid_lines = 2.5;
 std::vector<size_t> drawn_dimensions(const ExplainedTile& tile) {
     std::vector<size_t> dimensions(tile.axes.size());
     std::iota(dimensions.begin(), dimensions.end(), 0);
-    std::ranges::stable_sort(dimensions, std::greater(),
-                             [&](size_t d) { return extent_of(tile.whole[d]); });
+    std::ranges::sort(dimensions, {},
+                      [&](size_t d) { return std::pair(-extent_of(tile.whole[d]), d); });
     dimensions.resize(std::min<size_t>(dimensions.size(), 2));
     std::ranges::sort(dimensions);
     return dimensions;

@@ -169,6 +169,7 @@ private:
     void add_directive(const core::Directive& directive) {
         if (const auto* wrapper = std::get_if<core::Wrap>(&directive.action)) {
             std::vector<Func> readers;
+            readers.reserve(wrapper->readers.size());
             for (const core::Symbol name : wrapper->readers)
                 readers.push_back(Access::func(func(name)));
             return name_added(
@@ -177,6 +178,7 @@ private:
         }
         const std::shared_ptr<FuncState> state = func(directive.stage);
         std::vector<Expr> branch;
+        branch.reserve(directive.branch.size());
         for (const core::Expr& condition : directive.branch)
             branch.push_back(wrap(adopt(condition, *state), {}, directive.where));
         const Stage stage = Access::stage(state, directive.definition, std::move(branch));
