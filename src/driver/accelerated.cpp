@@ -1,9 +1,9 @@
 #include "driver/accelerated.h"
 
-#include "codegen/llvm/jit.h"
 #include "driver/c_source.h"
 #include "driver/call_kind.h"
 #include "driver/failures.h"
+#include "driver/machine_code.h"
 #include "lower/lower_plan.h"
 #include "machine/target_support.h"
 #include "program/validate.h"
@@ -65,13 +65,11 @@ DmaCount Accelerated::run(const Arguments& arguments) const {
     if (!runs_natively(target_))
         fail({}, "an accelerator is simulated on this computer, not on {}", target_.to_string());
     const LoopProgram loops = lower_plan(*network_, machine_, layers_);
-    const JitModule code(loops, target_);
-    std::vector<uint64_t> bits(arguments.parameters.size());
-    std::ranges::transform(arguments.parameters, bits.begin(), &Scalar::bits);
-    std::vector<int64_t> report(loops.report_size);
-    const int status = code.entry()(buffers_of(arguments).data(), bits.data(), report.data());
+    const MachineCode code(compile_objects(loops, target_));
+    std::vector<int64_t> report;
+    const Failure* failure = code.run(buffers_of(arguments), arguments.parameters, report);
     const DmaCount moved = take_dma_count();
-    if (status != 0) refuse(loops.failures.at(status - 1), report);
+    if (failure != nullptr) refuse(*failure, report);
     ensure(static_cast<double>(moved.bytes) == cost().bytes &&
                static_cast<double>(moved.transfers) == cost().transfers,
            "a run moves just what its plan says");

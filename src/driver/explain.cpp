@@ -9,7 +9,6 @@
 
 #include "autoschedule/autoschedule.h"
 #include "codegen/llvm/backend.h"
-#include "codegen/llvm/jit.h"
 #include "driver/call_kind.h"
 #include "driver/call_sizes.h"
 #include "driver/column_major.h"
@@ -18,6 +17,7 @@
 #include "driver/explain_staging.h"
 #include "driver/failures.h"
 #include "driver/lowering.h"
+#include "driver/machine_code.h"
 #include "driver/sample_call.h"
 #include "driver/speed_warnings.h"
 #include "machine/machine_description.h"
@@ -136,20 +136,18 @@ void measure_groups(LoopProgram loops, const GroupFinder& finder, const Argument
                     Explanation& result) {
     using Clock = std::chrono::steady_clock;
     loops.timed = finder.root_names;
-    const JitModule module(loops, result.target);
+    const MachineCode code(compile_objects(loops, result.target));
     const std::vector<const tw_buffer*> buffers = buffers_of(arguments);
-    std::vector<uint64_t> bits(arguments.parameters.size());
-    std::ranges::transform(arguments.parameters, bits.begin(), &Scalar::bits);
 
     std::vector<int64_t> report;
     const auto run = [&] {
-        report.assign(loops.report_size + loops.timed.size(), 0);
+        // The code adds its times to what the report holds.
+        std::ranges::fill(report, 0);
         const auto start = Clock::now();
-        const int status = module.entry()(buffers.data(), bits.data(), report.data());
+        const Failure* failure = code.run(buffers, arguments.parameters, report);
         const std::chrono::duration<double> taken = Clock::now() - start;
-        if (status != 0 && loops.failures.at(status - 1).kind != Failure::index_wraps)
-            refuse(loops.failures.at(status - 1), report);
-        return status == 0 ? std::optional(taken.count()) : std::nullopt;
+        if (failure != nullptr && failure->kind != Failure::index_wraps) refuse(*failure, report);
+        return failure == nullptr ? std::optional(taken.count()) : std::nullopt;
     };
     if (!run()) {
         result.notes.emplace_back(

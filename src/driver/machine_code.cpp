@@ -8,7 +8,7 @@ namespace tilewright::core {
 
 ObjectCode compile_objects(const LoopProgram& loops, const Target& target) {
     return {compile_in_parts(loops, target, tw_thread_count()), loops.kept.size(), loops.failures,
-            loops.report_size};
+            loops.report_size + loops.timed.size()};
 }
 
 MachineCode::MachineCode(ObjectCode code)
