@@ -139,7 +139,9 @@ void Runnable::compile_jit(const Target& target, const Where& where) const {
 }
 
 std::string Runnable::to_text(const Where& where) const {
-    return serialize(where).text;
+    const PipelineState pipeline = pipeline_of(*this, where);
+    const BuiltProgram built = build_program(pipeline);
+    return core::print_text(built.program, built.directives, built.autoschedule);
 }
 
 PipelineText Runnable::serialize(const Where& where) const {
