@@ -29,6 +29,13 @@ using Buffers = std::vector<const tw_buffer*>;
 /// A caller whose sizes have needed this many would rather not wait for a closer fit each time.
 constexpr size_t many_variants = 8;
 
+/// The part of a `Compilation` that is known before lowering.
+struct VariantSchedule {
+    Directives directives;
+    std::optional<Plan> plan;
+    std::string assumptions;
+};
+
 /// The code for one kind of call.
 struct Variant {
     KnownStrides strides;
@@ -40,7 +47,7 @@ struct Variant {
     std::optional<Sizes> sizes;
     LoweringOptions lowering;
     /// Where the code came from the disk, these two are worked out only if they are asked for.
-    std::optional<Compilation> summary;
+    std::optional<VariantSchedule> summary;
     std::optional<Lowered> lowered;
     std::optional<MachineCode> code;
     double seconds = 0;
@@ -205,9 +212,9 @@ private:
         return nullptr;
     }
 
-    const Compilation& scheduled(Variant& variant) const {
+    const VariantSchedule& scheduled(Variant& variant) const {
         if (variant.summary) return *variant.summary;
-        Compilation summary;
+        VariantSchedule summary;
         summary.directives = directives_;
         if (variant.sizes) {
             summary.plan = autoschedule(StageGraph(program, variant.wrapping), *variant.sizes,
@@ -236,7 +243,7 @@ private:
         const Sizes& sizes = variant.sizes.emplace(expected_sizes(program, arguments));
         ChosenSchedule chosen =
             cache_.schedule(variant.wrapping, variant.lowering.machine, sizes, [&] {
-                const Compilation& summary = scheduled(variant);
+                const VariantSchedule& summary = scheduled(variant);
                 return ChosenSchedule{print_directives(summary.directives),
                                       summary.plan->is_tailored};
             });
@@ -331,11 +338,12 @@ void Executable::prepare() const {
 
 Compilation Executable::compile(const Arguments* arguments) const {
     const Variant& variant = state_->listed(arguments);
-    Compilation summary = *variant.summary;
-    summary.schedule_tree = variant.lowered->schedule_tree;
-    summary.loops = to_string(variant.lowered->loops.body);
-    summary.seconds = variant.seconds;
-    return summary;
+    return {.directives = variant.summary->directives,
+            .plan = variant.summary->plan,
+            .assumptions = variant.summary->assumptions,
+            .schedule_tree = variant.lowered->schedule_tree,
+            .loops = to_string(variant.lowered->loops.body),
+            .seconds = variant.seconds};
 }
 
 std::string Executable::assembly(const Arguments* arguments) const {
