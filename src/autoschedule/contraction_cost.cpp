@@ -260,14 +260,16 @@ private:
         double bytes = (is_column ? blocking_.lanes : blocking_.rows) * factor.element_bytes;
         double exposed = exposed_stream;
         if (!blocking_.packs(factor)) {
-            const bool has_short_runs =
-                is_column &&
-                touched_by_tile(factor, blocking_.along, blocking_.lanes).run < run_start_bytes;
-            if (is_across_rows(factor) || has_short_runs) {
+            const bool is_across = is_across_rows(factor);
+            const auto has_short_runs = [&] {
+                return touched_by_tile(factor, blocking_.along, blocking_.lanes).run <
+                       run_start_bytes;
+            };
+            if (is_across || (is_column && has_short_runs())) {
                 const bool is_narrow = is_column && bytes <= cache_line_bytes;
                 exposed = is_narrow ? exposed_narrow_stream : exposed_strided_stream;
             }
-            if (is_across_rows(factor)) {
+            if (is_across) {
                 // Each step starts on lines of its own, which seldom align with it.
                 const int axis = is_column ? blocking_.along : blocking_.across;
                 bytes = is_near(factor, axis) ? bytes + (cache_line_bytes / 2.0)
