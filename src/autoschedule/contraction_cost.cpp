@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "ir/primitive.h"
+#include "machine/traffic.h"
 
 namespace tilewright::core {
 namespace {
@@ -51,8 +52,6 @@ constexpr double followed_streams = 20;
 constexpr double unprefetched_cost = 6;
 /// The last task to end keeps the other cores waiting for about this share of its time.
 constexpr double last_task_wait = 0.04;
-/// Reused data starts to miss once it fills this share of a cache.
-constexpr double conflict_free_share = 0.5;
 /// Addresses further apart than a few pages no longer share a cache's sets.
 constexpr uint64_t widest_aliasing_bytes = 16384;
 
@@ -60,7 +59,7 @@ constexpr uint64_t widest_aliasing_bytes = 16384;
 double fetch_cycles(const Machine& machine, double held) {
     double cycles = 0;
     for (const MemoryLevel& cache : machine.caches) {
-        const double misses = std::clamp((held / cache.capacity) - conflict_free_share, 0.0, 1.0);
+        const double misses = miss_rate(held, cache.capacity);
         cycles += misses * ((1 / cache.fill_rate) - cycles);
     }
     return cycles;

@@ -15,12 +15,11 @@ constexpr double revisit_cost = 2;
 constexpr double doubt_of_last_cache = 0.3;
 constexpr double most_growth = 10;
 
-/// The share of reuses that miss, which rises from none to all as the data outgrows the cache.
+}  // namespace
+
 double miss_rate(double bytes, double capacity) {
     return std::clamp(((bytes / capacity) - usable_share) / (2 * (1 - usable_share)), 0.0, 1.0);
 }
-
-}  // namespace
 
 std::vector<Traffic> traffic_of(const Machine& machine, const std::vector<Sweep>& sweeps,
                                 double steps) {

@@ -29,6 +29,9 @@ struct Traffic {
     double cycles = 0;
 };
 
+/// The share of reuses that miss, which rises from none to all as the data outgrows the cache.
+double miss_rate(double bytes, double capacity);
+
 /// For each cache, what one tile of `steps` steps moves in and out of it.
 /// Windows that fit a cache together are fetched once, and those that do not, at every step.
 std::vector<Traffic> traffic_of(const Machine& machine, const std::vector<Sweep>& sweeps,
