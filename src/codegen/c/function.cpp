@@ -3,6 +3,7 @@
 #include "affine/region.h"
 #include "codegen/c/patterns.h"
 #include "codegen/c/plain_form.h"
+#include "codegen/stack_budget.h"
 #include "ir/accumulation.h"
 #include "ir/simplify.h"
 #include "support/error.h"
@@ -10,9 +11,6 @@
 namespace tilewright::core {
 namespace {
 
-/// The stack that one function's allocations may take, and those that ask for it.
-constexpr int64_t usual_stack_bytes = 1 << 16;
-constexpr int64_t generous_stack_bytes = 1 << 18;
 /// gcc tracks the elements of an array this small, and warns where it cannot see that they are set.
 constexpr int most_cleared_bytes = 128;
 /// A dynamic schedule hands out about this many chunks, so that short iterations do not queue.
@@ -348,8 +346,7 @@ void CFunction::write(const Check& check) {
 bool CFunction::claims_stack(const Allocate& allocate, int64_t& used) const {
     const Wide bytes = std::max<Wide>(allocate.count->range.hi, 1) * allocate.type.bytes();
     const bool is_trusted = dialect_.trusts_stack && allocate.memory == MemoryType::Stack;
-    const int64_t room =
-        allocate.memory == MemoryType::Auto ? usual_stack_bytes : generous_stack_bytes;
+    const int64_t room = stack_budget(allocate.memory);
     if (allocate.memory == MemoryType::Heap || (!is_trusted && bytes > room - used)) return false;
     used += static_cast<int64_t>(bytes);
     return true;

@@ -11,6 +11,7 @@
 #include "codegen/llvm/offload_calls.h"
 #include "codegen/llvm/targets.h"
 #include "codegen/llvm/values.h"
+#include "codegen/stack_budget.h"
 #include "ir/simplify.h"
 #include "machine/target_support.h"
 #include "support/error.h"
@@ -20,11 +21,6 @@ namespace {
 
 using llvm::BasicBlock;
 using llvm::Value;
-
-/// The stack that one function's allocations may take. The rest come from the arenas.
-constexpr int64_t stack_budget = 1 << 16;
-/// The same, for what the user has asked to have on the stack.
-constexpr int64_t generous_stack_budget = 1 << 18;
 
 /// Instructions. The entry has no loops, and LLVM's time grows faster than a function's length.
 constexpr unsigned longest_optimised_entry = 3000;
@@ -378,8 +374,7 @@ private:
                                 {allocate.count, int_constant(index_type, allocate.type.bytes())});
         // The two sides of a test, and unrolled copies, can allocate under one name.
         on_heap_.erase(allocate.name);
-        const int64_t budget =
-            allocate.memory == MemoryType::Auto ? stack_budget : generous_stack_budget;
+        const int64_t budget = stack_budget(allocate.memory);
         if (allocate.memory != MemoryType::Heap && bytes->range.hi <= budget - stack_used_) {
             stack_used_ += std::max<int64_t>(bytes->range.hi, 1);
             llvm::AllocaInst* memory =
