@@ -1,6 +1,7 @@
 #include "lower/dsp_program.h"
 
 #include "ir/simplify.h"
+#include "lower/passes.h"
 
 namespace tilewright::core {
 namespace {
@@ -32,9 +33,7 @@ std::vector<Expr> outer_values(const Stmt& whole) {
 std::map<Symbol, bool> outer_arrays(const Stmt& stmt) {
     std::map<Symbol, bool> arrays;
     for_each_evaluated(stmt, [&](const Expr& e) {
-        if (e->op == Op::Load || e->op == Op::Gather || e->op == Op::MaskedLoad ||
-            e->op == Op::Address)
-            arrays.emplace(e->name, false);
+        if (names_memory(e)) arrays.emplace(e->name, false);
     });
     for_each_stmt(stmt, [&](const Stmt& part) {
         if (const auto* store = part.as<Store>()) arrays[store->target->name] = true;

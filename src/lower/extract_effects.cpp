@@ -85,12 +85,16 @@ private:
 
 }  // namespace
 
-Stmt extract_effects(const Stmt& body, Lowering& lowering) {
+bool has_effects(const Stmt& body) {
     bool found = false;
     for_each_stmt(body, [&](const Stmt& stmt) {
         for_each_own_expr(stmt, [&](const Expr& e) { found |= e->has_effects; });
     });
-    return found ? Extractor(lowering).rewrite(body) : body;
+    return found;
+}
+
+Stmt extract_effects(const Stmt& body, Lowering& lowering) {
+    return has_effects(body) ? Extractor(lowering).rewrite(body) : body;
 }
 
 }  // namespace tilewright::core

@@ -6,11 +6,6 @@ namespace {
 
 using ArrayNames = std::unordered_set<Symbol>;
 
-bool names_memory(const Expr& e) {
-    return e->op == Op::Load || e->op == Op::Gather || e->op == Op::MaskedLoad ||
-           e->op == Op::Address;
-}
-
 /// What a statement does, at any depth.
 struct Conduct {
     /// The arrays from outside it that it reads or writes, in the order of their first use.

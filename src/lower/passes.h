@@ -31,6 +31,15 @@ struct Lowering {
     Stmt check(const Expr& condition, Failure failure, std::vector<Expr> values = {});
 };
 
+/// Whether `e`'s name is that of a flat array, whose elements or address it takes.
+inline bool names_memory(const Expr& e) {
+    return e->op == Op::Load || e->op == Op::Gather || e->op == Op::MaskedLoad ||
+           e->op == Op::Address;
+}
+
+/// Whether an expression at any depth has a `require` or a `print`.
+bool has_effects(const Stmt& body);
+
 /// Starts a program: its buffers, its parameters, and the failure that `scratch_status` stands for.
 void describe_arguments(Lowering& lowering);
 

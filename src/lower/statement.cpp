@@ -13,14 +13,6 @@ namespace {
 constexpr int max_reductions = 2000;
 constexpr int max_nested_reductions = 32;
 
-bool has_effects(const Stmt& body) {
-    bool found = false;
-    for_each_stmt(body, [&](const Stmt& stmt) {
-        for_each_own_expr(stmt, [&](const Expr& e) { found |= e->has_effects; });
-    });
-    return found;
-}
-
 /// An output keeps its contents where its value is undefined.
 Expr or_else_kept(const Expr& value, const Expr& target) {
     if (value->op == Op::Undef) return target;
