@@ -1,13 +1,10 @@
 #include "program/rewrite_undef.h"
 
+#include "ir/simplify.h"
 #include "ir/walk.h"
 
 namespace tilewright::core {
 namespace {
-
-Expr truth(bool value) {
-    return int_constant(Bool(), value ? 1 : 0);
-}
 
 Expr both(const Expr& a, const Expr& b) {
     if (is_const(a) || a == b) return a == truth(false) ? a : b;
