@@ -41,9 +41,7 @@ Expr clamp(const Use& use) {
 
 /// Values to choose between, in one type. Only bare numbers and i32 constants change theirs.
 std::vector<Expr> in_one_type(const Use& use, std::vector<Typed> given) {
-    for (Typed& value : given) {
-        value.is_literal |= is_const(value.expr) && value.expr->type == Int(32);
-    }
+    for (Typed& value : given) value = adaptable(value);
 
     const auto typed = std::ranges::find(given, false, &Typed::is_literal);
     Expr model = stand_alone(typed != given.end() ? *typed : given[0]);

@@ -28,11 +28,6 @@ std::vector<Expr> coordinates_of(Symbol name, int rank, std::span<const Typed> c
     return args;
 }
 
-/// C++ turns a bare integer into an i32 constant before an assignment sees it.
-Typed adaptable(const Typed& value) {
-    return {value.expr, value.is_literal || (is_const(value.expr) && value.expr->type == Int(32))};
-}
-
 Expr end_of(Type type, bool is_upper) {
     constexpr double infinity = std::numeric_limits<double>::infinity();
     if (type.is_float()) return float_constant(type, is_upper ? infinity : -infinity);

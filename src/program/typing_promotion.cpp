@@ -89,6 +89,10 @@ Expr stand_alone(const Typed& a) {
     return a.expr;
 }
 
+Typed adaptable(const Typed& value) {
+    return {value.expr, value.is_literal || (is_const(value.expr) && value.expr->type == Int(32))};
+}
+
 Expr beside(Type other, const Typed& a, const SourceLocation& where) {
     if (!a.is_literal || (a.expr->type.is_float() && !other.is_float())) return stand_alone(a);
     if (const auto converted = convert_losslessly(other, a)) return *converted;

@@ -5,6 +5,10 @@
 
 namespace tilewright::core {
 
+/// Counts an i32 constant as a bare number, since C++ turns a bare integer into one before an
+/// assignment sees it.
+Typed adaptable(const Typed& value);
+
 /// `a` as it is beside a value of type `other`: a bare number takes that type where it can.
 Expr beside(Type other, const Typed& a, const SourceLocation& where);
 
