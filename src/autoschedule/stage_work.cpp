@@ -5,6 +5,7 @@
 
 #include "ir/simplify.h"
 #include "program/bounds.h"
+#include "program/free_names.h"
 
 namespace tilewright::core {
 namespace {
@@ -114,11 +115,8 @@ bool moves_along(const Definition& definition, const Expr& axis, size_t dimensio
 }
 
 NameSupply names_unused_by(const Program& program) {
-    NameSupply names;
-    for (const Array& input : program.inputs) names.reserve(input.name);
-    for (const Parameter& parameter : program.parameters) names.reserve(parameter.name);
+    NameSupply names = free_names(program);
     for (const Stage& stage : program.stages) {
-        names.reserve(stage.name);
         for (const Symbol axis : stage.axes) names.reserve(axis);
         for (const Update& update : stage.updates) {
             for (const ReductionAxis& axis : update.domain) names.reserve(axis.name);

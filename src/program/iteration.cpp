@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "program/free_names.h"
 #include "program/stage_reads.h"
 #include "program/typing.h"
 #include "support/error.h"
@@ -15,14 +16,6 @@ using NewNames = std::map<Symbol, Symbol>;
 template <typename AnyProgram>
 auto stage_named(AnyProgram& program, Symbol name) {
     return std::ranges::find(program.stages, name, &Stage::name);
-}
-
-NameSupply free_names(const Program& program) {
-    NameSupply names;
-    for (const Array& input : program.inputs) names.reserve(input.name);
-    for (const Parameter& parameter : program.parameters) names.reserve(parameter.name);
-    for (const Stage& stage : program.stages) names.reserve(stage.name);
-    return names;
 }
 
 /// `last` and all that it reads, directly or not.

@@ -4,6 +4,7 @@
 
 #include "ir/accumulation.h"
 #include "ir/walk.h"
+#include "program/free_names.h"
 
 namespace tilewright::core {
 namespace {
@@ -59,10 +60,7 @@ bool is_float_sum(const Stage& stage) {
 }
 
 Program narrow_floats(Program program, Type element) {
-    NameSupply names;
-    for (const Array& input : program.inputs) names.reserve(input.name);
-    for (const Parameter& parameter : program.parameters) names.reserve(parameter.name);
-    for (const Stage& stage : program.stages) names.reserve(stage.name);
+    NameSupply names = free_names(program);
     std::vector<Stage> stages;
     for (Stage& stage : program.stages) {
         if (stage.is_output && is_wider(stage.type, element) && is_float_sum(stage))
