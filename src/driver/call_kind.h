@@ -12,6 +12,10 @@ namespace tilewright::core {
 /// The inputs, and then the outputs.
 std::vector<const tw_buffer*> buffers_of(const Arguments& arguments);
 
+inline bool is_same_dimension(const tw_dimension& a, const tw_dimension& b) {
+    return a.min == b.min && a.extent == b.extent && a.stride == b.stride;
+}
+
 /// The strides that are constants in the code, for each buffer. See `LoweringOptions`.
 struct KnownStrides {
     std::vector<std::optional<int>> inner;

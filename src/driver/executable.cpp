@@ -64,14 +64,11 @@ class CallShape {
 public:
     /// `arguments` have the ranks and the types of those before.
     bool matches(const Arguments& arguments) const {
-        const auto same_dimension = [](const tw_dimension& a, const tw_dimension& b) {
-            return a.min == b.min && a.extent == b.extent && a.stride == b.stride;
-        };
         const tw_dimension* known = dimensions_.data();
         for (const Buffers* buffers : {&arguments.inputs, &arguments.outputs}) {
             for (const tw_buffer* buffer : *buffers) {
                 if (!std::equal(buffer->dim, buffer->dim + buffer->dimensions, known,
-                                same_dimension))
+                                is_same_dimension))
                     return false;
                 known += buffer->dimensions;
             }

@@ -8,6 +8,7 @@
 #include <random>
 
 #include "autoschedule/sizes.h"
+#include "driver/call_kind.h"
 #include "driver/call_sizes.h"
 #include "driver/elements.h"
 #include "driver/executable.h"
@@ -60,10 +61,6 @@ void widen_axis(Region& region, int d, const tw_dimension& needed) {
         std::max(int64_t{region.mins[d]} + region.sizes[d], int64_t{needed.min} + needed.extent);
     region.mins[d] = std::min(region.mins[d], needed.min);
     region.sizes[d] = static_cast<int>(std::min<int64_t>(end - region.mins[d], INT32_MAX));
-}
-
-bool is_same_dimension(const tw_dimension& a, const tw_dimension& b) {
-    return a.min == b.min && a.extent == b.extent && a.stride == b.stride;
 }
 
 template <typename T, typename Draw>
