@@ -34,6 +34,9 @@ struct Result {
     /// The best and the median.
     double copy_bytes_per_second = 0;
     double median_copy_bytes_per_second = 0;
+
+    /// What the best copy would take for the compulsory bytes.
+    double limit_seconds() const { return compulsory_bytes / copy_bytes_per_second; }
 };
 
 struct Buffers {

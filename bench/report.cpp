@@ -29,7 +29,7 @@ std::optional<SpeedUp> speed_up(const Result& result, const Entry& entry) {
 }
 
 std::string report(const Result& result) {
-    const double limit_seconds = result.compulsory_bytes / result.copy_bytes_per_second;
+    const double limit_seconds = result.limit_seconds();
     const double median_limit = result.compulsory_bytes / result.median_copy_bytes_per_second;
     std::string text =
         fmt::format("  {:24}{:>10}{:>10}{:>10}{:>11}{:>10}{:>10}{:>8}\n", "", "best ms", "speed-up",

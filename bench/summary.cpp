@@ -138,7 +138,7 @@ Standing standing_of(const Result& result) {
     const Entry& ours = result.entries[0];
     Standing standing = {.best_seconds = ours.timing->best_seconds,
                          .speed_up = speed_up(result, ours),
-                         .limit_seconds = result.compulsory_bytes / result.copy_bytes_per_second,
+                         .limit_seconds = result.limit_seconds(),
                          .search = result.search,
                          .compile_seconds = result.compile_seconds};
     size_t peer = 0;
