@@ -7,7 +7,6 @@
 #include "cli/inputs.h"
 #include "cli/options.h"
 #include "driver/lowering.h"
-#include "runtime/buffers.h"
 #include "runtime/kept.h"
 #include "support/error.h"
 
@@ -46,17 +45,16 @@ Buffer<> allocate_shape(const SourceLocation& where, Type type, const Shape& sha
     return Buffer<>(raw, "", memory);
 }
 
+Shape strided_shape(const Array& array, const Region& region, const Shape& required) {
+    if (const auto shape = lay_out_region(array, region, required)) return *shape;
+    fail_run(array.where, "`{}` is too large for its strides", array.name);
+}
+
 /// A copy of an input, with those of the `required` strides that the program insists on.
 Buffer<> with_strides(const Array& input, const Buffer<>& array, const Shape& required) {
-    std::vector<int64_t> wanted;
-    for (int d = 0; d < input.rank(); ++d) {
-        wanted.insert(wanted.end(), {array.dim(d).min(), array.dim(d).extent(),
-                                     constrains_stride(input, d) ? required[d].stride : 0});
-    }
-    Shape shape(input.rank());
-    if (!runtime::lay_out(shape, wanted.data()))
-        fail_run(input.where, "`{}` is too large for its strides", input.name);
-    Buffer<> copy = allocate_shape(input.where, input.type, shape);
+    const tw_buffer& raw = *array.raw_buffer();
+    const Region region = region_of({raw.dim, raw.dim + raw.dimensions});
+    Buffer<> copy = allocate_shape(input.where, input.type, strided_shape(input, region, required));
     copy.copy_from(array);
     return copy;
 }

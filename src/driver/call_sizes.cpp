@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "ir/simplify.h"
+#include "runtime/buffers.h"
 
 namespace tilewright::core {
 namespace {
@@ -101,6 +102,19 @@ bool constrains_stride(const Array& array, std::optional<int> d) {
         return constraint.field == Op::InputStride && constraint.value &&
                constraint.dimension == d.value_or(constraint.dimension);
     });
+}
+
+std::optional<std::vector<tw_dimension>> lay_out_region(const Array& array, const Region& region,
+                                                        std::span<const tw_dimension> needed) {
+    std::vector<int64_t> wanted;
+    for (int d = 0; d < array.rank(); ++d) {
+        const bool is_fixed = !needed.empty() && constrains_stride(array, d);
+        wanted.insert(wanted.end(),
+                      {region.mins[d], region.sizes[d], is_fixed ? needed[d].stride : 0});
+    }
+    std::vector<tw_dimension> shape(array.rank());
+    if (!runtime::lay_out(shape, wanted.data())) return std::nullopt;
+    return shape;
 }
 
 Sizes actual_sizes(Program program, const Arguments& arguments) {

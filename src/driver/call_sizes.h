@@ -47,6 +47,11 @@ std::optional<GuessedRegion> guess_region(const Program& program, const Stage& o
 /// Whether the user insists on the stride of dimension `d`, or of any.
 bool constrains_stride(const Array& array, std::optional<int> d = {});
 
+/// Dense, but for the strides that the program insists on, which `needed` has unless it is empty.
+/// Nothing if a stride would leave i32.
+std::optional<std::vector<tw_dimension>> lay_out_region(const Array& array, const Region& region,
+                                                        std::span<const tw_dimension> needed);
+
 /// The sizes of a call, whatever the estimates are.
 Sizes actual_sizes(Program program, const Arguments& arguments);
 

@@ -13,7 +13,6 @@
 #include "driver/elements.h"
 #include "driver/executable.h"
 #include "driver/lowering.h"
-#include "runtime/buffers.h"
 #include "runtime/kept.h"
 #include "support/error.h"
 
@@ -39,21 +38,11 @@ void cut_down(Region& region) {
         region.sizes[d] = std::min(region.sizes[d], longest[std::min(d, std::size(longest) - 1)]);
 }
 
-/// Dense, but for the strides that the program insists on, which `needed` has.
 std::vector<tw_dimension> laid_out(const Array& array, const Region& region,
                                    const std::vector<tw_dimension>& needed = {}) {
-    std::vector<int64_t> wanted;
-    for (int d = 0; d < array.rank(); ++d) {
-        const bool is_fixed = !needed.empty() && constrains_stride(array, d);
-        wanted.insert(wanted.end(),
-                      {region.mins[d], region.sizes[d], is_fixed ? needed[d].stride : 0});
-    }
-    std::vector<tw_dimension> shape(array.rank());
-    if (!runtime::lay_out(shape, wanted.data())) {
-        fail_run(array.where, "`{}` cannot be as large as {}\n  give a smaller size or estimates",
-                 array.name, fmt::join(region.sizes, "x"));
-    }
-    return shape;
+    if (const auto shape = lay_out_region(array, region, needed)) return *shape;
+    fail_run(array.where, "`{}` cannot be as large as {}\n  give a smaller size or estimates",
+             array.name, fmt::join(region.sizes, "x"));
 }
 
 void widen_axis(Region& region, int d, const tw_dimension& needed) {
