@@ -103,6 +103,16 @@ bool needs_query(const Program& program) {
                                [](const Array* array) { return constrains_stride(*array); });
 }
 
+bool holds_all(const Region& outer, const Region& inner) {
+    if (std::ranges::count(inner.sizes, 0) > 0) return true;
+    for (size_t d = 0; d < inner.sizes.size(); ++d) {
+        if (outer.mins[d] > inner.mins[d] ||
+            int64_t{outer.mins[d]} + outer.sizes[d] < int64_t{inner.mins[d]} + inner.sizes[d])
+            return false;
+    }
+    return true;
+}
+
 /// The shape needed of each buffer, to compute the `kept` regions.
 std::vector<Shape> query(const Job& job, const Executable& executable) {
     std::vector<Shape> shapes(job.outputs.size());
@@ -156,7 +166,7 @@ Job prepare_job(const Program& program, const Executable& executable, const Requ
         if (!regions[i]) job.inputs[i] = random_input(program.inputs[i], job.outputs[0].kept, i);
     }
 
-    const std::vector<Shape> needed =
+    std::vector<Shape> needed =
         needs_query(program) ? query(job, executable) : std::vector<Shape>();
     for (size_t i = 0; i < regions.size(); ++i) {
         if (constrains_stride(program.inputs[i]))
@@ -166,6 +176,12 @@ Job prepare_job(const Program& program, const Executable& executable, const Requ
     for (size_t i = 0; i < requests.size(); ++i) {
         JobOutput& output = job.outputs[i];
         const Type type = requests[i].type;
+        if (!needed.empty() && requests[i].sizes) {
+            // What a constraint or a bound cuts short is left for the run to refuse.
+            Shape& shape = needed[regions.size() + i];
+            if (!holds_all(region_of(shape), output.kept))
+                shape = strided_shape(*requests[i].stage, output.kept, shape);
+        }
         const Region whole = needed.empty() ? output.kept : region_of(needed[regions.size() + i]);
         if (!requests[i].sizes) output.kept = whole;
         if (output.path) check_array_file(*output.path, type, output.kept.sizes);
