@@ -96,9 +96,11 @@ GuessedRegion guess_or_refuse(const Program& program, const Stage& output,
 }
 
 /// Whether the buffers may need another shape than the one that is asked for.
-bool needs_query(const Program& program) {
+bool needs_query(const Program& program, bool is_size_given) {
     const std::vector<const Stage*> outputs = program.outputs();
-    return outputs.size() > 1 || !outputs[0]->updates.empty() ||
+    const Stage& first = *outputs[0];
+    return outputs.size() > 1 || !first.updates.empty() ||
+           (is_size_given && (!first.bounds.empty() || !first.constraints.empty())) ||
            std::ranges::any_of(buffer_arrays(program),
                                [](const Array* array) { return constrains_stride(*array); });
 }
@@ -166,8 +168,9 @@ Job prepare_job(const Program& program, const Executable& executable, const Requ
         if (!regions[i]) job.inputs[i] = random_input(program.inputs[i], job.outputs[0].kept, i);
     }
 
-    std::vector<Shape> needed =
-        needs_query(program) ? query(job, executable) : std::vector<Shape>();
+    std::vector<Shape> needed = needs_query(program, requests[0].sizes.has_value())
+                                    ? query(job, executable)
+                                    : std::vector<Shape>();
     for (size_t i = 0; i < regions.size(); ++i) {
         if (constrains_stride(program.inputs[i]))
             job.inputs[i] = with_strides(program.inputs[i], job.inputs[i], needed[i]);
