@@ -8,7 +8,7 @@ import sys
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from pathlib import Path
 
-from ..tensors.timing import core_count, positive, retain_freed_memory
+from ..timing import core_count, positive, retain_freed_memory
 from . import report
 from .compilers import COMPILER, FLAGS, PEERS, TILEWRIGHT, BuildFailure, Toolchain, uses_threads
 from .contest import Outcome, Rules, hold_contest

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from ..tensors.timing import seconds_of
+from ..timing import seconds_of
 from .suite import Kernel
 
 TILEWRIGHT = "Tilewright"

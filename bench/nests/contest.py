@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..tensors.problems import Array
-from ..tensors.timing import Timed, Timing, time_interleaved, timing_of, warm_up
+from ..timing import Timed, Timing, time_interleaved, timing_of, warm_up
 from .compilers import CLANG, TILEWRIGHT, BuildFailure, Toolchain, uses_threads
 from .data import Arguments, small_difference
 from .suite import Kernel

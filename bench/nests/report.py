@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from statistics import geometric_mean
 
-from ..tensors.tables import heading, line
-from ..tensors.timing import Timing
+from ..tables import heading, line
+from ..timing import Timing
 from .compilers import PEERS, TILEWRIGHT
 from .contest import Outcome
 

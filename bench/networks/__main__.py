@@ -3,7 +3,6 @@
 import argparse
 import importlib
 import json
-import os
 import re
 import subprocess
 import sys
@@ -13,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from ..timing import core_count, seconds_of
 from .export import NETWORKS
 from .smaug import ELEMENT_BYTES, moved_elements
 
@@ -32,7 +32,7 @@ def tilewright(options: argparse.Namespace, *words: object) -> tuple[str, float]
 def session_for(model: Path) -> Any:
     runtime = importlib.import_module("onnxruntime")
     settings = runtime.SessionOptions()
-    settings.intra_op_num_threads = len(os.sched_getaffinity(0))
+    settings.intra_op_num_threads = core_count()
     # Its threads would otherwise go on spinning through our turn.
     settings.add_session_config_entry("session.force_spinning_stop", "1")
     return runtime.InferenceSession(model, settings)
@@ -41,9 +41,7 @@ def session_for(model: Path) -> Any:
 def best_milliseconds(session: Any, image: Any) -> float:
     times: list[float] = []
     while sum(times) < ROUND_SECONDS:
-        start = time.perf_counter()
-        session.run(None, {"image": image})
-        times.append(time.perf_counter() - start)
+        times.append(seconds_of(lambda: session.run(None, {"image": image})))
     return 1e3 * min(times)
 
 

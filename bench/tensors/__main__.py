@@ -11,12 +11,12 @@ import threadpoolctl
 
 import tilewright as hl
 
+from ..timing import core_count, positive, retain_freed_memory
 from . import halide_peer, onnx_peer, report
 from .contest import TILEWRIGHT, Outcome, Rules, hold_contest
 from .kernels import Kernel, define, mark_constants, set_estimates
 from .peak import float32_operations_per_second
 from .suite import add_choice_arguments, chosen_kernels
-from .timing import core_count, positive, retain_freed_memory
 
 
 def _parser() -> argparse.ArgumentParser:

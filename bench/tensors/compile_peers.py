@@ -14,12 +14,12 @@ from typing import Any
 
 import halide as hl
 
+from ..timing import core_count
 from . import halide_peer
 from .halide_peer import ADAMS, FUNCTION, MULLAPUDI, NARROW_ADAMS, RUNTIME
 from .kernels import Kernel, define, set_estimates
 from .problems import Convolution, Pooling
 from .suite import add_choice_arguments, chosen_kernels
-from .timing import core_count
 
 SEARCH_LIMIT_SECONDS = 120
 SEARCH_LIMIT_BYTES = 8 << 30

@@ -11,11 +11,11 @@ import numpy as np
 
 import tilewright as hl
 
+from ..timing import Timing, time_interleaved, timing_of, warm_up
 from . import halide_peer
-from .data import blank, difference, random_inputs
+from .data import Contestant, blank, difference, random_inputs
 from .kernels import Kernel, define, mark_constants
 from .problems import Array, Problem, Product
-from .timing import Contestant, Timing, time_interleaved, timing_of, warm_up
 
 TILEWRIGHT = "Tilewright"
 LIBRARY = "library"

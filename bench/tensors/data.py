@@ -1,10 +1,19 @@
 """The arrays that contestants run on, and the comparison of what they give."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from math import prod
 
 import numpy as np
 
+from ..timing import Timed
 from .problems import Array, Operand, Problem
+
+
+@dataclass
+class Contestant(Timed):
+    # What the last run gave, in the problem's own layout.
+    result: Callable[[], Array]
 
 
 def blank(operand: Operand, is_aligned: bool) -> Array:

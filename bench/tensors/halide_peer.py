@@ -6,8 +6,8 @@ from ctypes import c_char_p, c_int32, c_uint8, c_uint16, c_uint64, c_void_p
 from functools import cache
 from pathlib import Path
 
+from ..timing import core_count
 from .problems import Array
-from .timing import core_count
 
 ADAMS, NARROW_ADAMS, MULLAPUDI = "Adams2019", "NarrowAdams2019", "Mullapudi2016"
 NARROW_BEAM = 4

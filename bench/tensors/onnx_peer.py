@@ -11,9 +11,9 @@ import onnx
 import onnxruntime
 from onnx.helper import make_node
 
-from .data import blank
+from ..timing import core_count
+from .data import Contestant, blank
 from .problems import Array, Convolution, Operand, Pooling, QuantisedProduct, Window
-from .timing import Contestant, core_count
 
 _ERRORS_ONLY = 3
 

@@ -4,7 +4,7 @@ import numpy as np
 
 import tilewright as hl
 
-from .timing import Contestant, core_count, time_interleaved
+from ..timing import Timed, core_count, time_interleaved
 
 # Enough to keep two units of latency 5 busy, and few enough for 16 registers.
 _CHAINS = 12
@@ -23,6 +23,6 @@ def float32_operations_per_second() -> float:
     chain.compute_at(out, core).update().reorder(x, r.x).vectorize(x, lanes).unroll(x)
 
     result = np.empty((core_count(), _CHAINS * lanes), np.float32)
-    contestant = Contestant(lambda: out.realize(result), lambda: result)
+    contestant = Timed(lambda: out.realize(result))
     time_interleaved([contestant], seconds_each=0.3)
     return 2 * _STEPS * result.size / min(contestant.samples)

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from statistics import geometric_mean
 
+from ..tables import heading, line
+from ..timing import Timing
 from .contest import BLOCKED, LIBRARY, TILEWRIGHT, Outcome
 from .halide_peer import ADAMS, MULLAPUDI, NARROW_ADAMS, NARROW_BEAM
 from .problems import Pooling, QuantisedProduct, operations
 from .suite import FAMILIES, NETWORK_FAMILIES
-from .tables import heading, line
-from .timing import Timing
 
 _HALIDE = "Halide"
 _PEERS = [LIBRARY, BLOCKED, _HALIDE]

@@ -10,8 +10,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .problems import Array
-
 ROUNDS = 3
 # Beside a run this long, waking the workers and filling the caches cost nothing.
 LONG_RUN_SECONDS = 0.2
@@ -25,12 +23,6 @@ class Timed:
     # Comes before each run, off the clock.
     prepare: Callable[[], object] = field(default=lambda: None, kw_only=True)
     samples: list[float] = field(default_factory=list, kw_only=True)
-
-
-@dataclass
-class Contestant(Timed):
-    # What the last run gave, in the problem's own layout.
-    result: Callable[[], Array]
 
 
 @dataclass(frozen=True)
