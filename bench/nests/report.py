@@ -1,9 +1,8 @@
 """The results as a Markdown table. A ratio is the best peer's time over Tilewright's."""
 
 from collections.abc import Sequence
-from statistics import geometric_mean
 
-from ..tables import heading, line
+from ..tables import heading, line, ratio_cell, summary_cells
 from ..timing import Timing
 from .compilers import PEERS, TILEWRIGHT
 from .contest import Outcome
@@ -39,23 +38,19 @@ def _times(outcome: Outcome, name: str) -> str:
 
 
 def kernel_row(outcome: Outcome) -> str:
-    ratio, seconds = ratio_of(outcome), outcome.optimise_seconds
+    seconds = outcome.optimise_seconds
     cells = [outcome.kernel.name, f"{seconds:.2f}" if seconds else ""]
     cells += [_times(outcome, name) for name in _CONTESTANTS]
-    cells.append(f"{ratio.best:.2f} / {ratio.median:.2f}" if ratio else "")
+    cells.append(ratio_cell(ratio_of(outcome)))
     return line(cells, list(_COLUMNS.values()))
 
 
 def summary(outcomes: Sequence[Outcome]) -> str:
     lines = []
     if ratios := {each.kernel.name: ratio for each in outcomes if (ratio := ratio_of(each))}:
-        best, median = zip(*[(ratio.best, ratio.median) for ratio in ratios.values()], strict=True)
-        lines.append(
-            f"- Geomean over {len(ratios)} of {len(outcomes)} kernels: "
-            f"{geometric_mean(best):.2f} / {geometric_mean(median):.2f}"
-        )
-        lowest = list(ratios)[best.index(min(best))]
-        lines.append(f"- Minimum: {min(best):.2f} / {min(median):.2f}; the lowest best is {lowest}")
+        geomean, minimum, lowest = summary_cells(ratios)
+        lines.append(f"- Geomean over {len(ratios)} of {len(outcomes)} kernels: {geomean}")
+        lines.append(f"- Minimum: {minimum}; the lowest best is {lowest}")
     slowest = max(outcomes, key=lambda outcome: outcome.optimise_seconds)
     if seconds := slowest.optimise_seconds:
         lines.append(f"- The slowest to optimise is {slowest.kernel.name}, in {seconds:.2f} s")

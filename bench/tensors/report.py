@@ -1,9 +1,8 @@
 """The results as Markdown tables. A ratio is the peer's time over Tilewright's."""
 
 from collections.abc import Sequence
-from statistics import geometric_mean
 
-from ..tables import heading, line
+from ..tables import heading, line, ratio_cell, summary_cells
 from ..timing import Timing
 from .contest import BLOCKED, LIBRARY, TILEWRIGHT, Outcome
 from .halide_peer import ADAMS, MULLAPUDI, NARROW_ADAMS, NARROW_BEAM
@@ -63,9 +62,9 @@ def kernel_row(outcome: Outcome, peak: float) -> str:
         cells[1:3] = [f"{_compile_seconds(outcome):.2f}", str(outcome.scratch_bytes >> 10)]
         cells[3:] = [times, rate(TILEWRIGHT), _share_of_peak(outcome, peak)]
     for peer in _PEERS:
-        name, ratio = _contestant(outcome, peer), _ratio(outcome, peer)
+        name = _contestant(outcome, peer)
         cells.append("" if name is None else rate(name) + (name[0] if peer == _HALIDE else ""))
-        cells.append(f"{ratio.best:.2f} / {ratio.median:.2f}" if ratio else "")
+        cells.append(ratio_cell(_ratio(outcome, peer)))
     return line(cells, list(_KERNEL_COLUMNS.values()))
 
 
@@ -76,15 +75,9 @@ _SUMMARY_COLUMNS |= {"Kernel of the lowest best": 35}
 def _summary_rows(title: str, outcomes: Sequence[Outcome]) -> list[str]:
     rows = []
     for peer in _PEERS:
-        ratios = {each.kernel.name: ratio for each in outcomes if (ratio := _ratio(each, peer))}
-        if not ratios:
-            continue
-        best, median = zip(*[(ratio.best, ratio.median) for ratio in ratios.values()], strict=True)
-        cells = [title, peer, f"{len(ratios)} of {len(outcomes)}"]
-        cells.append(f"{geometric_mean(best):.2f} / {geometric_mean(median):.2f}")
-        cells.append(f"{min(best):.2f} / {min(median):.2f}")
-        cells.append(list(ratios)[best.index(min(best))])
-        rows.append(line(cells, list(_SUMMARY_COLUMNS.values())))
+        if ratios := {each.kernel.name: r for each in outcomes if (r := _ratio(each, peer))}:
+            cells = [title, peer, f"{len(ratios)} of {len(outcomes)}", *summary_cells(ratios)]
+            rows.append(line(cells, list(_SUMMARY_COLUMNS.values())))
     return rows
 
 
