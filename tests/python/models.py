@@ -1,14 +1,10 @@
-"""ONNX models for the tests, and the command that takes them."""
-
-import os
-import subprocess
-from pathlib import Path
+"""ONNX models for the tests, and how to run them."""
 
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
+from support import tilewright
 
-COMMAND = Path(os.environ.get("TILEWRIGHT_COMMAND", "build/tilewright")).absolute()
 node = helper.make_node
 
 
@@ -32,13 +28,6 @@ def model_of(nodes, inputs, weights=None, opset=21):
 def saved(model, folder):
     onnx.save(model, folder / "net.onnx")
     return folder / "net.onnx"
-
-
-def tilewright(*words, status=0):
-    """What it prints, or else its complaint."""
-    done = subprocess.run([COMMAND, *map(str, words)], capture_output=True, text=True)
-    assert done.returncode == status, done.stderr
-    return done.stderr if status else done.stdout
 
 
 def run(path, inputs, *options):

@@ -1,10 +1,9 @@
 """The thirty textbook kernels, optimised, against their originals."""
 
 import ctypes
-import os
-from pathlib import Path
 
 import pytest
+from support import COMMAND
 
 from bench.nests.compilers import Toolchain, shared_library
 from bench.nests.data import small_difference
@@ -15,8 +14,7 @@ FLAGS = ["-O1", "-march=native", "-Wall", "-Wextra", "-Werror", "-Wno-unknown-pr
 
 @pytest.fixture
 def toolchain(tmp_path):
-    command = Path(os.environ.get("TILEWRIGHT_COMMAND", "build/tilewright"))
-    return Toolchain(command, [], FLAGS, tmp_path)
+    return Toolchain(COMMAND, [], FLAGS, tmp_path)
 
 
 @pytest.mark.parametrize("kernel", KERNELS, ids=lambda kernel: kernel.name)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from models import COMMAND
+from support import COMMAND
 
 import tilewright as hl
 

@@ -8,11 +8,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from models import COMMAND, tilewright
+from support import COMMAND, ROOT, tilewright
 
 import tilewright as hl
-
-ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture(autouse=True)

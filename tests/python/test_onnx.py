@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from models import model_of, node, noise, run, saved, small_network, tilewright
+from models import model_of, node, noise, run, saved, small_network
 from onnx.reference import ReferenceEvaluator
+from support import tilewright
 
 OPERATORS = """Conv Gemm MatMul MaxPool AveragePool GlobalAveragePool BatchNormalization Relu
     LeakyRelu Elu Clip Sigmoid Tanh Softmax Add Sub Mul Div ReduceMean Concat Pad Reshape Flatten

@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from support import ROOT
 
 import tilewright as hl
 
-ROOT = Path(__file__).parents[2]
 x, y = hl.vars("x y")
 
 

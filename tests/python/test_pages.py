@@ -5,15 +5,15 @@ import linecache
 import re
 import subprocess
 from html.parser import HTMLParser
-from pathlib import Path
 
 import numpy as np
 import pytest
-from models import model_of, node, noise, saved, tilewright
+from models import model_of, node, noise, saved
+from support import ROOT, tilewright
 
 import tilewright as hl
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = ROOT / "examples"
 HOSTILE = "</pre><img src=x onerror=alert(1)>\"'&amp;<script>"
 TAGS = set(
     "html head meta title style body section h1 h2 h3 p pre div span b code table tbody tr th td "

@@ -2,15 +2,14 @@
 
 import copy
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from support import ROOT
 
 import tilewright as hl
 
-ROOT = Path(__file__).parents[2]
 x, y, xi, u = hl.vars("x y xi u")
 PHOTO = np.random.default_rng(0).integers(0, 256, (20, 30), np.uint8)
 

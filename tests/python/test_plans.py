@@ -9,12 +9,12 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from models import model_of, node, noise, run, saved, small_network, tilewright
+from models import model_of, node, noise, run, saved, small_network
 from onnx.reference import ReferenceEvaluator
+from support import ROOT, tilewright
 
 from bench.networks.smaug import ELEMENT_BYTES, moved_elements, save_model
 
-ROOT = Path(__file__).parents[2]
 TILINGS = ROOT.parent / "shared/data/smaug_tilings.json"
 
 
