@@ -1,12 +1,8 @@
-"""The layers and tiles of the SMAUG simulator: what those move, and the same layers as models."""
+"""Counts what a layer moves with the tiles of the SMAUG simulator."""
 
-import importlib
 from itertools import permutations
 from math import ceil, prod
-from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 Layer = dict[str, Any]
 
@@ -75,45 +71,3 @@ def moved_elements(layer: Layer) -> int:
             (outputs, "p" + loops("output", k=-1)),
         ],
     )
-
-
-def save_model(layer: Layer, path: Path) -> None:
-    """In NCHW, with weights of zero."""
-    onnx = importlib.import_module("onnx")
-
-    def nchw(shape: list[int]) -> list[int]:
-        return [shape[0], shape[-1], *shape[1:-1]]
-
-    kind, inputs = layer["op"], ["x"]
-    weights: dict[str, list[int]] = {}
-    attributes: dict[str, Any] = {}
-    if "window" in layer:
-        pads = [size - 1 if layer["padding"] == "same" else 0 for size in layer["window"]]
-        attributes = {"kernel_shape": layer["window"], "strides": layer["stride"]}
-        attributes["pads"] = [pad - pad // 2 for pad in pads] + [pad // 2 for pad in pads]
-    if kind in ("conv", "inner_product"):
-        weights = {"w": nchw(layer["weights"])}
-    if kind == "inner_product":
-        attributes = {"transB": 1}
-    if kind == "batch_norm":
-        weights = {name: layer["weights"][1:] for name in ("scale", "bias", "mean", "variance")}
-    if kind == "add":
-        inputs.append("other")
-    operator = {
-        "conv": "Conv",
-        "inner_product": "Gemm",
-        "max_pool": "MaxPool",
-        "batch_norm": "BatchNormalization",
-    }.get(kind, kind.capitalize())
-
-    def value(name: str, shape: list[int]) -> Any:
-        return onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, nchw(shape))
-
-    graph = onnx.helper.make_graph(
-        [onnx.helper.make_node(operator, [*inputs, *weights], ["y"], "layer", **attributes)],
-        "layer",
-        [value(name, layer["input"]) for name in inputs],
-        [value("y", layer["output"])],
-        [onnx.numpy_helper.from_array(np.zeros(s, np.float32), n) for n, s in weights.items()],
-    )
-    onnx.save(onnx.helper.make_model(graph), path)

@@ -12,14 +12,14 @@ def noise(*shape):
     return np.random.default_rng(sum(shape)).standard_normal(shape, np.float32)
 
 
-def model_of(nodes, inputs, weights=None, opset=21):
+def model_of(nodes, inputs, weights=None, opset=21, output_shape=None):
     """`inputs` gives each one's shape. The output is that of the last node."""
     floats = onnx.TensorProto.FLOAT
     graph = helper.make_graph(
         nodes,
         "test",
         [helper.make_tensor_value_info(name, floats, shape) for name, shape in inputs.items()],
-        [helper.make_tensor_value_info(nodes[-1].output[0], floats, None)],
+        [helper.make_tensor_value_info(nodes[-1].output[0], floats, output_shape)],
         [numpy_helper.from_array(array, name) for name, array in (weights or {}).items()],
     )
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)])
@@ -74,3 +74,31 @@ def small_network():
         "six": np.array(6, np.float32),
     }
     return model_of(nodes, {"x": ["batch", 3, 28, 28]}, weights)
+
+
+def smaug_layer(layer):
+    """One layer from a record of SMAUG's tiles, in NCHW, with weights of zero."""
+
+    def nchw(shape):
+        return [shape[0], shape[-1], *shape[1:-1]]
+
+    kind, shapes, attributes = layer["op"], {}, {}
+    if "window" in layer:
+        pads = [size - 1 if layer["padding"] == "same" else 0 for size in layer["window"]]
+        attributes = {"kernel_shape": layer["window"], "strides": layer["stride"]}
+        attributes["pads"] = [pad - pad // 2 for pad in pads] + [pad // 2 for pad in pads]
+    if kind in ("conv", "inner_product"):
+        shapes = {"w": nchw(layer["weights"])}
+    if kind == "inner_product":
+        attributes = {"transB": 1}
+    if kind == "batch_norm":
+        shapes = {name: layer["weights"][1:] for name in ("scale", "bias", "mean", "variance")}
+    operator = {
+        "inner_product": "Gemm",
+        "max_pool": "MaxPool",
+        "batch_norm": "BatchNormalization",
+    }.get(kind, kind.capitalize())
+    inputs = dict.fromkeys(["x", "other"] if kind == "add" else ["x"], nchw(layer["input"]))
+    weights = {name: np.zeros(shape, np.float32) for name, shape in shapes.items()}
+    nodes = [node(operator, [*inputs, *weights], ["y"], "layer", **attributes)]
+    return model_of(nodes, inputs, weights, output_shape=nchw(layer["output"]))

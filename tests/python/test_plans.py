@@ -9,11 +9,11 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from models import model_of, node, noise, run, saved, small_network
+from models import model_of, node, noise, run, saved, small_network, smaug_layer
 from onnx.reference import ReferenceEvaluator
 from support import ROOT, tilewright
 
-from bench.networks.smaug import ELEMENT_BYTES, moved_elements, save_model
+from bench.networks.smaug import ELEMENT_BYTES, moved_elements
 
 TILINGS = ROOT.parent / "shared/data/smaug_tilings.json"
 
@@ -33,8 +33,7 @@ def test_no_layer_moves_more_than_with_smaugs_tiles(tmp_path):
     data = json.loads(TILINGS.read_text())
     layers = data["cases"] + [layer for network in data["networks"].values() for layer in network]
     for layer in {json.dumps(layer): layer for layer in layers}.values():
-        save_model(layer, tmp_path / "layer.onnx")
-        planned = plan(tmp_path / "layer.onnx")
+        planned = plan(saved(smaug_layer(layer), tmp_path))
         assert planned["one_pass_bytes"] <= planned["dram_bytes"], layer
         assert planned["dram_bytes"] <= ELEMENT_BYTES * moved_elements(layer), layer
 
