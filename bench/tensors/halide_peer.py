@@ -39,7 +39,7 @@ class _Buffer(ctypes.Structure):
     ]
 
 
-def _describe(array: Array) -> _Buffer:
+def halide_buffer(array: Array) -> _Buffer:
     axes = reversed(list(zip(array.shape, array.strides, strict=True)))
     # Each has a minimum, an extent, a stride and flags.
     fields = [value for extent, step in axes for value in (0, extent, step // array.itemsize, 0)]
@@ -89,7 +89,7 @@ def load(
         raise HalideFailure(reason.read_text() if reason.exists() else "not built")
     _load_runtime(folder)
     function = ctypes.CDLL(str(library.absolute()))[FUNCTION]
-    buffers = [ctypes.byref(_describe(array)) for array in arrays]
+    buffers = [ctypes.byref(halide_buffer(array)) for array in arrays]
 
     def run() -> None:
         if function(*buffers) != 0:

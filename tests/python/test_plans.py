@@ -14,6 +14,7 @@ from onnx.reference import ReferenceEvaluator
 from support import ROOT, tilewright
 
 from bench.networks.smaug import ELEMENT_BYTES, moved_elements
+from bench.tensors.halide_peer import halide_buffer
 
 TILINGS = ROOT.parent / "shared/data/smaug_tilings.json"
 
@@ -130,24 +131,6 @@ def test_a_pipeline_runs_as_planned(tmp_path):
     assert len(planned["layers"]) == 1
 
 
-class Buffer(ctypes.Structure):
-    _fields_ = [
-        ("device", ctypes.c_uint64 * 2),
-        ("host", ctypes.c_void_p),
-        ("flags", ctypes.c_uint64),
-        ("type", ctypes.c_uint8 * 4),
-        ("dimensions", ctypes.c_int32),
-        ("dim", ctypes.POINTER(ctypes.c_int32)),
-        ("padding", ctypes.c_void_p),
-    ]
-
-
-def float_buffer(array):
-    sides = [(0, array.shape[d], array.strides[d] // 4, 0) for d in reversed(range(array.ndim))]
-    dim = (ctypes.c_int32 * (4 * array.ndim))(*sum(sides, ()))
-    return ctypes.byref(Buffer((0, 0), array.ctypes.data, 0, (2, 32, 1, 0), array.ndim, dim))
-
-
 @pytest.mark.parametrize(("like", "has_hooks"), [("smv", True), ("npu-shared", False)])
 def test_the_c_computes_and_moves_the_same(like, has_hooks, tmp_path):
     path, machine = saved(small_network(), tmp_path), small_machine(tmp_path, like)
@@ -157,7 +140,7 @@ def test_the_c_computes_and_moves_the_same(like, has_hooks, tmp_path):
     subprocess.run(["cc", *flags, *hooks, "-lm"], cwd=tmp_path, check=True)
     library = ctypes.CDLL(tmp_path / "net.so")
     image, scores = noise(1, 3, 28, 28), np.zeros((1, 10), np.float32)
-    assert library.net(float_buffer(image), float_buffer(scores)) == 0
+    assert library.net(*(ctypes.byref(halide_buffer(each)) for each in (image, scores))) == 0
     assert np.array_equal(scores, run(path, {"x": image}, "--machine", machine)[0])
     if has_hooks:
         moved = ctypes.c_int64.in_dll(library, "moved_bytes").value
