@@ -1,3 +1,5 @@
+"""Generators. The tests of their command line run this file as a script."""
+
 import ctypes
 import subprocess
 import sys
