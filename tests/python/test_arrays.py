@@ -115,7 +115,8 @@ def test_several_outputs_of_different_shapes():
     total[()] = hl.sum(image[r.x, r.y])
     call = hl.jit([signs, total])
     plus, minus, added = call(GRID)
-    assert_array_equal(minus, -plus)
+    assert_array_equal(plus, GRID)
+    assert_array_equal(minus, -GRID)
     assert added.shape == () and added == GRID.sum()
     assert [each.shape for each in call(GRID, shape=[(1, 2), (1, 2), ()])] == [(1, 2), (1, 2), ()]
 

@@ -26,8 +26,12 @@ def cache(tmp_path, monkeypatch):
 
 
 def entries(folder):
-    """An entry that is written again has another inode, or another time of birth."""
+    """An entry that is written again has another inode."""
     return {path.name: (path.stat().st_ino, path.read_bytes()) for path in folder.iterdir()}
+
+
+def machine_code(folder):
+    return {name for name, (_, content) in entries(folder).items() if b"\x7fELF" in content}
 
 
 def command(*options, output="out.npy"):
@@ -83,9 +87,9 @@ def test_another_build_of_the_compiler_shares_nothing(cache):
 
 def test_a_parameters_value_needs_no_new_code(cache):
     run()
-    code = {name for name, (_, content) in entries(cache).items() if b"\x7fELF" in content}
+    code = machine_code(cache)
     assert run(PROGRAM.format(1), "-p", "k=5")[0] == (IMAGE * 5 + 1).tolist()
-    assert {name for name, (_, content) in entries(cache).items() if b"\x7fELF" in content} == code
+    assert code and machine_code(cache) == code
 
 
 def test_nans_with_other_bits_are_other_programs():
@@ -157,11 +161,8 @@ def test_the_least_recently_used_go_first_and_other_files_stay(cache, monkeypatc
     run(PROGRAM.format(2))
     left = entries(cache)
     assert sum(len(content) for _, content in left.values()) <= 1_000_000
-    assert used <= set(left) and {name for name in left if "old" in name} == {
-        "old1",
-        "old2",
-        "old3",
-    }
+    assert used <= set(left)
+    assert {name for name in left if "old" in name} == {"old1", "old2", "old3"}
     assert (cache.parent / "notes.txt").exists()
 
 

@@ -120,6 +120,7 @@ def test_an_input_may_be_replaced_while_it_is_read():
 def test_python_runs_while_a_pipeline_does():
     # With no forced switches, the other thread runs only if this one lets go of the GIL.
     f = hl.lambda_func(x, hl.sum(hl.sqrt(hl.RDom([(0, 10000)]) + x)))
+    f.realize([100])  # Compiling lets go of it too.
     waiting, ran = threading.Event(), threading.Event()
     thread = threading.Thread(target=lambda: (waiting.wait(), ran.set()))
     interval = sys.getswitchinterval()
@@ -127,7 +128,7 @@ def test_python_runs_while_a_pipeline_does():
     try:
         thread.start()
         waiting.set()
-        assert any(f.realize([100]) and ran.is_set() for _ in range(1000))
+        assert any(f.realize([100]) and ran.is_set() for _ in range(10_000))
     finally:
         sys.setswitchinterval(interval)
         thread.join()

@@ -31,11 +31,13 @@ class Page(HTMLParser):
         profile = f"--user-data-dir={path.parent / 'profile'}"
         quiet = ["--disable-background-networking", "--no-first-run", "--disable-gpu"]
         command = ["chromium", "--headless", "--no-sandbox", *quiet, profile, "--dump-dom"]
-        self.feed(subprocess.run([*command, path.as_uri()], capture_output=True, text=True).stdout)
+        done = subprocess.run([*command, path.as_uri()], capture_output=True, text=True)
+        self.feed(done.stdout)
+        assert self.elements, done.stderr
         assert {tag for tag, _ in self.elements} <= TAGS
         names = {name for _, attributes in self.elements for name in attributes}
         assert not {name for name in names if name in ("src", "href") or name.startswith("on")}
-        assert not re.search(r"nan|inf\b", str([each for each in self.elements]))
+        assert not re.search(r"nan|inf\b", str(self.elements))
 
     def handle_starttag(self, tag, attributes):
         self.elements.append((tag, dict(attributes)))
@@ -91,8 +93,8 @@ def test_a_plans_page_has_occupancy_and_traffic(tmp_path):
     )
     page = Page(tmp_path / "p.html")
     report = tilewright("plan", model, "--machine", "smv")
-    for share in re.findall(r"\d+%", report):
-        assert share in page.text
+    shares = re.findall(r"\d+%", report)
+    assert shares and all(share in page.text for share in shares)
     assert re.search(r"traffic .*", report)[0] in page.text and HOSTILE in page.text
     assert any(HOSTILE in attributes.get("title", "") for _, attributes in page.elements)
 

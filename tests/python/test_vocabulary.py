@@ -224,7 +224,7 @@ def test_bounds_query_and_constraints():
     f.infer_input_bounds([5])
     assert (line.get().dim(0).min(), line.get().dim(0).max()) == (-1, 7)
     f.output_buffer().dim(0).set_bounds(0, 4)
-    with pytest.raises(hl.HalideError):
+    with pytest.raises(hl.HalideError, match="constrained to 4, but is 5"):
         hl.Pipeline(f).realize([5])
 
 
