@@ -1,4 +1,4 @@
-"""Where the checkout is, and the processes that tests start."""
+"""Where the checkout is, and how to run the command."""
 
 import os
 import subprocess
