@@ -5,6 +5,8 @@
 #include <cmath>
 
 #include "ir/evaluate.h"
+#include "support_dice.h"
+#include "support_index.h"
 
 namespace tilewright::core {
 namespace {

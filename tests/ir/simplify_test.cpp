@@ -9,6 +9,8 @@
 #include "ir/evaluate.h"
 #include "ir/interval.h"
 #include "ir/prove.h"
+#include "support_dice.h"
+#include "support_index.h"
 
 namespace tilewright::core {
 namespace {

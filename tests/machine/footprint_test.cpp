@@ -4,6 +4,7 @@
 
 #include "ir/simplify.h"
 #include "machine/traffic.h"
+#include "support_index.h"
 #include "support_machine.h"
 
 namespace tilewright::core {
@@ -12,8 +13,8 @@ namespace {
 using testing::ElementsAre;
 using testing::FieldsAre;
 
-const Expr x = variable(Symbol("x"), index_type, range_of(Int(32)));
-const Expr y = variable(Symbol("y"), index_type, range_of(Int(32)));
+const Expr x = index_variable("x");
+const Expr y = index_variable("y");
 
 Footprint read_at(std::vector<Expr> coordinates) {
     return footprint_of(named(Op::Call, UInt(8), Symbol("a"), std::move(coordinates)),

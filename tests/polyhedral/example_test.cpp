@@ -2,25 +2,22 @@
 
 #include <gmock/gmock.h>
 
-#include <random>
 #include <thread>
 
 #include "ir/simplify.h"
 #include "polyhedral/polyhedron.h"
+#include "support_dice.h"
+#include "support_index.h"
 
 namespace tilewright::core {
 namespace {
-
-Expr index(const char* name, const Range& range = range_of(Int(32))) {
-    return variable(Symbol(name), index_type, range);
-}
 
 int64_t value_of(const Expr& atom, const Expr& condition) {
     return *as_int(find_example(condition).value().at(atom));
 }
 
-const Expr x = index("x");
-const Expr y = index("y");
+const Expr x = index_variable("x");
+const Expr y = index_variable("y");
 
 // This executable links LLVM too, whose isl is built on IMath.
 TEST(Isl, IsNotTheCopyInLlvm) {
@@ -64,7 +61,7 @@ TEST(Example, GivesUpOnAHardConditionWithoutDenyingIt) {
     std::vector<Expr> pigeons;
     std::vector<Expr> apart;
     for (int i = 0; i < 12; ++i) {
-        const Expr pigeon = index(fmt::format("p{}", i).c_str(), {0, 10});
+        const Expr pigeon = index_variable(fmt::format("p{}", i), {0, 10});
         for (const Expr& other : pigeons) apart.push_back(make(Op::Ne, Bool(), {pigeon, other}));
         pigeons.push_back(pigeon);
     }
@@ -73,38 +70,35 @@ TEST(Example, GivesUpOnAHardConditionWithoutDenyingIt) {
 
 class RandomConditions {
 public:
-    explicit RandomConditions(unsigned seed) : random_(seed) {}
+    explicit RandomConditions(unsigned seed) : dice_(seed) {}
 
-    const Expr a = index("a", {-4, 4});
-    const Expr b = index("b", {-4, 4});
+    const Expr a = index_variable("a", {-4, 4});
+    const Expr b = index_variable("b", {-4, 4});
 
     Expr condition(int depth) {
-        const Op op = depth == 0 ? pick({Op::Eq, Op::Ne, Op::Lt, Op::Le})
-                                 : pick({Op::And, Op::And, Op::Or, Op::Xor, Op::Not});
+        const Op op = depth == 0 ? dice_.pick<Op>({Op::Eq, Op::Ne, Op::Lt, Op::Le})
+                                 : dice_.pick<Op>({Op::And, Op::And, Op::Or, Op::Xor, Op::Not});
         if (depth == 0) return make(op, Bool(), {value(2), value(1)});
         if (op == Op::Not) return make(op, Bool(), {condition(depth - 1)});
         return make(op, Bool(), {condition(depth - 1), condition(depth - 1)});
     }
 
 private:
-    template <typename T>
-    T pick(std::initializer_list<T> options) {
-        return options.begin()[random_() % options.size()];
-    }
-
     Expr value(int depth) {
-        if (depth == 0) return pick({a, b, index_constant(pick({-5, 0, 2, 7}))});
-        const Op op =
-            pick({Op::Add, Op::Sub, Op::Min, Op::Max, Op::Mul, Op::Div, Op::Mod, Op::Select});
+        if (depth == 0)
+            return dice_.pick<Expr>({a, b, index_constant(dice_.pick<int>({-5, 0, 2, 7}))});
+        const Op op = dice_.pick<Op>(
+            {Op::Add, Op::Sub, Op::Min, Op::Max, Op::Mul, Op::Div, Op::Mod, Op::Select});
         if (op == Op::Select) {
             return make(op, index_type, {less(value(0), value(0)), value(depth - 1), value(0)});
         }
         const bool by_constant = op == Op::Mul || op == Op::Div || op == Op::Mod;
-        return make(op, index_type,
-                    {value(depth - 1), by_constant ? index_constant(pick({2, 3})) : value(0)});
+        return make(
+            op, index_type,
+            {value(depth - 1), by_constant ? index_constant(dice_.pick<int>({2, 3})) : value(0)});
     }
 
-    std::mt19937 random_;
+    Dice dice_;
 };
 
 void compare_with_every_point(unsigned seed) {

@@ -1,11 +1,8 @@
 #include "scratchpad/planner.h"
 
-#include <gmock/gmock.h>
-
-#include <random>
-
-#include "program/rewrite.h"
-#include "text/text.h"
+#include "support_dice.h"
+#include "support_numbers.h"
+#include "support_text.h"
 
 namespace tilewright::core {
 namespace {
@@ -35,9 +32,7 @@ std::string sized(const std::string& array, const std::vector<int>& extents) {
 class Planned {
 public:
     Planned(const std::string& text, const Accelerator& machine, const PlannerOptions& options = {})
-        : program_(rewrite_algorithm(parse_text(text, "test.tw").program, {})),
-          graph_(program_),
-          layers_(plan_layers(Network(graph_), machine, options)) {}
+        : parsed_(text), layers_(plan_layers(Network(parsed_.graph), machine, options)) {}
 
     const std::vector<PlannedLayer>& layers() const { return layers_; }
 
@@ -48,8 +43,7 @@ public:
     }
 
 private:
-    Program program_;
-    StageGraph graph_;
+    Parsed parsed_;
     std::vector<PlannedLayer> layers_;
 };
 
@@ -126,8 +120,7 @@ private:
                                 layer_.taps * layer_.taps * size[2], size[0] * size[1]};
             for (int i = 0; i < 3; ++i) {
                 const int channels = size[i < 2 ? 3 : 2];
-                const int aligned =
-                    (channels + machine_.alignment - 1) / machine_.alignment * machine_.alignment;
+                const int64_t aligned = round_up(channels, machine_.alignment);
                 if (int64_t{2} * rows[i] * aligned > machine_.scratchpads[i].bytes) return INFINITY;
                 if (std::exchange(held[i], wanted[i]) == wanted[i]) continue;
                 total += rows[i] * channels * (i == 2 && !begun.insert(wanted[i]).second ? 2 : 1);
@@ -142,19 +135,23 @@ private:
 };
 
 TEST(Planner, EqualsAnExhaustiveSearchOnSmallLayers) {
-    std::mt19937 engine(1);  // NOLINT(bugprone-random-generator-seed): the same layers each time
-    const auto between = [&](int lo, int hi) {
-        return lo + static_cast<int>(engine() % (hi - lo + 1));
-    };
+    Dice dice(1);
     int split = 0;
     for (int i = 0; i < 40; ++i) {
-        const int taps = between(1, 3);
-        const Convolution layer{between(5, 7), between(5, 6), between(1, 5), between(1, 5),
-                                taps,          between(1, 3), between(1, 2), between(0, taps - 1)};
-        const int alignment = between(1, 3);
-        const Accelerator machine = three_scratchpads(
-            (layer.span() * layer.span() * alignment) + between(0, 30),
-            (taps * taps * alignment) + between(0, 20), alignment + between(0, 30), alignment);
+        const int taps = dice.between(1, 3);
+        const Convolution layer{dice.between(5, 7),
+                                dice.between(5, 6),
+                                dice.between(1, 5),
+                                dice.between(1, 5),
+                                taps,
+                                dice.between(1, 3),
+                                dice.between(1, 2),
+                                dice.between(0, taps - 1)};
+        const int alignment = dice.between(1, 3);
+        const Accelerator machine =
+            three_scratchpads((layer.span() * layer.span() * alignment) + dice.between(0, 30),
+                              (taps * taps * alignment) + dice.between(0, 20),
+                              alignment + dice.between(0, 30), alignment);
         const Planned planned(layer.text(), machine);
         EXPECT_EQ(planned.elements(), Walker(layer, machine).least())
             << layer.text() << print_accelerator(machine);

@@ -5,6 +5,7 @@
 #include "cli/scratch.h"
 #include "ir/simplify.h"
 #include "lower/lower_region.h"
+#include "support_index.h"
 
 namespace tilewright::core {
 namespace {
@@ -15,10 +16,6 @@ using testing::Not;
 
 constexpr Type f64 = Float(64);
 
-Expr index(const char* name, const Range& range = range_of(Int(32))) {
-    return variable(Symbol(name), index_type, range);
-}
-
 Expr at(const char* array, std::vector<Expr> coordinates, Type type = f64) {
     return element(type, Symbol(array), 0, std::move(coordinates));
 }
@@ -26,10 +23,10 @@ Expr at(const char* array, std::vector<Expr> coordinates, Type type = f64) {
 /// A function of `n` and three n by n arrays, `A`, `B` and `C`.
 class Regions : public InScratchDirectory {
 protected:
-    const Expr n = index("n");
-    const Expr i = index("i");
-    const Expr j = index("j");
-    const Expr k = index("k");
+    const Expr n = index_variable("n");
+    const Expr i = index_variable("i");
+    const Expr j = index_variable("j");
+    const Expr k = index_variable("k");
     Type type = f64;
     RegionSetting setting{"f", {}, {{n->name, "n"}}, truth(true), {}, "    "};
 
@@ -102,8 +99,8 @@ TEST_F(Regions, ARowIsWholeVectorsAndATail) {
 }
 
 TEST_F(Regions, ARegisterTileIsAVariableForEachVector) {
-    const Expr lane = index("lane", {0, 15});
-    const Expr line = index("line", {0, 1});
+    const Expr lane = index_variable("lane", {0, 15});
+    const Expr line = index_variable("line", {0, 1});
     const auto whole = [&](const Expr& to, const Expr& from) {
         return counted(line, index_constant(2),
                        counted(lane, index_constant(16), Store{to, from}, LoopKind::vector, 16),
