@@ -53,7 +53,7 @@ GuardedBuffer::GuardedBuffer(Type type, const Shape& shape, Layout layout, int s
         before -= std::min<int64_t>(reach, 0);
         size += std::abs(reach);
     }
-    if (std::ranges::count(shape, 0, &Estimate::extent) != 0) before = size = 0;
+    if (is_empty()) before = size = 0;
 
     const int64_t margin = random.percent(15) ? random.between(1, 63) : 0;
     const int64_t mapped = round_up(size + margin, page_bytes);

@@ -13,7 +13,7 @@ public:
         : random_(random),
           writer_(random),
           rank_(random.pick({0, 1, 1, 1, 2, 2, 2, 2, 2, 3})),
-          axes_(fmt::format("{}", fmt::join(axis_names, axis_names + rank_, ", "))) {}
+          axes_(axis_list(rank_)) {}
 
     std::string write() && {
         text_ = fmt::format("param p: i32\nparam q: {}\n", writer_.any_type().to_string());

@@ -3,15 +3,12 @@
 #include "text/spelling.h"
 
 namespace tilewright::core::fuzz {
-namespace {
 
 Symbol derived(Symbol loop, std::string_view suffix) {
     std::string name = fmt::format("{}{}", loop, suffix);
     std::erase(name, '.');
     return Symbol(name);
 }
-
-}  // namespace
 
 void LoopWriter::add(Action action) {
     loops_.apply(action);

@@ -8,6 +8,9 @@ inline Expr size_of(int value) {
     return int_constant(Int(32), value);
 }
 
+/// The name for a loop that is made from `loop`. A dot, as in `r.x`, is left out.
+Symbol derived(Symbol loop, std::string_view suffix);
+
 /// Gives one definition, or one branch of it, random loops.
 class LoopWriter {
 public:

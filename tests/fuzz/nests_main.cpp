@@ -7,8 +7,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <array>
+#include <bit>
 #include <cmath>
-#include <cstring>
 
 #include "frontend/c/optimize.h"
 #include "fuzz/load_c.h"

@@ -10,10 +10,6 @@
 namespace tilewright::core::fuzz {
 namespace {
 
-std::string axis_list(int rank) {
-    return fmt::format("{}", fmt::join(axis_names, axis_names + rank, ", "));
-}
-
 class PipelineWriter {
 public:
     explicit PipelineWriter(Random& random)

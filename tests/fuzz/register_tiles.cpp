@@ -1,18 +1,10 @@
 #include "fuzz/register_tiles.h"
 
-#include <fmt/format.h>
-
 #include "fuzz/loop_writer.h"
 #include "fuzz/staging.h"
 
 namespace tilewright::core::fuzz {
 namespace {
-
-Symbol part(Symbol loop, std::string_view suffix) {
-    std::string name = fmt::format("{}_{}", loop, suffix);
-    std::erase(name, '.');
-    return Symbol(name);
-}
 
 class TileWriter {
 public:
@@ -69,7 +61,7 @@ private:
     /// The outer part keeps the name.
     Symbol split(const Stage& stage, int definition, Symbol loop, std::string_view suffix,
                  int size) {
-        const Symbol inner = part(loop, suffix);
+        const Symbol inner = derived(loop, suffix);
         add(stage, definition, Split{loop, loop, inner, size_of(size), any_tail()});
         return inner;
     }
@@ -80,12 +72,12 @@ private:
         for (const auto& [axis, size] : sides_) {
             const bool is_vector = loops.empty();
             if (is_vector) {
-                loops.push_back(split(stage, definition, axis, "lane", lanes_));
+                loops.push_back(split(stage, definition, axis, "_lane", lanes_));
                 add(stage, definition, Mark{LoopKind::vector, loops.back()});
                 if (size == lanes_) continue;
             }
             loops.push_back(
-                split(stage, definition, axis, "tile", is_vector ? size / lanes_ : size));
+                split(stage, definition, axis, "_tile", is_vector ? size / lanes_ : size));
             if (random_.percent(90)) add(stage, definition, Mark{LoopKind::unrolled, loops.back()});
         }
         return loops;
@@ -100,7 +92,7 @@ private:
             for (const ReductionAxis& axis : stage.updates[0].domain) order.push_back(axis.name);
             if (random_.percent(75)) {
                 const Symbol depth = order.back();
-                order.back() = split(stage, 1, depth, "block", random_.pick({2, 4, 5, 16, 32}));
+                order.back() = split(stage, 1, depth, "_block", random_.pick({2, 4, 5, 16, 32}));
                 if (has_cache_blocks) outer.push_back(depth);
                 if (!has_cache_blocks) order.push_back(depth);
             }
@@ -109,7 +101,7 @@ private:
         for (const Side& side : sides_) {
             if (has_cache_blocks && random_.percent(55))
                 blocks.push_back(
-                    split(stage, definition, side.axis, "block", random_.between(2, 3)));
+                    split(stage, definition, side.axis, "_block", random_.between(2, 3)));
         }
         for (std::vector<Symbol>* loops : {&blocks, &outer}) {
             if (random_.percent(60)) random_.shuffle(*loops);

@@ -5,7 +5,6 @@
 #include <fstream>
 
 #include "fuzz/shrink.h"
-#include "ir/walk.h"
 
 namespace tilewright::core::fuzz {
 namespace {

@@ -43,7 +43,7 @@ struct Trial {
 };
 
 /// With `is_automatic`, the autoscheduler has a part in every schedule.
-Trial random_trial(uint64_t seed, int calls = 20, bool is_automatic = false);
+Trial random_trial(uint64_t seed, int calls, bool is_automatic);
 
 /// The same for a product, a convolution or a pooling.
 Trial random_contraction_trial(uint64_t seed, int calls, bool is_automatic);

@@ -166,6 +166,10 @@ private:
 
 }  // namespace
 
+std::string axis_list(int rank) {
+    return fmt::format("{}", fmt::join(axis_names, axis_names + rank, ", "));
+}
+
 std::string random_update(const Declared& stage, bool is_exact, ExpressionWriter& writer,
                           Random& random) {
     return UpdateWriter(stage, is_exact, writer, random).write();
