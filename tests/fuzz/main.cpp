@@ -55,6 +55,7 @@ uint64_t number(std::string_view text) {
 
 Options read_options(std::span<char* const> words) {
     Options options;
+    bool has_first = false;
     for (size_t i = 0; i < words.size(); ++i) {
         const std::string_view word = words[i];
         if (word == "--cover") {
@@ -78,7 +79,7 @@ Options read_options(std::span<char* const> words) {
         } else if (word.ends_with(".tw")) {
             options.file = word;
         } else {
-            (i == 0 ? options.first : options.count) = number(word);
+            (std::exchange(has_first, true) ? options.count : options.first) = number(word);
         }
     }
     return options;
@@ -200,7 +201,8 @@ void report(uint64_t seed, const Trial& trial, const Outcome& outcome, bool shri
 
 bool run_seeds(const Options& options) {
     Tally tally;
-    for (uint64_t seed = options.first; seed < options.first + options.count; ++seed) try {
+    for (uint64_t seed = options.first; seed < options.first + options.count; ++seed) {
+        try {
             const auto make = options.has_contractions ? random_contraction_trial
                               : options.has_iterations ? random_iteration_trial
                                                        : random_trial;
@@ -219,6 +221,7 @@ bool run_seeds(const Options& options) {
             fmt::print("# seed {} FAILS to be made or shrunk: {}\n", seed, error.what());
             ++tally.bugs;
         }
+    }
     return summarize(tally, options) && tally.bugs == 0;
 }
 
