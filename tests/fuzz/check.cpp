@@ -284,7 +284,7 @@ void check_calls(const Trial& trial, Outcome& outcome) {
     for (int i = 0; i < count; ++i) {
         outcome.call_index = i;
         ++(outcome.calls.*checker.check(trial.calls[i]));
-        if (checker.seconds() > enough_seconds) {
+        if (trial.may_skip_calls && checker.seconds() > enough_seconds) {
             outcome.calls.skipped = count - i - 1;
             return;
         }

@@ -11,13 +11,15 @@ namespace {
 
 Trial trial_of(std::string_view text, const Shape& output) {
     Trial trial{parse_text(text, "case.tw"), {}};
+    trial.may_skip_calls = false;
     for (uint64_t seed = 1; seed <= 4; ++seed) trial.calls.push_back({output, seed});
     return trial;
 }
 
 testing::AssertionResult agrees(const Trial& trial) {
     const Outcome outcome = check(trial);
-    if (outcome.calls.compared == std::ssize(trial.calls)) return testing::AssertionSuccess();
+    if (outcome.verdict == Verdict::agrees && outcome.calls.compared == std::ssize(trial.calls))
+        return testing::AssertionSuccess();
     return testing::AssertionFailure() << to_string(outcome);
 }
 
@@ -77,6 +79,9 @@ TEST(Regression, AnArrayWhoseValueIsNotUsedCanBePrefetched) {
     )",
                            {{0, 40}, {0, 5}});
     trial.cache_bytes = 16;
+    EXPECT_TRUE(agrees(trial));
+    // The autoscheduler is free not to prefetch.
+    trial.source.directives = {{Symbol("o"), PrefetchAhead{Symbol("a"), Symbol("y"), 1}}};
     EXPECT_TRUE(agrees(trial));
 }
 

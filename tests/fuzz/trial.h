@@ -36,6 +36,9 @@ struct Trial {
     bool has_exact_inputs = false;
     /// A C compiler and its flags. With this, the C source runs in place of LLVM's code.
     std::string c_compiler = {};
+    /// Whether the later calls are left out once the earlier ones have been slow. A file does not
+    /// hold this.
+    bool may_skip_calls = true;
     /// From the making of the schedule. A file does not hold these.
     Acceptances acceptances = {};
 
