@@ -536,6 +536,7 @@ TEST(Budget, LeavesAValidScheduleWhenItRunsOut) {
     EXPECT_TRUE(plan.is_cut_short);
     const ScheduledProgram added = add_stages(parsed.program, plan.directives);
     EXPECT_NO_THROW(build_tree(StageGraph(added.program), added.directives));
+    EXPECT_FALSE(plan.groups.empty());
     for (const GroupForecast& group : plan.groups) EXPECT_GE(group.tasks, 4);
 }
 

@@ -50,8 +50,8 @@ TEST(AcceleratorFile, RefusalsGiveTheLineAndTheCause) {
         std::string text = print_accelerator(*find_accelerator("smv"));
         text.replace(text.find(from), from.size(), to);
         EXPECT_THAT([&] { parse_accelerator(text, "a.toml"); },
-                    ThrowsMessage<CompileError>(
-                        AllOf(StartsWith("a.toml:" + std::to_string(line)), HasSubstr(cause))));
+                    ThrowsMessage<CompileError>(AllOf(
+                        StartsWith("a.toml:" + std::to_string(line) + ":"), HasSubstr(cause))));
     }
 }
 

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
+#include <unistd.h>
 
+#include <filesystem>
 #include <fstream>
 #include <sstream>
 
@@ -132,8 +134,18 @@ TEST(Machines, AreFoundByNameOrPath) {
                 ThrowsMessage<CompileError>(HasSubstr("laptop-4-avx2")));
     EXPECT_THAT([] { find_machine("absent.toml"); },
                 ThrowsMessage<RuntimeError>(HasSubstr("No such file")));
-    EXPECT_THAT([] { find_machine(TILEWRIGHT_SOURCE_DIR "/tests/text/parse_test.cpp"); },
+}
+
+TEST(MachineFile, HasALimitOnItsSize) {
+    const std::string path = testing::TempDir() + "machine-" + std::to_string(getpid()) + ".toml";
+    std::string longest = workstation;
+    longest.resize(16384, '#');
+    std::ofstream(path) << longest;
+    EXPECT_EQ(find_machine(path).cores, 8);
+    std::ofstream(path) << longest << '#';
+    EXPECT_THAT([&] { find_machine(path); },
                 ThrowsMessage<CompileError>(HasSubstr("at most 16384 bytes")));
+    std::filesystem::remove(path);
 }
 
 TEST(Machines, CoresShareTheHostsMemory) {

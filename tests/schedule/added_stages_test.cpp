@@ -146,9 +146,10 @@ TEST(RFactor, KeepsResultsOrSaysWhyNot) {
         "f.update(0).fuse(r.x, r.y, t).split(t, to, ti, n + 2).rfactor(to, u)",
         "p = f.update(0).rename(r.y, t).split(t, t, ti, 2).rfactor(t, u)\n"
         "p.update(0).rfactor(ti, v)\nq = f.update(0).split(t, to, tm, 2).rfactor(to, w)"};
-    const std::vector<std::string> out_of_order{
-        "f.update(0).split(r.x, ro, ri, 4).rfactor(ri, u)",
-        "f.update(0).fuse(r.y, r.x, t).split(t, to, ti, 7).rfactor(to, u)"};
+    const std::pair<std::string, const char*> out_of_order[] = {
+        {"f.update(0).split(r.x, ro, ri, 4).rfactor(ri, u)", "must be one run of iterations"},
+        {"f.update(0).fuse(r.y, r.x, t).split(t, to, ti, 7).rfactor(to, u)",
+         "a fuse has changed that order"}};
     for (const Operator& op : operators()) {
         const auto is_refused = [&](const std::string& directives, const char* reason) {
             const std::string text = program(op, directives);
@@ -161,9 +162,9 @@ TEST(RFactor, KeepsResultsOrSaysWhyNot) {
             continue;
         }
         for (const std::string& directives : in_order) expect_same_results(program(op, directives));
-        for (const std::string& directives : out_of_order) {
+        for (const auto& [directives, reason] : out_of_order) {
             if (op.algebra == Algebra::commutative) expect_same_results(program(op, directives));
-            if (op.algebra == Algebra::associative) is_refused(directives, "only");
+            if (op.algebra == Algebra::associative) is_refused(directives, reason);
         }
     }
 }

@@ -556,7 +556,8 @@ TEST(ParseFile, ReadsAFileAndNamesWhatItCannot) {
 }
 
 TEST(Manual, ItsProgramsParse) {
-    for (const char* name : {"language.md", "tensors.md", "updates.md", "iterate.md"}) {
+    for (const char* name : {"autoscheduling.md", "iterate.md", "language.md", "scheduling.md",
+                             "tensors.md", "updates.md"}) {
         std::ifstream page(std::string(TILEWRIGHT_SOURCE_DIR "/docs/") + name);
         int programs = 0;
         for (std::string line; std::getline(page, line);) {
@@ -566,7 +567,7 @@ TEST(Manual, ItsProgramsParse) {
             EXPECT_EQ(error_of(text), "no error") << text;
             ++programs;
         }
-        EXPECT_GT(programs, 0);
+        EXPECT_GT(programs, 0) << name;
     }
 }
 

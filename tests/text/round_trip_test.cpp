@@ -97,6 +97,7 @@ param n: u64
 brackets(x, y) = (x + y) * x - (y - x) - x / (y * 2) + (x << 1 & y)
 logic(x, y) = !(x < y) && (x == 0 || y <= -1) && (x == y) == true
 signs(x) = -x * ~(x + 1) - -3 + i32(-gain * -(gain + 1.0))
+bound signs(x: 0..7)
 clamped(x) = a(clamp(x, a.min(0), a.extent(0) - 1), 0) + 1
 typed(x) = select(x < 0, u8(1), 2) * 255
 wide() = s() * 0.1 + f64(n & 18446744073709551615) + select(n < 1, f64(0.1), f64(1.0))
