@@ -44,7 +44,7 @@ add_subdirectory(fuzz)
 add_subdirectory(generators)
 add_subdirectory(frontend/pasted)
 
-# The exception: this one checks half a gigabyte against plain loops.
+# Optimised, unlike the other tests, since it checks half a gigabyte against plain loops.
 set_source_files_properties(driver/benchmarks_test.cpp PROPERTIES
   COMPILE_OPTIONS -O2
   SKIP_PRECOMPILE_HEADERS ON

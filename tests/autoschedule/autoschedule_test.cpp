@@ -11,6 +11,9 @@
 namespace tilewright::core {
 namespace {
 
+using testing::HasSubstr;
+using testing::Not;
+
 /// Where and how a stage is computed.
 struct Placement {
     /// How often its production starts.
@@ -190,7 +193,7 @@ TEST(Autoschedule, GivesEachOf64CoresWorkInFullVectors) {
 TEST(Autoschedule, IsSerialForATinyOutputOrOneCore) {
     for (const auto& [side, cores] : {std::pair(16, 64), std::pair(4000, 1)}) {
         const Scheduled scheduled(sized(blur, side, side), cores);
-        EXPECT_THAT(scheduled.text(), testing::Not(testing::HasSubstr("parallel")));
+        EXPECT_THAT(scheduled.text(), Not(HasSubstr("parallel")));
     }
 }
 
@@ -282,9 +285,9 @@ TEST(Autoschedule, DoesNotComputeATransposedStageColumnByColumn) {
 }
 
 TEST(Autoschedule, JamsTheRowsOfAStencilButNotOfAPointwiseStage) {
-    EXPECT_THAT(Scheduled(volume).text(), testing::HasSubstr(".unroll("));
+    EXPECT_THAT(Scheduled(volume).text(), HasSubstr(".unroll("));
     EXPECT_THAT(Scheduled("input a: f32[x, y]\noutput o(x, y) = 2 * a(x, y)").text(),
-                testing::Not(testing::HasSubstr(".unroll(")));
+                Not(HasSubstr(".unroll(")));
 }
 
 TEST(Autoschedule, FitsTheLanesToAnOddChangeOfRate) {
@@ -325,7 +328,7 @@ TEST(Autoschedule, FactorsNothingWhoseAnswerWouldChangeOrThatIsSmall) {
          {"o() = strict_float(o() + a(r.x, r.y))", "o() = max(o(), a(r.x, r.y))",
           "o() = o() / 2 + a(r.x, r.y)", "o() += a(s, 0) for s(0, 9)"}) {
         EXPECT_THAT(Scheduled(image + "output o() = 0.0\n" + update).text(),
-                    testing::Not(testing::HasSubstr("rfactor")));
+                    Not(HasSubstr("rfactor")));
     }
 }
 
@@ -340,7 +343,7 @@ TEST(Autoschedule, RunsAScanAcrossItsDirection) {
     EXPECT_GE(along["o"].tasks, 4) << along.text();
     // Rows run side by side: unrolled, or as the lanes of a transposed copy.
     EXPECT_THAT(along.text(), testing::AnyOf(testing::ContainsRegex("update.0.[^\n]*unroll"),
-                                             testing::HasSubstr("reorder_storage(y, x)")));
+                                             HasSubstr("reorder_storage(y, x)")));
 }
 
 TEST(Autoschedule, TreatsReductionLoopsWithoutDependencesAsPure) {
@@ -379,9 +382,6 @@ output t(x) = a(x, 0))");
         EXPECT_GE(scheduled[output].lanes, 8) << scheduled.text();
     }
 }
-
-using testing::HasSubstr;
-using testing::Not;
 
 TEST(Layout, FollowsTheRowsOfInterleavedPixels) {
     const Scheduled scheduled(R"(input a: u8[c, x, y]

@@ -1,3 +1,5 @@
+// The interpreter, and the rewrites of floats that come before it.
+
 #include "reference/interpreter.h"
 
 #include <gmock/gmock.h>

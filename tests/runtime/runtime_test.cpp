@@ -137,6 +137,7 @@ TEST_F(Pool, NoticesThatTheCallersAffinityHasChanged) {
         cpu_set_t one{};
         CPU_SET(sched_getcpu(), &one);
         ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
+        // The pool goes by its last reading of the mask for 100 microseconds.
         usleep(1000);
         on_threads(4, [&] {
             cpu_set_t own{};

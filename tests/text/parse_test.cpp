@@ -205,8 +205,9 @@ TEST(Parse, EveryDirective) {
         ".reorder(u, v, x, y)\n");
 }
 
-/// Of the lines after these declarations, printed again.
 const std::string declarations = "input a: u8[x, y]\nparam n: i32\n";
+
+/// The lines that follow `declarations`, parsed and printed again.
 std::string printed(const std::string& lines) {
     return reprint(declarations + lines).substr(declarations.size());
 }

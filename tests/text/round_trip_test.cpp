@@ -320,6 +320,7 @@ TEST(RoundTrip, RandomProgramsOfEveryTypeAndOperation) {
             for_each_node(stage.value, [&](const Expr& e) { seen.insert(e->op); });
         }
     }
+    // `operation` makes no `undef`, which the tests of `Print` cover.
     seen.insert(Op::Undef);
     EXPECT_EQ(seen.size(), static_cast<size_t>(Op::Math) + 1);
 }
