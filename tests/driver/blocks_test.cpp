@@ -1,21 +1,11 @@
 // Transposed blocks, jammed reductions, scatters in vectors, and outputs that are cloned in
 // themselves.
 
+#include "driver/assembly.h"
 #include "driver/every_size.h"
 
 namespace tilewright::core {
 namespace {
-
-using testing::HasSubstr;
-
-size_t count_in_loops(const std::string& text, const std::string& word) {
-    const Source source = parse_text(text, "test.tw");
-    const std::string loops =
-        Executable(source.program, source.directives, get_host_target()).compile().loops;
-    size_t count = 0;
-    for (size_t at = 0; (at = loops.find(word, at)) != std::string::npos; ++at) ++count;
-    return count;
-}
 
 std::string jammed(int rows, int lanes) {
     return fmt::format("o.split(y, y, yu, {}).reorder(yu, x).unroll(yu).vectorize(x, {})", rows,
@@ -39,7 +29,7 @@ TEST(Blocks, AreTransposedInEachWidthAndDirection) {
 TEST(Blocks, NeedNoGathers) {
     const std::string turned = "input a: f32[x, y]\noutput o(x, y) = a(y, x)\nschedule\n";
     // The short tile at the end has one.
-    EXPECT_EQ(count_in_loops(turned + jammed(8, 8), "gather"), 1U);
+    EXPECT_EQ(occurrences(loops_of(turned + jammed(8, 8)), "gather"), 1);
 }
 
 TEST(Reductions, OfUnrolledRowsShareOneLoop) {
@@ -55,9 +45,9 @@ TEST(Reductions, OfUnrolledRowsShareOneLoop) {
         {jammed(2, 8)});
     const std::string plain = product + "output o(x, y) = p(x, y)\nschedule\n";
     const auto loops = [&](int rows) {
-        return count_in_loops(plain + jammed(rows, 8), "for p_sum.k.x");
+        return occurrences(loops_of(plain + jammed(rows, 8)), "for p_sum.k.x");
     };
-    EXPECT_GT(loops(2), 0U);
+    EXPECT_GT(loops(2), 0);
     EXPECT_EQ(loops(4), loops(2));
 }
 
@@ -78,12 +68,8 @@ TEST(Clones, OfAnOutputInItselfTakeItsUpdates) {
     expect_agreement(
         "input a: i32[x, y]\noutput o(x, y) = a(x, y)\no(r, y) += o(r - 1, y) for r(1, 9)",
         {"twin = o.clone_in(o)\ntwin.compute_at(o, y)"});
-    try {
-        count_in_loops("output o(x) = undef(i32)\no(x) += 1\nschedule\no.clone_in(o)", "for");
-        ADD_FAILURE();
-    } catch (const Error& error) {
-        EXPECT_THAT(error.what(), HasSubstr("keeps what its buffer holds"));
-    }
+    EXPECT_THAT([] { loops_of("output o(x) = undef(i32)\no(x) += 1\nschedule\no.clone_in(o)"); },
+                is_refused_at(4, {"keeps what its buffer holds"}));
 }
 
 TEST(Tiles, AreWholeWhenTheirVectorsAreUnrolled) {
@@ -97,7 +83,7 @@ c.compute_at(o, x).vectorize(x, 8).unroll(x).unroll(y)
 c.update(0).reorder(x, y, k).vectorize(x, 8).unroll(x).unroll(y))";
     expect_agreement(product, {schedule});
     // Two vectors in each of two rows, and no other copies behind guards.
-    EXPECT_EQ(count_in_loops(product + "\nschedule\n" + schedule, "store load<o, f32x8>"), 4U);
+    EXPECT_EQ(occurrences(loops_of(scheduled(product, schedule)), "store load<o, f32x8>"), 4);
 }
 
 }  // namespace

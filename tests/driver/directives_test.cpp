@@ -12,11 +12,6 @@ const std::string blur =
     "input a: u8[x, y]\nparam n: i32\nf(x, y) = i32(a(x - 1, y)) + i32(a(x + 1, y)) + n\n"
     "output o(x, y) = f(x, y - 1) + f(x + 1, y + 1)";
 
-std::string loops_of(const std::string& text, const Target& target = get_host_target()) {
-    const Source source = parse_text(text, "test.tw");
-    return Executable(source.program, source.directives, target).compile().loops;
-}
-
 TEST(Bounds, HoldForEachOfSeveralOutputs) {
     const Source source = parse_text(
         "output a(x, c) = x + c\noutput b(x) = 2 * x\nbound a(c: 0..2)\nschedule\na.unroll(c)",
@@ -75,8 +70,7 @@ TEST(Stores, ThatFillEachOthersGapsAreDense) {
     for (const int channels : {2, 3, 4, 5, 6, 8}) {
         const std::string program = fmt::format(fmt::runtime(packed), channels);
         expect_agreement(program, {schedule});
-        EXPECT_THAT(loops_of(fmt::format("{}\nschedule\n{}", program, schedule)),
-                    Not(HasSubstr("store gather")))
+        EXPECT_THAT(loops_of(scheduled(program, schedule)), Not(HasSubstr("store gather")))
             << channels;
     }
     const std::string pairs = "o.align_bounds(x, 2).split(x, x, p, 2).unroll(p).vectorize(x, 8)";

@@ -1,7 +1,7 @@
 // Sums of products of bytes: their instructions, and that they never saturate.
 
 #include "driver/assembly.h"
-#include "driver/staging.h"
+#include "driver/every_size.h"
 
 namespace tilewright::core {
 namespace {

@@ -92,7 +92,7 @@ inline testing::AssertionResult agrees_at_every_size(const std::string& text,
 inline void expect_agreement(const std::string& algorithm,
                              const std::vector<std::string>& schedules) {
     for (const std::string& schedule : schedules) {
-        EXPECT_TRUE(agrees_at_every_size(fmt::format("{}\nschedule\n{}", algorithm, schedule)));
+        EXPECT_TRUE(agrees_at_every_size(scheduled(algorithm, schedule)));
     }
 }
 

@@ -7,7 +7,9 @@
 #include <random>
 #include <system_error>
 
+#include "autoschedule/autoschedule.h"
 #include "driver/executable.h"
+#include "machine/machine_description.h"
 #include "reference/interpreter.h"
 #include "support_numbers.h"
 #include "support_text.h"
@@ -100,6 +102,23 @@ private:
     Source source_;
     Executable executable_;
 };
+
+inline std::string scheduled(std::string_view algorithm, std::string_view schedule) {
+    return fmt::format("{}\nschedule\n{}", algorithm, schedule);
+}
+
+/// The loop IR of a `.tw` program, after the last pass.
+inline std::string loops_of(const std::string& text, const Target& target = get_host_target()) {
+    const Source source = parse_text(text, "test.tw");
+    return Executable(source.program, source.directives, target).compile().loops;
+}
+
+/// The autoscheduler's plan of a `.tw` program, for a built-in machine.
+inline Plan plan_for(const std::string& text, const std::string& machine) {
+    const Parsed parsed(text);
+    return autoschedule(parsed.graph, expected_sizes(parsed.program, nullptr),
+                        find_machine(machine));
+}
 
 /// Runs a test for SSE4.1, AVX2 and the host, given `each_target` and `target_name`.
 class OnEachTarget : public testing::TestWithParam<const char*> {

@@ -1,8 +1,6 @@
 // `iterate`, from `.tw` text to machine code.
-#include "autoschedule/autoschedule.h"
 #include "driver/explain.h"
 #include "driver/harness.h"
-#include "machine/machine_description.h"
 
 namespace tilewright::core {
 namespace {
@@ -93,9 +91,7 @@ TEST(Iterate, TilesTheTimeOfAVolumeWithTheBitsOfSeparateCalls) {
 }
 
 Plan plan_of(const std::string& text) {
-    const Parsed parsed(text);
-    return autoschedule(parsed.graph, expected_sizes(parsed.program, nullptr),
-                        find_machine("server-64-avx512"), {});
+    return plan_for(text, "server-64-avx512");
 }
 
 TEST(Iterate, TilesTimeOnlyWhereTheStateOutgrowsTheCaches) {
@@ -123,9 +119,7 @@ estimate a(x: 0..999)
 }
 
 TEST(Iterate, KeepsTwoLevels) {
-    const Source source = parse_text(repeated + "schedule\n  step.serial(x)", "test.tw");
-    const std::string loops =
-        Executable(source.program, source.directives, get_host_target()).compile().loops;
+    const std::string loops = loops_of(repeated + "schedule\n  step.serial(x)");
     const size_t at = loops.find("allocate ");
     EXPECT_THAT(loops.substr(at, loops.find('\n', at) - at), HasSubstr(" * 2"));
     EXPECT_EQ(loops.find("allocate ", at + 1), std::string::npos);

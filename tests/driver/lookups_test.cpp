@@ -8,11 +8,6 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-std::string assembly_of(const std::string& text, const Target& target) {
-    const Source source = parse_text(text, "test.tw");
-    return Executable(source.program, source.directives, target).assembly();
-}
-
 std::string table_of(const std::string& type, int entries) {
     return fmt::format(
         "input a: u8[x]\ntable(i) = {0}(i * 37 % 101)\n"
@@ -45,9 +40,9 @@ TEST(Lookups, AreRightInGridsOfAnyLayout) {
 
 TEST(Lookups, PermuteASmallTableAndGatherFromALargeOne) {
     const std::string schedule = "\nschedule\ntable.compute_root()\no.vectorize(x, 16)";
-    EXPECT_THAT(assembly_of(table_of("u8", 16) + schedule, Target("x86-64-linux")),
+    EXPECT_THAT(Compiled(table_of("u8", 16) + schedule, Target("x86-64-linux")).assembly(),
                 AllOf(HasSubstr("pshufb"), Not(HasSubstr("pinsrb"))));
-    EXPECT_THAT(assembly_of(table_of("u8", 5000) + schedule, Target("x86-64-linux")),
+    EXPECT_THAT(Compiled(table_of("u8", 5000) + schedule, Target("x86-64-linux")).assembly(),
                 HasSubstr("pinsrb"));
 }
 

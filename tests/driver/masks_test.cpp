@@ -130,12 +130,12 @@ INSTANTIATE_TEST_SUITE_P(, Masks, each_target(), target_name);
 
 TEST(MaskInstructions, PartialVectorsAreMasked) {
     const std::string text = "input a: f32[x, y]\noutput o(x, y) = a(x, y) * 3";
-    for (const std::string& scheduled :
+    for (const std::string& program :
          {in_lone_vectors(text, 16), text + "\nschedule\no.vectorize(x, 16)"}) {
-        const std::string wide = Compiled(scheduled, avx512).assembly();
+        const std::string wide = Compiled(program, avx512).assembly();
         EXPECT_THAT(wide, HasSubstr("{%k1}"));
         EXPECT_THAT(wide, Not(HasSubstr("vmulss")));
-        EXPECT_THAT(Compiled(scheduled, avx2).assembly(), HasSubstr("vmaskmovps"));
+        EXPECT_THAT(Compiled(program, avx2).assembly(), HasSubstr("vmaskmovps"));
     }
 }
 

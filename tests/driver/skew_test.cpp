@@ -1,8 +1,6 @@
 // Updates that read their own stage, under the affine scheduler.
-#include "autoschedule/autoschedule.h"
 #include "driver/explain.h"
 #include "driver/harness.h"
-#include "machine/machine_description.h"
 
 namespace tilewright::core {
 namespace {
@@ -57,10 +55,7 @@ TEST(Skew, GivesTheInterpretersBits) {
 
 TEST(Skew, IsChosenWhereNoLoopIsFree) {
     const auto chosen = [](const std::string& text) {
-        const Parsed parsed(text + sizes);
-        return print_directives(autoschedule(parsed.graph, expected_sizes(parsed.program, nullptr),
-                                             find_machine("server-64-avx512"), {})
-                                    .directives);
+        return print_directives(plan_for(text + sizes, "server-64-avx512").directives);
     };
     for (const std::string& text : {seidel, alignment, paths})
         EXPECT_THAT(chosen(text), HasSubstr("f.update(0).skew()"));

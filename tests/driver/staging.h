@@ -3,13 +3,8 @@
 
 #include "driver/every_size.h"
 #include "driver/lowering.h"
-#include "machine/machine_description.h"
 
 namespace tilewright::core {
-
-inline std::string scheduled(std::string_view algorithm, std::string_view schedule) {
-    return fmt::format("{}\nschedule\n{}", algorithm, schedule);
-}
 
 /// A program that is lowered for AVX2.
 struct Staged {

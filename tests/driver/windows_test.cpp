@@ -1,8 +1,7 @@
 // Depthwise convolutions, pools and products with a vector, with no directives.
 
-#include "autoschedule/autoschedule.h"
 #include "driver/assembly.h"
-#include "driver/staging.h"
+#include "driver/every_size.h"
 
 namespace tilewright::core {
 namespace {
@@ -42,9 +41,7 @@ struct Layer {
 };
 
 std::string reasons_for(const std::string& text) {
-    const Parsed parsed(text);
-    const Plan plan = autoschedule(parsed.graph, expected_sizes(parsed.program, nullptr),
-                                   find_machine("desktop-16-avx512"), {});
+    const Plan plan = plan_for(text, "desktop-16-avx512");
     std::string reasons;
     for (const GroupForecast& group : plan.groups) reasons += group.reason;
     return reasons;
