@@ -92,6 +92,25 @@ protected:
         return shell("cc -std=c99 -pedantic -Wall -Wextra -Werror main.c " + link +
                      " -pthread && ./a.out");
     }
+
+    /// Builds and runs a C++ program that checks `function`, which f.h declares for `blur`.
+    static std::string run_blur_in_cxx(const std::string& function, int width, int height,
+                                       const std::string& link) {
+        save("main.cpp", fmt::format(R"(#include "f.h"
+            #include "HalideBuffer.h"
+            int main() {{
+                Halide::Runtime::Buffer<int, 2> out({1}, {2});
+                Halide::Runtime::Buffer<uint8_t> in(nullptr, 0, 0);
+                if ({0}(in, 1, out) != 0) return 1;
+                in.allocate();
+                in.fill(2);
+                return {0}(in, 1, out) == 0 && out.all_equal(9) ? 0 : 2;
+            }})",
+                                     function, width, height));
+        return shell("c++ -std=c++17 -Wall -Wextra -I '" TILEWRIGHT_SOURCE_DIR
+                     "/include/halide' main.cpp " +
+                     link + " && ./a.out");
+    }
 };
 
 /// What objects and C source have in common.
@@ -401,19 +420,7 @@ TEST_F(Libraries, AssembleAndServeCxxInANamespace) {
     EXPECT_THAT(print_directives(library.directives()), HasSubstr("vectorize"));
     save("f.h", library.header());
     save("f.s", library.assembly());
-    save("main.cpp", R"(#include "f.h"
-        #include "HalideBuffer.h"
-        int main() {
-            Halide::Runtime::Buffer<int, 2> out(9, 5);
-            Halide::Runtime::Buffer<uint8_t> in(nullptr, 0, 0);
-            if (photo::soft::blur(in, 1, out) != 0) return 1;
-            in.allocate();
-            in.fill(2);
-            return photo::soft::blur(in, 1, out) == 0 && out.all_equal(9) ? 0 : 2;
-        })");
-    EXPECT_EQ(shell("c++ -std=c++17 -Wall -Wextra -I '" TILEWRIGHT_SOURCE_DIR
-                    "/include/halide' main.cpp f.s -pthread && ./a.out"),
-              "");
+    EXPECT_EQ(run_blur_in_cxx("photo::soft::blur", 9, 5, "f.s -pthread"), "");
 }
 
 TEST_F(Libraries, AsSourceAreCxxTooAndHaveOneTarget) {
@@ -421,19 +428,7 @@ TEST_F(Libraries, AsSourceAreCxxTooAndHaveOneTarget) {
     const Library library("photo::blur", arguments_of(source.program), {source});
     save("f.h", library.header());
     save("f.cpp", library.c_source());
-    save("main.cpp", R"(#include "f.h"
-        #include "HalideBuffer.h"
-        int main() {
-            Halide::Runtime::Buffer<int, 2> out(900, 500);
-            Halide::Runtime::Buffer<uint8_t> in(nullptr, 0, 0);
-            if (photo::blur(in, 1, out) != 0) return 1;
-            in.allocate();
-            in.fill(2);
-            return photo::blur(in, 1, out) == 0 && out.all_equal(9) ? 0 : 2;
-        })");
-    EXPECT_EQ(shell("c++ -std=c++17 -Wall -Wextra -fopenmp -I '" TILEWRIGHT_SOURCE_DIR
-                    "/include/halide' main.cpp f.cpp && ./a.out"),
-              "");
+    EXPECT_EQ(run_blur_in_cxx("photo::blur", 900, 500, "f.cpp -fopenmp"), "");
     EXPECT_THAT(
         [&] { return Library("f", arguments_of(source.program), {source, source}).c_source(); },
         ThrowsMessage<CompileError>(HasSubstr("C source is for one target")));
