@@ -96,6 +96,7 @@ TEST(Storage, ThatSlidesCanStillBeUnrolledOrVectorizedWhole) {
 TEST(Storage, IsHoistedOutOfLoops) {
     const std::string loops =
         loops_of(blur + "\nschedule\nf.compute_at(o, y).hoist_storage_root()");
+    ASSERT_THAT(loops, HasSubstr("for o.y"));
     EXPECT_LT(loops.find("allocate f"), loops.find("for o.y"));
 }
 

@@ -208,9 +208,9 @@ TEST(Iterate, RefusesWhatCannotBeRepeated) {
         {"iterate(f, f, 2, 0, 4)", "does not read `f`"},
         {"iterate(f, a, 2, 0, 4, 0, 4)", "is given 2"},
         {"iterate(f, a, 2, 0)", "takes the name of a step"},
-        {"iterate(f, a, 1.5)", "i32"},
-        {"iterate(f, a, b(0))", "b"},
-        {"iterate(a, a, 2)", "`a`"},
+        {"iterate(f, a, 1.5)", "1.5 does not fit i32"},
+        {"iterate(f, a, b(0))", "the number of steps cannot read an array"},
+        {"iterate(a, a, 2)", "`a` is an input, but this needs a stage"},
         {"1 + iterate(f, a, 2)", "all of a stage's first definition"},
     };
     for (const auto& [value, cause] : cases) {

@@ -198,11 +198,12 @@ TEST(PadValue, IsNeutralForEachReduction) {
              {"u16", "65535", "o() & (a(r) | 9)", "65535"},
              {"u32", "5", "o() ^ a(r)", "0"},
              {"f32", "inf", "min(a(r), o())", "inf"},
-             {"f64", "-inf", "max(a(r) + b(r), o())", "-inf"},
-             {"f64", "1", "o() * a(r)", "1"},
+             {"f64", "-inf", "max(a(r) + b(r), o())", "-inf and 0.0"},
+             {"f64", "1", "o() * a(r)", "1.0"},
              {"i32", "0", "o() + (a(r) - b(r)) * (a(r) - b(r))", "0"},
          }) {
-        expect_staging(reduction(type, start, step, "pad(ri).pack(a, ro)"), {"neutral", value});
+        expect_staging(reduction(type, start, step, "pad(ri).pack(a, ro)"),
+                       {fmt::format("padded with {}, which is neutral", value)});
     }
 }
 

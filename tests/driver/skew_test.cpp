@@ -18,14 +18,14 @@ f(r.x, r.y) = (f(r.x - 1, r.y) + f(r.x + 1, r.y) + f(r.x, r.y - 1) + f(r.x + 1, 
 const std::string alignment = R"(input a: f32[x, y]
 param n: i32
 rdom r(1, a.width() - 1, 1, a.height() - 1)
-output f(x, y) = i32(a(x, y) > 0)
+output f(x, y) = i32(a(x, y) > 0.5)
 f(r.x, r.y) = min(min(f(r.x - 1, r.y), f(r.x, r.y - 1)) + n, f(r.x - 1, r.y - 1) + f(r.x, r.y))
 )";
 
 const std::string paths = R"(input a: f32[x, y]
 param n: i32
 rdom r(0, a.width(), 0, a.height(), 0, min(n, min(a.width(), a.height())))
-output f(x, y) = i32(u8(x * 37 + y * y)) + i32(a(x, y) > 0)
+output f(x, y) = i32(u8(x * 37 + y * y)) + i32(a(x, y) > 0.5)
 f(r.x, r.y) = min(f(r.x, r.y), f(r.z, r.y) + f(r.x, r.z))
 )";
 

@@ -221,7 +221,8 @@ TEST_F(Api, InputsAndTheirBoundsAreInferred) {
     const std::vector<Argument> arguments = f.infer_arguments();
     EXPECT_THAT(arguments, ElementsAre(Argument(in), Argument(shift)));
     EXPECT_THAT([&] { f.realize(Buffer<int>(6).translated(0, 3)); },
-                ThrowsMessage<RuntimeError>(Not(HasSubstr("in_2"))));
+                ThrowsMessage<RuntimeError>(
+                    testing::AllOf(HasSubstr("is too small"), Not(HasSubstr("in_2")))));
 }
 
 TEST_F(Api, ACallableTakesItsArgumentsAndAnyKindOfBuffer) {
