@@ -2,8 +2,8 @@
 #include <unistd.h>
 
 #include <filesystem>
-#include <fstream>
 
+#include "cli/scratch.h"
 #include "frontend/api/helpers.h"
 #include "frontend/api/pipeline_cache.h"
 #include "text/text.h"
@@ -11,12 +11,14 @@
 namespace tilewright {
 namespace {
 
+using core::contents;
+using core::save;
 using testing::AllOf;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
 
-class Automatic : public testing::Test {
+class Automatic : public core::InScratchDirectory {
 protected:
     Automatic() {
         const Func edge = BoundaryConditions::repeat_edge(in);
@@ -25,22 +27,12 @@ protected:
         in.set(Buffer<int>(40, 30).fill([](int i, int j) { return (i * i) - j; }));
     }
 
-    static std::string scratch(const char* ending) {
-        return testing::TempDir() + fmt::format("automatic-{}.{}", getpid(), ending);
-    }
-
-    static std::string take_file(const std::string& path) {
-        std::stringstream text;
-        text << std::ifstream(path).rdbuf();
-        std::filesystem::remove(path);
-        return text.str();
-    }
-
     /// The schedule of the library, and what was said on standard error.
     std::pair<std::string, std::string> ahead_of_time() const {
+        std::filesystem::remove("blur.h");
         testing::internal::CaptureStderr();
-        blur.compile_to({{OutputFileType::schedule, scratch("h")}}, {in}, "blur");
-        return {take_file(scratch("h")), testing::internal::GetCapturedStderr()};
+        blur.compile_to({{OutputFileType::schedule, "blur.h"}}, {in}, "blur");
+        return {contents("blur.h"), testing::internal::GetCapturedStderr()};
     }
 
     Var x{"x"}, y{"y"};
@@ -71,14 +63,12 @@ TEST_F(Automatic, KeepsTheDirectivesAndFillsInTheRest) {
 TEST_F(Automatic, PlansForADescribedMachine) {
     blur.set_estimates({{0, 4000}, {0, 3000}});
     const auto schedule_for = [&](int cores) {
-        std::ofstream(scratch("toml")) << "format = 1\ncores = " << cores << R"(
+        save("machine.toml", "format = 1\ncores = " + std::to_string(cores) + R"(
             instruction_set = "avx2"
             gigahertz = 3
             cache = [{kibibytes = 32}, {kibibytes = 1024}]
-            memory = {gigabytes_per_second = 400, core_gigabytes_per_second = 10})";
-        std::string text = Pipeline(blur).autoschedule(scratch("toml")).schedule_text();
-        take_file(scratch("toml"));
-        return text;
+            memory = {gigabytes_per_second = 400, core_gigabytes_per_second = 10})");
+        return Pipeline(blur).autoschedule("machine.toml").schedule_text();
     };
     EXPECT_THAT(schedule_for(1), Not(HasSubstr("parallel")));
     EXPECT_THAT(schedule_for(64), HasSubstr("parallel"));
