@@ -1,6 +1,7 @@
 #include <sys/mman.h>
 
 #include <climits>
+#include <memory>
 
 #include "frontend/api/helpers.h"
 #include "halide/HalideRuntime.h"
@@ -71,6 +72,40 @@ TEST(Buffer, WrapsCArraysAndHalidesShapes) {
     EXPECT_EQ(Buffer<int>(grid[1], {1, 2}).height(), 2);
     const halide_dimension_t column[] = {{0, 2, 3}};
     EXPECT_THAT(elements(Buffer<int>(&grid[0][1], 1, column)), ElementsAre(1, 4));
+}
+
+TEST(Buffer, ChangesShapeInPlaceOrAsViews) {
+    Buffer<int> b({4, 3, 2}, {2, 0, 1});
+    b.fill([](int i, int j, int k) { return (100 * i) + (10 * j) + k; });
+    EXPECT_EQ(b.stride(0), 2);
+    EXPECT_EQ(b.copy_to_planar().stride(0), 1);
+    EXPECT_EQ(b.copy_to_planar().copy_to_interleaved()(3, 2, 1), 321);
+    EXPECT_EQ(Buffer<float>::make_with_shape_of(b).stride(2), 1);
+    EXPECT_EQ(b.transposed({2, 0, 1})(2, 1, 3), 321);
+    EXPECT_EQ(b.embedded(1, 7)(3, 7, 2, 1), 321);
+    EXPECT_EQ(b.translated({10, 20})(13, 22, 1), 321);
+    const Buffer<int> same = b;
+    b.crop({{1, 2}, {2, 1}});
+    b.slice(1);
+    EXPECT_THAT(elements(same), ElementsAre(120, 220, 121, 221));
+    EXPECT_TRUE(same.contains(2, 1) && !same.contains(0));
+    EXPECT_THROW(b.crop({{1, 1}, {0, 3}}), RuntimeError);
+    EXPECT_EQ(b.width(), 2);
+    EXPECT_THROW(b.transpose({0, 0}), RuntimeError);
+    EXPECT_THROW(b.for_each_value([](int, int) {}, Buffer<int>(1, 1)), RuntimeError);
+    EXPECT_TRUE(Buffer<float16_t>(2).fill(float16_t(1.5)).all_equal(float16_t(1.5)));
+}
+
+TEST(Buffer, AViewKeepsTheOwnerOfForeignMemory) {
+    auto memory = std::make_shared<std::vector<int>>(4, 9);
+    const std::weak_ptr<void> watch = memory;
+    Buffer<int> view = Buffer<int>(*Buffer<int>(memory->data(), 4).raw_buffer(), "", memory, true)
+                           .cropped(0, 1, 2);
+    memory.reset();
+    EXPECT_THAT(elements(view), ElementsAre(9, 9));
+    EXPECT_THROW(view.copy_from(Buffer<int>(4)), RuntimeError);
+    view = {};
+    EXPECT_TRUE(watch.expired());
 }
 
 TEST(Buffer, ReachesPastFourGibibytes) {

@@ -1,4 +1,4 @@
-// Updates, tuples, domains, messages and the buffers that a pipeline is given.
+// Updates, tuples, domains, messages, directives and the buffers that a pipeline is given.
 #include <sstream>
 
 #include "frontend/api/helpers.h"
@@ -245,40 +245,6 @@ TEST_F(Api, ACallableTakesItsArgumentsAndAnyKindOfBuffer) {
     EXPECT_ERROR_HERE(call(0.0F, 3, source, result), "takes 5 arguments");
     EXPECT_ERROR_HERE(call(0.0F, 300, source, result, second), "cannot hold 300");
     EXPECT_ERROR_HERE(call(0.0F, source, 3, result, second), "needs a number");
-}
-
-TEST_F(Api, BuffersChangeShapeInPlaceOrAsViews) {
-    Buffer<int> b({4, 3, 2}, {2, 0, 1});
-    b.fill([](int i, int j, int k) { return (100 * i) + (10 * j) + k; });
-    EXPECT_EQ(b.stride(0), 2);
-    EXPECT_EQ(b.copy_to_planar().stride(0), 1);
-    EXPECT_EQ(b.copy_to_planar().copy_to_interleaved()(3, 2, 1), 321);
-    EXPECT_EQ(Buffer<float>::make_with_shape_of(b).stride(2), 1);
-    EXPECT_EQ(b.transposed({2, 0, 1})(2, 1, 3), 321);
-    EXPECT_EQ(b.embedded(1, 7)(3, 7, 2, 1), 321);
-    EXPECT_EQ(b.translated({10, 20})(13, 22, 1), 321);
-    const Buffer<int> same = b;
-    b.crop({{1, 2}, {2, 1}});
-    b.slice(1);
-    EXPECT_THAT(elements(same), ElementsAre(120, 220, 121, 221));
-    EXPECT_TRUE(same.contains(2, 1) && !same.contains(0));
-    EXPECT_THROW(b.crop({{1, 1}, {0, 3}}), RuntimeError);
-    EXPECT_EQ(b.width(), 2);
-    EXPECT_THROW(b.transpose({0, 0}), RuntimeError);
-    EXPECT_THROW(b.for_each_value([](int, int) {}, Buffer<int>(1, 1)), RuntimeError);
-    EXPECT_TRUE(Buffer<float16_t>(2).fill(float16_t(1.5)).all_equal(float16_t(1.5)));
-}
-
-TEST_F(Api, AViewKeepsTheOwnerOfForeignMemory) {
-    auto memory = std::make_shared<std::vector<int>>(4, 9);
-    const std::weak_ptr<void> watch = memory;
-    Buffer<int> view = Buffer<int>(*Buffer<int>(memory->data(), 4).raw_buffer(), "", memory, true)
-                           .cropped(0, 1, 2);
-    memory.reset();
-    EXPECT_THAT(elements(view), ElementsAre(9, 9));
-    EXPECT_THROW(view.copy_from(Buffer<int>(4)), RuntimeError);
-    view = {};
-    EXPECT_TRUE(watch.expired());
 }
 
 TEST_F(Api, EveryDirectiveIsRecorded) {

@@ -290,7 +290,7 @@ TEST(Tutorial, Cloning) {
 }
 
 TEST(Tutorial, SeveralOutputsThatShareLoops) {
-    Var x, y, c;
+    Var x, y;
     Func shared, f, g;
     shared(x, y) = x * y;
     f(x, y) = shared(x, y) + 1;
