@@ -24,7 +24,9 @@ template <typename... Ts>
 using IfIntegers = std::enable_if_t<((std::is_integral_v<Ts> || std::is_enum_v<Ts>) && ...)>;
 
 /// A shape and a share of the memory. A copy has a shape of its own and the same elements.
-class BufferBase {
+/// It is a template only so that a file compiles just the members that it uses.
+template <typename = void>
+class BasicBuffer {
 public:
     using Allocate = void* (*)(size_t);
     using Deallocate = void (*)(void*);
@@ -54,10 +56,10 @@ public:
         const halide_dimension_t& dim_;
     };
 
-    BufferBase(const BufferBase& other) : BufferBase(other.raw_, other.owner_) {}
-    BufferBase(BufferBase&& other) noexcept : raw_() { swap(other); }
-    BufferBase& operator=(BufferBase other) noexcept { return swap(other), *this; }
-    ~BufferBase() = default;
+    BasicBuffer(const BasicBuffer& other) : BasicBuffer(other.raw_, other.owner_) {}
+    BasicBuffer(BasicBuffer&& other) noexcept : raw_() { swap(other); }
+    BasicBuffer& operator=(BasicBuffer other) noexcept { return swap(other), *this; }
+    ~BasicBuffer() = default;
 
     halide_buffer_t* raw_buffer() { return &raw_; }
     const halide_buffer_t* raw_buffer() const { return &raw_; }
@@ -164,11 +166,11 @@ public:
 protected:
     using Shape = std::vector<halide_dimension_t>;
 
-    BufferBase(const halide_buffer_t& raw, std::shared_ptr<void> owner)
+    BasicBuffer(const halide_buffer_t& raw, std::shared_ptr<void> owner)
         : raw_(raw), shape_(raw.dim, raw.dim + raw.dimensions), owner_(std::move(owner)) {
         point_at_shape();
     }
-    BufferBase(halide_type_t type, const void* data, Shape shape)
+    BasicBuffer(halide_type_t type, const void* data, Shape shape)
         : raw_(), shape_(std::move(shape)) {
         raw_.type = type;
         raw_.host = static_cast<uint8_t*>(const_cast<void*>(data));
@@ -206,7 +208,7 @@ protected:
     }
 
     /// The coordinates of `model`, dense in `order`.
-    static Shape dense_like(const BufferBase& model, const std::vector<int>& order) {
+    static Shape dense_like(const BasicBuffer& model, const std::vector<int>& order) {
         std::vector<int> sizes(model.shape_.size());
         for (size_t d = 0; d < sizes.size(); ++d) sizes[d] = model.shape_[d].extent;
         Shape shape = dense(sizes, order);
@@ -214,7 +216,7 @@ protected:
         return shape;
     }
 
-    static std::vector<int> storage_order(const BufferBase& of) {
+    static std::vector<int> storage_order(const BasicBuffer& of) {
         std::vector<int> order(of.shape_.size());
         for (int d = 0; d < count(order); ++d) order[d] = d;
         std::sort(order.begin(), order.end(), [&](int a, int b) {
@@ -240,10 +242,10 @@ protected:
     }
 
     /// Copies the elements at the coordinates that both have.
-    void copy_elements(BufferBase from) {
+    void copy_elements(BasicBuffer from) {
         require(type() == from.type() && dimensions() == from.dimensions(),
                 "a copy needs the same type and number of dimensions on both sides");
-        BufferBase to = *this;
+        BasicBuffer to = *this;
         for (int d = 0; d < dimensions(); ++d) {
             const int first = std::max(min(d), from.min(d));
             const int last = std::min(dim(d).max(), from.dim(d).max());
@@ -268,8 +270,8 @@ protected:
     /// Calls `visit(addresses, strides, length)` for each innermost row of the first buffer, and
     /// the same coordinates of the others.
     template <size_t N, typename Visit>
-    static void for_each_row(const std::array<const BufferBase*, N>& buffers, Visit visit) {
-        const BufferBase& first = *buffers[0];
+    static void for_each_row(const std::array<const BasicBuffer*, N>& buffers, Visit visit) {
+        const BasicBuffer& first = *buffers[0];
         if (first.number_of_elements() == 0) return;
         const std::vector<int> order = storage_order(first);
         std::array<ptrdiff_t, N> steps{};
@@ -321,7 +323,7 @@ private:
         return d;
     }
 
-    bool covers(const BufferBase& other) const {
+    bool covers(const BasicBuffer& other) const {
         if (dimensions() != other.dimensions()) return false;
         for (int d = 0; d < dimensions(); ++d) {
             if (min(d) > other.min(d) || dim(d).max() < other.dim(d).max()) return false;
@@ -334,7 +336,7 @@ private:
         raw_.dim = shape_.data();
     }
 
-    void swap(BufferBase& other) noexcept {
+    void swap(BasicBuffer& other) noexcept {
         std::swap(raw_, other.raw_);
         shape_.swap(other.shape_);
         owner_.swap(other.owner_);
@@ -344,6 +346,8 @@ private:
     Shape shape_;
     std::shared_ptr<void> owner_;
 };
+
+using BufferBase = BasicBuffer<>;
 
 }  // namespace tilewright_1
 }  // namespace Halide::Runtime

@@ -387,9 +387,9 @@ private:
 /// converts to that.
 class Realization {
 public:
-    explicit Realization(Buffer<> buffer) : buffers_{std::move(buffer)} {}
-    explicit Realization(std::vector<Buffer<>> buffers) : buffers_(std::move(buffers)) {}
-    explicit Realization(std::initializer_list<Buffer<>> buffers) : buffers_(buffers) {}
+    explicit Realization(Buffer<> buffer);
+    explicit Realization(std::vector<Buffer<>> buffers);
+    explicit Realization(std::initializer_list<Buffer<>> buffers);
 
     size_t size() const { return buffers_.size(); }
     const Buffer<>& operator[](size_t i) const { return buffers_[checked(i)]; }

@@ -48,9 +48,7 @@ private:
     FuncRef(std::shared_ptr<detail::FuncState> state, std::vector<Operand> coordinates,
             SourceLocation where);
 
-    static std::vector<Operand> operands(const Tuple& value) {
-        return {value.as_vector().begin(), value.as_vector().end()};
-    }
+    static std::vector<Operand> operands(const Tuple& value);
     Expr read(int component) const;
 
     std::shared_ptr<detail::FuncState> state_;

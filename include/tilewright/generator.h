@@ -77,7 +77,7 @@ public:
     GeneratorBase& operator=(const GeneratorBase&) = delete;
     virtual ~GeneratorBase();
 
-    GeneratorParam<Target> target{"target", Target()};
+    GeneratorParam<Target> target;
 
     Target get_target() const { return target; }
     GeneratorContext context() const;
@@ -109,7 +109,7 @@ public:
         keep_requirement(condition, Message{MessagePart(rest)...});
     }
     void add_requirement(const Operand& condition, const std::vector<Expr>& values) {
-        keep_requirement(condition, Message(values.begin(), values.end()));
+        keep_requirement(condition, message_of(values));
     }
 
     // These are for `configure`. The generator owns what they give.

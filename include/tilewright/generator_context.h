@@ -8,14 +8,13 @@ namespace tilewright {
 class GeneratorContext {
 public:
     GeneratorContext() = default;
-    GeneratorContext(const Target& target, AutoschedulerParams autoscheduler = {})
-        : target_(target), autoscheduler_(std::move(autoscheduler)) {}
+    GeneratorContext(const Target& target, AutoschedulerParams autoscheduler = {});
 
     const Target& target() const { return target_; }
     const Target& get_target() const { return target_; }
     /// The name is empty unless the generator is asked to leave its schedule out.
     const AutoschedulerParams& autoscheduler_params() const { return autoscheduler_; }
-    GeneratorContext with_target(const Target& target) const { return {target, autoscheduler_}; }
+    GeneratorContext with_target(const Target& target) const;
 
     /// A generator whose parameters can be set before its `apply`.
     template <typename T>

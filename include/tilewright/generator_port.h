@@ -11,9 +11,9 @@ namespace tilewright::detail {
 /// One type, or one for each component of a tuple.
 struct PortTypes {
     PortTypes() = default;
-    PortTypes(Type type) : list{type} {}
-    PortTypes(std::initializer_list<Type> types) : list(types) {}
-    PortTypes(std::vector<Type> types) : list(std::move(types)) {}
+    PortTypes(Type type);
+    PortTypes(std::initializer_list<Type> types);
+    PortTypes(std::vector<Type> types);
 
     std::vector<Type> list;
 };

@@ -21,6 +21,8 @@ struct MessagePart {
 
 using Message = std::vector<MessagePart>;
 
+Message message_of(const std::vector<Expr>& values);
+
 /// Prints `parts` where `condition` holds, and gives the first of them.
 Expr print_message(const Operand& condition, const Message& parts, const SourceLocation& where);
 Expr require_message(const Operand& condition, const Operand& value, const Message& parts);
@@ -34,7 +36,7 @@ Expr print(const Operand& value, const Rest&... rest) {
 }
 inline Expr print(const std::vector<Expr>& values,
                   const SourceLocation& where = SourceLocation::current()) {
-    return detail::print_message(true, {values.begin(), values.end()}, where);
+    return detail::print_message(true, detail::message_of(values), where);
 }
 
 template <typename... Rest>
@@ -43,7 +45,7 @@ Expr print_when(const Operand& condition, const Operand& value, const Rest&... r
                                  condition.where());
 }
 inline Expr print_when(const Operand& condition, const std::vector<Expr>& values) {
-    return detail::print_message(condition, {values.begin(), values.end()}, condition.where());
+    return detail::print_message(condition, detail::message_of(values), condition.where());
 }
 
 /// `value`. Where `condition` fails, the pipeline stops with an error that shows the rest.

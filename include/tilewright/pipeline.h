@@ -28,8 +28,7 @@ enum class ScheduleLanguage : uint8_t { Tw, Cpp, Python };
 /// Any name means Tilewright's autoscheduler, which needs none of the settings.
 struct AutoschedulerParams {
     AutoschedulerParams() = default;
-    AutoschedulerParams(std::string scheduler, std::map<std::string, std::string> settings = {})
-        : name(std::move(scheduler)), extra(std::move(settings)) {}
+    AutoschedulerParams(std::string scheduler, std::map<std::string, std::string> settings = {});
 
     /// As a generator's command line spells them.
     std::string to_string() const;
@@ -55,8 +54,7 @@ struct PipelineState;
 
 /// A buffer for each component of each output: one, several in braces, or a Realization.
 struct OutputBuffers {
-    OutputBuffers(const Realization& realization)
-        : buffers(realization.begin(), realization.end()) {}
+    OutputBuffers(const Realization& realization);
     template <typename First, typename... Rest, typename = IfBuffer<First>,
               typename = std::void_t<IfBuffer<Rest>...>>
     OutputBuffers(const First& first, const Rest&... rest)
@@ -249,7 +247,7 @@ public:
         add_requirement(condition, detail::Message{detail::MessagePart(rest)...});
     }
     void add_requirement(const Operand& condition, const std::vector<Expr>& values) {
-        add_requirement(condition, detail::Message(values.begin(), values.end()));
+        add_requirement(condition, detail::message_of(values));
     }
     void add_requirement(const Operand& condition, const detail::Message& message);
 

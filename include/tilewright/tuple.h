@@ -11,7 +11,7 @@ class FuncRef;
 /// The components of one value: `f(x) = Tuple(a, b)`, or `f(x) = {a, b}`.
 class Tuple {
 public:
-    explicit Tuple(const Expr& only) : Tuple(std::vector<Expr>{only}) {}
+    explicit Tuple(const Expr& only);
     explicit Tuple(std::vector<Expr> components,
                    const SourceLocation& where = SourceLocation::current());
     template <typename... Rest, detail::If<detail::are_operands<Rest...>> = 0>

@@ -413,6 +413,10 @@ void AnyBuffer::refuse_dimension(int d) const {
     core::fail_run({}, "a Buffer has no dimension {}: it has {}, counted from 0", d, dimensions());
 }
 
+Realization::Realization(Buffer<> buffer) : buffers_{std::move(buffer)} {}
+Realization::Realization(std::vector<Buffer<>> buffers) : buffers_(std::move(buffers)) {}
+Realization::Realization(std::initializer_list<Buffer<>> buffers) : buffers_(buffers) {}
+
 size_t Realization::checked(size_t i) const {
     if (i < size()) return i;
     core::fail_run({}, "a Realization has no buffer {}: it has {}, counted from 0", i, size());

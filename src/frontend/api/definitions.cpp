@@ -234,6 +234,10 @@ FuncRef::FuncRef(std::shared_ptr<detail::FuncState> state, std::vector<Operand> 
                  SourceLocation where)
     : state_(std::move(state)), coordinates_(std::move(coordinates)), where_(std::move(where)) {}
 
+std::vector<Operand> FuncRef::operands(const Tuple& value) {
+    return {value.as_vector().begin(), value.as_vector().end()};
+}
+
 Stage FuncRef::assign(const std::string& sign, const std::vector<Operand>& values) const {
     detail::FuncState& func = *state_;
     if (func.origin || func.input) {

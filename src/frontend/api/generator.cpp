@@ -8,6 +8,17 @@
 #include "frontend/api/generator_state.h"
 #include "support/error.h"
 
+namespace tilewright {
+
+GeneratorContext::GeneratorContext(const Target& target, AutoschedulerParams autoscheduler)
+    : target_(target), autoscheduler_(std::move(autoscheduler)) {}
+
+GeneratorContext GeneratorContext::with_target(const Target& target) const {
+    return {target, autoscheduler_};
+}
+
+}  // namespace tilewright
+
 namespace tilewright::detail {
 namespace {
 
@@ -150,7 +161,8 @@ std::vector<Argument> GeneratorState::arguments() const {
     return all;
 }
 
-GeneratorBase::GeneratorBase() : generator_state_(std::make_unique<GeneratorState>(*this)) {}
+GeneratorBase::GeneratorBase()
+    : target("target", Target()), generator_state_(std::make_unique<GeneratorState>(*this)) {}
 
 GeneratorBase::~GeneratorBase() = default;
 

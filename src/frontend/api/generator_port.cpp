@@ -17,6 +17,10 @@ constexpr int most_elements = 1024;
 
 }  // namespace
 
+PortTypes::PortTypes(Type type) : list{type} {}
+PortTypes::PortTypes(std::initializer_list<Type> types) : list(types) {}
+PortTypes::PortTypes(std::vector<Type> types) : list(std::move(types)) {}
+
 Port::Port(const Located<std::string>& name, Role role, Handles handles, const PortShape& fixed,
            const PortShape& given, Values values)
     : name_(name.value),

@@ -25,6 +25,10 @@ Expr with_effect(core::Op op, const Operand& condition, const Operand& value,
 
 }  // namespace
 
+Message message_of(const std::vector<Expr>& values) {
+    return {values.begin(), values.end()};
+}
+
 Expr print_message(const Operand& condition, const Message& parts, const SourceLocation& where) {
     if (parts.empty() || !parts[0].is_value) {
         core::fail(where, "print needs a value first, which it gives back");

@@ -168,6 +168,13 @@ void Runnable::print_loop_nest(const Target& target, const Where& where) const {
 
 using detail::Access;
 
+detail::OutputBuffers::OutputBuffers(const Realization& realization)
+    : buffers(realization.begin(), realization.end()) {}
+
+AutoschedulerParams::AutoschedulerParams(std::string scheduler,
+                                         std::map<std::string, std::string> settings)
+    : name(std::move(scheduler)), extra(std::move(settings)) {}
+
 std::string AutoschedulerParams::to_string() const {
     std::string text = name.empty() ? "" : "autoscheduler=" + name;
     for (const auto& [key, value] : extra) text += fmt::format(" autoscheduler.{}={}", key, value);

@@ -17,6 +17,8 @@ void check_size(const Tuple& tuple, size_t size, const char* function,
 
 }  // namespace
 
+Tuple::Tuple(const Expr& only) : Tuple(std::vector<Expr>{only}) {}
+
 Tuple::Tuple(std::vector<Expr> components, const SourceLocation& where)
     : components_(std::move(components)) {
     if (components_.empty()) core::fail(where, "a Tuple needs at least one component");
