@@ -371,5 +371,17 @@ TEST_F(Example, TheDemoSharpensItsTestCard) {
     EXPECT_THAT(missing.err, HasSubstr("absent.jpg: "));
 }
 
+TEST_F(Command, ASizeMayBePartOfABoundedOutputButNoMore) {
+    for (const std::string limit : {"bound f(x: 0..7)\n", "constrain f.extent(0) = 8\n"}) {
+        for (const char* more : {"", "f(x) += 0\n", "constrain f.stride(0) = 2\n"}) {
+            const std::string text = std::string("output f(x) = x\n") + more + limit;
+            EXPECT_THAT(elements<int>(result_of(text, {"--size", "4", "--verify"})),
+                        ElementsAre(0, 1, 2, 3));
+            expect_refusal(text, {"--size", "12"},
+                           {limit.starts_with("bound") ? "bounded to 0..7" : "constrained to 8"});
+        }
+    }
+}
+
 }  // namespace
 }  // namespace tilewright::core
