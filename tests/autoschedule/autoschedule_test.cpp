@@ -275,7 +275,7 @@ TEST(Autoschedule, DoesNotRecomputeAWindowThatAParameterMakesTall) {
     const Scheduled scheduled(
         costly + "output o(x, y) = f(x, y + reach) + f(x, y - reach) + f(x + 1, y + reach)");
     // A strip of rows would compute 400 more for itself. A band of columns does not.
-    const bool has_strips = scheduled.text().find("f.store_at(o, yo)") != std::string::npos;
+    const bool has_strips = scheduled.text().find("_at(o, yo)") != std::string::npos;
     EXPECT_FALSE(scheduled.is_inlined("f") || has_strips) << scheduled.text();
 }
 

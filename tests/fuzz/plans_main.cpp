@@ -97,7 +97,12 @@ std::optional<std::string> try_plan(const Program& program, Random& random, std:
     story += plan_text(plan);
     if (plan.cost().operations > most_planned_operations) return std::nullopt;
     call.allocate();
-    plan.run(call.arguments());
+    try {
+        plan.run(call.arguments());
+    } catch (const RuntimeError& error) {
+        plan.interpret(call.arguments());
+        return fmt::format("the interpreter runs what the plan refuses: {}", error.what());
+    }
     const std::vector<SampleArray> actual = call.take_outputs();
     call.clear_outputs();
     plan.interpret(call.arguments());
