@@ -1,23 +1,17 @@
 """Counts the packets and instructions that four pipelines execute under qemu-user."""
 
 import argparse
-import importlib
-import os
-import subprocess
 import sys
-import threading
 from pathlib import Path
 from statistics import geometric_mean
 
 from .pipelines import BENCHMARKS
+from .programs import ARM, HEXAGON, LINKERS, build, count
 
-HERE = Path(__file__).parent
-HEXAGON, ARM = "hexagon-32-noos-hvx", "arm-64-linux"
-# For each table: the emulator, the lanes of bytes, and each contestant's package and target.
+# For each table: the emulator, and each contestant's package and target.
 CONTESTS = {
     "Packets on Hexagon": (
         "qemu-hexagon",
-        128,
         {
             "Tilewright": ("tilewright", HEXAGON),
             "LLVM alone": ("tilewright", f"{HEXAGON}-generic_vectors"),
@@ -25,55 +19,9 @@ CONTESTS = {
     ),
     "Instructions on AArch64": (
         "qemu-aarch64",
-        16,
         {"Tilewright": ("tilewright", ARM), "Halide": ("halide", ARM)},
     ),
 }
-LINKERS = {
-    "qemu-hexagon": "clang-22 --target=hexagon-unknown-linux-musl -mcpu=hexagonv66 -G0 "
-    "-ffreestanding -nostdlib -nostdlibinc -static -fuse-ld=lld",
-    "qemu-aarch64": "aarch64-linux-gnu-gcc -static -pthread",
-}
-
-
-def build(
-    name: str, package: str, target: str, emulator: str, lanes: int, options: argparse.Namespace
-) -> Path:
-    hl = importlib.import_module(package)
-    benchmark = BENCHMARKS[name]
-    defined = benchmark.define(hl, lanes)
-    program: Path = options.folder / f"{name}-{package}-{target}"
-    files = {hl.OutputFileType.object: f"{program}.o", hl.OutputFileType.assembly: f"{program}.s"}
-    defined.output.compile_to(files, [defined.image], "pipeline", hl.Target(target))
-    sizes = {"WIDTH": options.width, "HEIGHT": options.height}
-    sizes |= {"BYTES": benchmark.element_bytes, "MARGIN": benchmark.margin}
-    command = [*LINKERS[emulator].split(), "-O2", f"-I{HERE}/../../include/halide"]
-    command += [f"-D{macro}={value}" for macro, value in sizes.items()]
-    linked = subprocess.run(
-        [*command, HERE / "caller.c", f"{program}.o", "-o", program], capture_output=True, text=True
-    )
-    if linked.returncode:
-        raise RuntimeError(linked.stderr)
-    return program
-
-
-def count(emulator: str, program: Path) -> tuple[int, bytes]:
-    """What runs between the two marks, and the program's output."""
-    log = ["-singlestep", "-d", "exec,nochain", "-D", "/dev/stderr"]
-    one_thread = os.environ | {"HL_NUM_THREADS": "1", "TILEWRIGHT_NUM_THREADS": "1"}
-    pipe = subprocess.PIPE
-    with subprocess.Popen(
-        [emulator, *log, program], stdout=pipe, stderr=pipe, env=one_thread
-    ) as run:
-        assert run.stdout is not None and run.stderr is not None
-        output: list[bytes] = []
-        reader = threading.Thread(target=lambda file: output.append(file.read()), args=[run.stdout])
-        reader.start()
-        marks = [i for i, line in enumerate(run.stderr) if line.endswith(b" mark\n")]
-        reader.join()
-    if run.returncode:
-        raise RuntimeError(f"{program} ended with {run.returncode}")
-    return marks[-1] - marks[0], output[0]
 
 
 def main() -> int:
@@ -87,8 +35,9 @@ def main() -> int:
     if unknown := set(options.names) - set(BENCHMARKS):
         parser.error(f"no pipeline is called {unknown.pop()}")
     options.folder.mkdir(parents=True, exist_ok=True)
+    size = (options.width, options.height)
     outputs: dict[str, set[bytes]] = {}
-    for title, (emulator, lanes, contestants) in CONTESTS.items():
+    for title, (emulator, contestants) in CONTESTS.items():
         if options.only not in (None, emulator):
             continue
         print(f"\n| {title} | {' | '.join(contestants)} | Ratio |\n|---|--:|--:|--:|")
@@ -96,9 +45,9 @@ def main() -> int:
         for name in options.names or BENCHMARKS:
             counts = []
             for package, target in contestants.values():
-                executed, output = count(
-                    emulator, build(name, package, target, emulator, lanes, options)
-                )
+                program = options.folder / f"{name}-{package}-{target}"
+                build(program, BENCHMARKS[name], package, target, emulator, size)
+                executed, output = count(emulator, program)
                 counts.append(executed)
                 outputs.setdefault(name, set()).add(output)
             ratios.append(counts[0] / counts[1])

@@ -57,7 +57,7 @@ INSTANTIATE_TEST_SUITE_P(Bench, HandSchedule, testing::ValuesIn(benchmark_names(
 using AutomaticSchedule = testing::TestWithParam<std::string>;
 
 TEST_P(AutomaticSchedule, EqualsTheInterpreterOnOtherTargets) {
-    const Benchmark benchmark = shallower(choose_benchmarks(GetParam())[0]);
+    const Benchmark benchmark = choose_benchmarks(GetParam())[0];
     auto [input, pipeline] = define(benchmark, 1);
     std::vector<int> extents{277, 9, 3};
     extents.resize(benchmark.output.spatial_rank());

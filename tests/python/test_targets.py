@@ -1,26 +1,25 @@
 """Foreign targets from Python, in process and ahead of time."""
 
-import argparse
 import subprocess
 
 import numpy as np
 import pytest
 
 import tilewright as hl
-from bench.targets.__main__ import ARM, HERE, HEXAGON, LINKERS, build
-from bench.targets.pipelines import pyramid
+from bench.targets.pipelines import BENCHMARKS, pyramid
+from bench.targets.programs import ARM, HEXAGON, build, link
 
 
 @pytest.mark.parametrize("placement", ["all", "levels", "levels and output"])
 def test_the_pyramid_is_exact_under_its_hexagon_schedule(placement):
-    defined = pyramid(hl, 128, depth=2)
+    defined = pyramid(hl, 128)
     if placement != "all":
         for level in defined.levels:
             level.hexagon()
     if placement == "levels and output":
         defined.output.hexagon()
     target = hl.Target(HEXAGON if placement == "all" else "host-hvx")
-    for width in (1024, 901, 128, 3):
+    for width in (2304, 2101, 128, 3):
         picture = np.random.default_rng(width).integers(0, 256, (9, width), np.uint8)
         defined.image.set(picture)
         result = defined.output.realize([width, 9], target)
@@ -29,8 +28,8 @@ def test_the_pyramid_is_exact_under_its_hexagon_schedule(placement):
 
 @pytest.mark.parametrize(("target", "emulator"), [(HEXAGON, "qemu-hexagon"), (ARM, "qemu-aarch64")])
 def test_an_object_links_and_runs_on_its_target(target, emulator, tmp_path):
-    options = argparse.Namespace(folder=tmp_path, width=300, height=70)
-    program = build("blur", "tilewright", target, emulator, 64, options)
+    program = tmp_path / "blur"
+    build(program, BENCHMARKS["blur"], "tilewright", target, emulator, (300, 70))
     output = subprocess.run([emulator, program], capture_output=True, check=True).stdout
 
     state, noise = 1, []
@@ -45,11 +44,8 @@ def test_an_object_links_and_runs_on_its_target(target, emulator, tmp_path):
 def test_a_refusal_on_hexagon_cuts_a_long_name_short(tmp_path):
     name, image = "f" * 3000, hl.ImageParam(hl.Int(32), 2, "image")
     hl.Func(image).compile_to_object(tmp_path / "f.o", [image], name, hl.Target(HEXAGON))
-    macros = [f"-D{each}" for each in f"pipeline={name} WIDTH=4 HEIGHT=4 BYTES=1 MARGIN=0".split()]
-    command = [*LINKERS["qemu-hexagon"].split(), "-O2", f"-I{HERE}/../../include/halide", *macros]
-    subprocess.run(
-        [*command, HERE / "caller.c", tmp_path / "f.o", "-o", tmp_path / "f"], check=True
-    )
+    macros = {"pipeline": name, "WIDTH": 4, "HEIGHT": 4, "BYTES": 1, "MARGIN": 0}
+    link(tmp_path / "f", "qemu-hexagon", macros)
     done = subprocess.run(["qemu-hexagon", tmp_path / "f"], capture_output=True, text=True)
     assert done.returncode == 1 and done.stderr.startswith(name[:200] + ": error: ")
 
