@@ -128,7 +128,7 @@ bench-peers: configured
 .PHONY: bench-tensors bench-nests bench-networks bench-targets bench-start bench-cluster
 bench-tensors: python-package
 	@scripts/pip-install $(TENSOR_PEERS) $(HALIDE)
-	@build/venv/bin/python -m bench.tensors.compile_peers -- "$$ONLY"
+	@build/venv/bin/python -m bench.tensors.compile_peers --quick -- "$$ONLY"
 	@$(python) -m bench.tensors --report build/bench/tensors.md -- "$$ONLY"
 
 bench-nests: installable python-tools
