@@ -1,3 +1,5 @@
+#include <bit>
+
 #include "ir/prove.h"
 #include "ir/simplify.h"
 #include "lower/passes.h"
@@ -27,7 +29,7 @@ void drop_vectorized(const Stmt& body, Rings& rings) {
 
 /// A ring that holds the window of each of these, which all write one storage.
 void add_ring(const Realize& storage, const std::vector<const Produce*>& produces,
-              std::map<int, Expr>& rings) {
+              const Machine& machine, std::map<int, Expr>& rings) {
     if (produces.empty() || !produces.front()->window) return;
     const int d = produces.front()->window->dimension;
     int64_t size = 1;
@@ -36,11 +38,13 @@ void add_ring(const Realize& storage, const std::vector<const Produce*>& produce
         if (!most || !produce->window || produce->window->dimension != d) return;
         size = std::max(size, *most);
     }
+    // Any other remainder of an index takes a dozen packets there.
+    if (machine.arch == Target::Hexagon) size = std::bit_ceil<uint32_t>(size);
     if (largest_extent(storage.box[d].lo, storage.box[d].hi, size)) return;
     rings.try_emplace(d, index_constant(size));
 }
 
-Rings choose_rings(const Stmt& body) {
+Rings choose_rings(const Stmt& body, const Machine& machine) {
     std::unordered_map<Symbol, const Realize*> storage;
     std::unordered_map<Symbol, std::vector<const Produce*>> produces;
     for_each_stmt(body, [&](const Stmt& stmt) {
@@ -50,7 +54,7 @@ Rings choose_rings(const Stmt& body) {
     Rings rings;
     for (const auto& [stage, realize] : storage) {
         std::map<int, Expr> sizes = realize->rings;
-        add_ring(*realize, produces[stage], sizes);
+        add_ring(*realize, produces[stage], machine, sizes);
         if (!sizes.empty()) rings[stage] = std::move(sizes);
     }
     drop_vectorized(body, rings);
@@ -70,8 +74,8 @@ Stmt shrink(const Stmt& stmt, const Rings& rings) {
 
 }  // namespace
 
-Stmt fold_storage(const Stmt& body, Lowering& /*lowering*/) {
-    const Rings rings = choose_rings(body);
+Stmt fold_storage(const Stmt& body, Lowering& lowering) {
+    const Rings rings = choose_rings(body, lowering.options.machine);
     if (rings.empty()) return body;
     Rewriter wrap([&](const Expr& e, std::vector<Expr> args) {
         if (const auto found = e->op == Op::Call ? rings.find(e->name) : rings.end();

@@ -52,10 +52,8 @@ Expr with_distance(const Expr& e) {
     return sum;
 }
 
-Expr with_operations_fused(const Expr& original, std::vector<Expr> args) {
-    Expr e = with_equal_args(original, std::move(args));
-    if (Expr distance = with_distance(e)) return distance;
-    if (primitive_of(e) != Primitive::saturate) return e;
+/// `e` is a saturation.
+Expr with_shift_fused(const Expr& e) {
     const Expr shift = under_relabelling(e[0]);
     const int bits = e->type.bits();
     const Wide amount = shift->op == Op::Shr ? only_integer(shift[1]).value_or(0) : 0;
@@ -70,10 +68,29 @@ Expr with_operations_fused(const Expr& original, std::vector<Expr> args) {
                      {value, int_constant(Int(32), amount)}, e->range);
 }
 
+/// One narrowing rounds or clamps two registers, and a sum widens its terms for nothing.
+Expr through_bytes(const Expr& term) {
+    const Expr e = under_relabelling(term);
+    const Type bytes = UInt(8, e->type.lanes());
+    const Expr value = unclamped(e);
+    if (!fits(e, bytes) || (value != e && e->range != range_of(bytes))) return term;
+    const Expr narrow = with_shift_fused(primitive(Primitive::saturate, bytes, {value}, e->range));
+    const bool saves = value != e || primitive_of(narrow) == Primitive::rounding_narrow;
+    return saves ? converted(term->type, narrow) : term;
+}
+
 }  // namespace
 
-Stmt fuse_operations(const Stmt& body, Lowering& /*lowering*/) {
-    Rewriter fuse(with_operations_fused);
+Stmt fuse_operations(const Stmt& body, Lowering& lowering) {
+    Rewriter fuse([&](const Expr& original, std::vector<Expr> args) {
+        const bool is_sum = original->op == Op::Add || original->op == Op::Sub;
+        Expr e = with_equal_args(original, std::move(args));
+        if (Expr distance = with_distance(e)) return distance;
+        if (is_sum && e->op == original->op && is_integer(e->type) && e->type.bits() == 16 &&
+            e->type.lanes() >= lowering.options.machine.vector_bytes)
+            return operate(e->op, through_bytes(e[0]), through_bytes(e[1]));
+        return primitive_of(e) == Primitive::saturate ? with_shift_fused(e) : e;
+    });
     return map_stored(body, std::ref(fuse));
 }
 

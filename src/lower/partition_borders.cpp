@@ -16,8 +16,9 @@ constexpr int64_t short_loop = 8;
 /// for a row, which is seldom so short.
 constexpr int longest_masked_vector = 256;
 constexpr int longest_masked_row = 24;
-/// The same for a vector that HVX computes two at a time.
-constexpr int longest_doubled_vector = 24;
+/// The same for vectors that are computed two at a time. Longer bodies gain nothing by it.
+constexpr int longest_doubled_for_hvx = 24;
+constexpr int longest_doubled_for_neon = 256;
 
 bool wants_middle(const For& loop) {
     if (loop.partition != Partition::Auto) return loop.partition == Partition::Always;
@@ -144,11 +145,14 @@ private:
     }
 
     /// On HVX a read at half rate fills half a register, and a short body cannot fill its packets.
+    /// NEON loads and stores two registers at once, and has enough of them.
     bool wants_double_width(const For& loop, int64_t period) const {
         const Machine& machine = lowering_.options.machine;
-        return machine.arch == Target::Hexagon && machine.selects_instructions &&
-               loop.width <= machine.vector_bytes && is_straight_line(loop.body) &&
-               (period > 1 || register_operations(loop, machine) <= longest_doubled_vector);
+        if (loop.width > machine.vector_bytes || !is_straight_line(loop.body)) return false;
+        const int operations = register_operations(loop, machine);
+        if (machine.arch == Target::ARM) return operations <= longest_doubled_for_neon;
+        return machine.arch == Target::Hexagon &&
+               (period > 1 || operations <= longest_doubled_for_hvx);
     }
 
     /// The vectors from position `first` to `last`: two at a time, and then the one or two left.

@@ -248,7 +248,7 @@ Stmt pair_products(const Stmt& body, Lowering& lowering);
 Stmt narrow_arithmetic(const Stmt& body, Lowering& lowering);
 
 /// Joins a shift to the right, and any rounding, to the saturation that follows it. Finds
-/// distances.
+/// distances. A term of a sum that is rounded or clamped to a byte's range becomes a byte.
 ///
 ///   saturate((a + 8) >> 4)
 /// becomes

@@ -11,17 +11,6 @@ namespace {
 /// Below this, a product with a reciprocal in f32 truncates to the exact quotient.
 constexpr Wide largest_float_dividend = Wide{1} << 22;
 
-bool is_extremum_op(const Expr& e) {
-    return e->op == Op::Min || e->op == Op::Max;
-}
-
-/// What `e` clamps to its own range, by any number of constant limits.
-Expr unclamped(Expr e) {
-    while (is_extremum_op(e) && (only_integer(e[0]) || only_integer(e[1])))
-        e = Expr(e[only_integer(e[1]) ? 0 : 1]);
-    return e;
-}
-
 Range limited(const Range& range, Type type) {
     const auto [lo, hi] = range_of(type);
     return {std::clamp(range.lo, lo, hi), std::clamp(range.hi, lo, hi)};

@@ -69,6 +69,12 @@ Expr under_relabelling(Expr e) {
     return e;
 }
 
+Expr unclamped(Expr e) {
+    while ((e->op == Op::Min || e->op == Op::Max) && (only_integer(e[0]) || only_integer(e[1])))
+        e = Expr(e[only_integer(e[1]) ? 0 : 1]);
+    return e;
+}
+
 Expr with_equal_args(const Expr& e, std::vector<Expr> args) {
     if (e->op == Op::Gather && e->bits != 0 && !e[1]->range.contains(args[1]->range))
         args[1] = e[1];

@@ -45,6 +45,8 @@ bool never_wraps(const Expr& e);
 Expr under_exact_casts(Expr e);
 /// What is left under the casts that keep both the width and the value.
 Expr under_relabelling(Expr e);
+/// What `e` clamps to its own range, by any number of constant limits.
+Expr unclamped(Expr e);
 
 /// `with_args`, except that a lookup keeps its offsets if the new ones seem to reach further: their
 /// range says how much of the table may be read.

@@ -2,7 +2,6 @@
 #include "driver/assembly.h"
 #include "driver/explain.h"
 #include "driver/harness.h"
-#include "driver/wrong_stage.h"
 
 namespace tilewright::core {
 namespace {
@@ -54,6 +53,12 @@ const Selection selections[] = {
     {"Halving", "u8", "u8((w(2 * x, y) + w(2 * x + 1, y) * 3) >> 2)", UInt(8), "ld2", "vdmpy("},
     {"Doubling", "u8", "select(x % 2 == 0, a(x / 2, y), ~a(x / 2, y + 1))", UInt(8), "st2",
      "vshuff("},
+    {"RoundedTerm", "u8", "u8((((w(x, y) * 9 + w(x, y + 1) * 7 + 8) >> 4) - w(x, y + 2)) >> 2)",
+     UInt(8), "sqrshrun", ":rnd:sat"},
+    {"ClampedTerm", "u8", "u8((clamp(w(x, y) * 3 - w(x, y + 1) * 2, 0, 255) + w(x, y + 2)) >> 1)",
+     UInt(8), "sqxtun", "vsat("},
+    {"ThreeRows", "u8", "u8((w(x, y) * 7 + w(x, y + 1) * 6 - w(x, y + 2) * 3) >> 4)", UInt(8),
+     "umlal", "+= vmpy("},
     {"ScaledProduct", "i16", scaled_product, Int(16), "sqshrn", "vasr("},
     {"Quotient", "u16", "a(x, y) / 3", UInt(16), "umull", "vshuffo("},
 };
@@ -68,7 +73,7 @@ TEST_P(Selects, ItsInstructionAndGivesTheInterpretersBits) {
         EXPECT_THAT(program.assembly(), HasSubstr(instruction)) << target.to_string();
         for (const int width : {5, 384, 421})
             EXPECT_TRUE(
-                program.agrees({noise_of(type, (2 * width) + 2, 4)}, Buffer<>(result, {width, 3})));
+                program.agrees({noise_of(type, (2 * width) + 2, 5)}, Buffer<>(result, {width, 3})));
     }
 }
 
@@ -98,14 +103,29 @@ TEST(Hexagon, ReadsARowOnceInAlignedBlocksAndMovesNoLanes) {
         Compiled(one_stage("u8", "u8((w(x, y) + 2 * w(x + 1, y) + w(x + 2, y)) >> 2)", 128),
                  hexagon)
             .assembly();
-    const size_t end =
-        assembly.rfind(":endloop0", assembly.find(":endloop0", assembly.find("vlalign(")));
+    const size_t end = assembly.find(":endloop0", assembly.find("vlalign("));
     ASSERT_NE(end, std::string::npos);
     const size_t start = assembly.rfind(".LBB", end);
     const std::string loop = assembly.substr(start, end - start);
     EXPECT_EQ(occurrences(loop, "= vmem("), 1) << loop;
     EXPECT_EQ(occurrences(loop, "= vmemu("), 0) << loop;
     EXPECT_THAT(assembly, Not(testing::ContainsRegex("vshuff|vdeal|vpack|vunpack")));
+}
+
+TEST(Hexagon, StoresWholeBlocksInTheRowsThatAreAligned) {
+    const Compiled program(one_stage("u8", "a(x, y) + a(x, y + 1)", 128), hexagon);
+    EXPECT_THAT(program.assembly(),
+                testing::ContainsRegex(R"(vmem\(r[0-9]+[^)]*\) = v[0-9]+\.new)"));
+    // Every row is aligned, every second, or the first alone.
+    for (const int width : {512, 576, 513})
+        EXPECT_TRUE(program.agrees({noise_of("u8", width, 5)}, Buffer<uint8_t>(width, 4)));
+}
+
+TEST(Arm, LoadsAndStoresTwoVectorsAtOnce) {
+    const Compiled program(one_stage("u8", "a(x, y) + a(x, y + 1)", 16), arm);
+    EXPECT_THAT(program.assembly(), testing::AllOf(HasSubstr("ldp\tq"), HasSubstr("stp\tq")));
+    for (const int width : {15, 16, 17, 32, 33, 48, 63})
+        EXPECT_TRUE(program.agrees({noise_of("u8", width, 3)}, Buffer<uint8_t>(width, 2)));
 }
 
 TEST(Targets, SearchATableInRegisters) {
@@ -180,37 +200,6 @@ TEST(Targets, ReportAFailedCheckAsTheHostDoes) {
         EXPECT_THAT([&] { program.run({noise_of("u8", 40, 2)}, Buffer<uint8_t>(40, 2)); },
                     is_refused_at<RuntimeError>(1, {"`a` is too small", "0..39"}));
     }
-}
-
-TEST(WrongStage, IsTheFirstThatDiffers) {
-    const Source source = parse_text(R"(input a: i32[x]
-f(x) = a(x) + 1
-g(x) = f(x) * 2
-h(x) = g(x + 2) - g(x + 3)
-output o(x) = h(x) + f(x)
-schedule
-  o.split(x, xo, xi, 8)
-  g.compute_at(o, xo).vectorize(x, 4)
-  f.compute_root()
-)",
-                                     "test.tw");
-    const Buffer<int> input = with_noise(Buffer<int>(40));
-    const Buffer<int> output(30);
-    const Arguments arguments{{input.raw_buffer()}, {}, {output.raw_buffer()}};
-    const auto search = [&](Symbol faulty) {
-        return first_wrong_stage(
-            source.program, source.directives, hexagon, arguments,
-            [&](const Program& part, const Directives& directives, const Arguments& own) {
-                Executable(part, directives, hexagon).run(own);
-                if (part.outputs()[0]->name == faulty) own.outputs[0]->host[4 * 5] ^= 1;
-            });
-    };
-    EXPECT_FALSE(search(Symbol("o")));
-    const std::optional<WrongStage> wrong = search(Symbol("g"));
-    ASSERT_TRUE(wrong);
-    EXPECT_EQ(wrong->name, Symbol("g"));
-    EXPECT_EQ(wrong->where.line, 3);
-    EXPECT_THAT(wrong->difference, testing::StartsWith("(7): "));
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "codegen/llvm/arithmetic.h"
 #include "codegen/llvm/hvx_lanes.h"
+#include "codegen/llvm/hvx_loops.h"
 #include "ir/simplify.h"
 #include "lower/widths.h"
 
@@ -62,6 +63,18 @@ int widening_of(const Expr& value) {
     return value->type.bytes() / best;
 }
 
+/// A packet holds one load, and beside it and a store just two other instructions.
+bool is_bound_by_memory(std::span<const Store> stores) {
+    int loads = 0;
+    int others = 0;
+    for (const Store& store : stores) {
+        for_each_node(store.value, [&](const Expr& e) {
+            if (e->type.is_vector() && !is_free_vector(e)) ++(e->op == Op::Load ? loads : others);
+        });
+    }
+    return others <= 2 * std::max<int64_t>(loads, std::ssize(stores));
+}
+
 }  // namespace
 
 void HvxEmitter::store(std::span<const Store> stores) {
@@ -88,7 +101,8 @@ void HvxEmitter::store(std::span<const Store> stores) {
             writes.emplace_back([=, this] {
                 llvm::Instruction* plain = store_register(
                     hvx_, part, b_.CreatePtrAdd(address, b_.getInt32(first)),
-                    (lanes * bytes) - first, values_.alignment().is_aligned(target, 0));
+                    (lanes * bytes) - first,
+                    are_stores_aligned_ || values_.alignment().is_aligned(target, 0));
                 if (plain != nullptr) values_.mark_buffer(plain, target->name);
             });
             first += hvx_bytes;
@@ -104,8 +118,27 @@ void HvxEmitter::store(std::span<const Store> stores) {
     values_.forget_loads();
 }
 
+/// An unaligned store takes both of a packet's slots for memory.
+Value* HvxEmitter::test_alignment(const For& loop, std::span<const Store> stores) {
+    std::vector<Expr> unknown;
+    for (const auto& [target, value, mode] : stores) {
+        if (target->op != Op::Load || !fits_lanes(value->type)) return nullptr;
+        const int64_t step = bytes_advanced(target, loop);
+        if (step == 0 || step % hvx_bytes != 0) return nullptr;
+        if (!values_.alignment().is_aligned(target, 0)) unknown.push_back(target);
+    }
+    if (unknown.empty() || !is_bound_by_memory(stores)) return nullptr;
+    Value* bits = b_.getInt32(0);
+    for (const Expr& target : unknown) {
+        Value* first = values_.address(in_first_iteration(target, loop));
+        bits = b_.CreateOr(b_.CreatePtrToInt(first, b_.getInt32Ty()), bits);
+    }
+    return b_.CreateIsNull(b_.CreateAnd(bits, hvx_bytes - 1));
+}
+
 void HvxEmitter::store_each_iteration(const For& loop, llvm::BasicBlock* entry,
-                                      std::span<const Store> stores) {
+                                      std::span<const Store> stores, bool are_aligned) {
+    are_stores_aligned_ = are_aligned;
     std::set<Symbol> written;
     for (const Store& one : stores) {
         expect(one);
@@ -375,13 +408,14 @@ Value* HvxEmitter::shuffled(const Expr& e, const Picks& picks) {
     };
     if (!e->type.is_bool() && are_all_free(alternate_picks(first, 1)) &&
         are_all_free(alternate_picks(second, 0)) && is_one(even) && is_one(odd)) {
-        if (bytes < 4 && narrows(e[0]) && narrows(e[1])) {
+        const int count = static_cast<int>(picks.size());
+        // Where a side fills only half a register, its narrowing can leave room for the other.
+        if (bytes < 4 && e[0]->type.lanes() < count && narrows(e[0]) && narrows(e[1])) {
             Value* low = lanes_of(e[0], first);
             Picks turned = second;
             std::ranges::rotate(turned, turned.begin() + 1);
             return hvx_.low_halves(low, lanes_of(e[1], turned), bytes);
         }
-        const int count = static_cast<int>(picks.size());
         const int which = progression_of(even)->first % count == count / 2 ? 1 : 0;
         const auto whole = [&](int side, const Picks& half) {
             const Progression lanes{progression_of(half)->first - (which * count / 2)};

@@ -25,9 +25,12 @@ public:
 
     /// Evaluates all the values first.
     void store(std::span<const Store> stores);
+    /// Whether the stores that are the whole body of `loop` lie on a vector's boundary in every
+    /// iteration. Null if a second copy of the loop for that case would gain nothing.
+    llvm::Value* test_alignment(const For& loop, std::span<const Store> stores);
     /// The whole body of `loop`, whose first block the builder is in. `entry` leads only there.
     void store_each_iteration(const For& loop, llvm::BasicBlock* entry,
-                              std::span<const Store> stores);
+                              std::span<const Store> stores, bool are_aligned);
     /// A scalar `Shuffle`.
     llvm::Value* extract(const Expr& e);
 
@@ -83,6 +86,7 @@ private:
     llvm::IRBuilder<>& b_;
     ValueEmitter& values_;
     HvxLoads loads_;
+    bool are_stores_aligned_ = false;
     std::unordered_map<Expr, std::map<Picks, llvm::Value*>> known_;
 };
 

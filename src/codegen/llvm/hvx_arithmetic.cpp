@@ -366,6 +366,12 @@ Value* HvxEmitter::products(const std::vector<Term>& terms, const Picks& picks, 
         Value* pairs = nullptr;
         for (size_t i = 0; i < registers.size(); i += 2) {
             const bool is_lone = i + 1 == registers.size();
+            // A pair of one register would cost a copy.
+            if (is_lone && bytes == 2) {
+                pairs = hvx_(HVX(vmpybus_acc), {pairs, registers[i].lanes,
+                                                packed_weights({registers[i].weights[phase]})});
+                break;
+            }
             const Shared& second = registers[is_lone ? i : i + 1];
             std::vector<Value*> args{hvx_(HVX(vcombine), {second.lanes, registers[i].lanes}),
                                      packed_weights({registers[i].weights[phase],

@@ -4,6 +4,7 @@
 
 #include "ir/accumulation.h"
 #include "ir/affine.h"
+#include "ir/simplify.h"
 #include "lower/widths.h"
 
 namespace tilewright::core {
@@ -27,6 +28,17 @@ std::vector<Store> vector_stores_of(const For& loop) {
         }
     });
     return is_plain ? stores : std::vector<Store>();
+}
+
+int64_t bytes_advanced(const Expr& access, const For& loop) {
+    const Expr& index = access[0];
+    if (index->reads_memory) return 0;
+    const Expr next = substitution({{loop.var, loop.var + 1}})(index);
+    return as_int(next - index).value_or(0) * access->type.bytes();
+}
+
+Expr in_first_iteration(const Expr& access, const For& loop) {
+    return with_args(access, {substitution({{loop.var, loop.min}})(access[0])});
 }
 
 bool may_carry_through_memory(const For& loop) {

@@ -10,6 +10,10 @@ namespace tilewright::core {
 /// anything else.
 std::vector<Store> vector_stores_of(const For& loop);
 
+/// How far a `Load` moves in one iteration, in bytes. It is 0 if that varies.
+int64_t bytes_advanced(const Expr& access, const For& loop);
+Expr in_first_iteration(const Expr& access, const For& loop);
+
 /// Whether an iteration may read what another has written, or write over it.
 bool may_carry_through_memory(const For& loop);
 

@@ -1,5 +1,6 @@
 #include "codegen/llvm/hvx_memory.h"
 
+#include "codegen/llvm/hvx_loops.h"
 #include "ir/simplify.h"
 #include "support/error.h"
 
@@ -39,20 +40,12 @@ llvm::PHINode* loop_value(llvm::BasicBlock* body, llvm::BasicBlock* entry, Value
     return phi;
 }
 
-/// How far a load moves in one iteration, in bytes. It is 0 if that varies.
-int64_t bytes_advanced(const Expr& access, const For& loop) {
-    const Expr& index = access[0];
-    if (index->reads_memory) return 0;
-    const Expr next = substitution({{loop.var, loop.var + 1}})(index);
-    return as_int(next - index).value_or(0) * access->type.bytes();
-}
-
 /// Its address in the first iteration, which is worked out at the end of `entry`.
 Value* first_address(HvxBuilder hvx, ValueEmitter& values, const Expr& access, const For& loop,
                      llvm::BasicBlock* entry) {
     const llvm::IRBuilder<>::InsertPointGuard guard(hvx.ir);
     hvx.ir.SetInsertPoint(entry->getTerminator());
-    return values.address(with_args(access, {substitution({{loop.var, loop.min}})(access[0])}));
+    return values.address(in_first_iteration(access, loop));
 }
 
 }  // namespace
@@ -174,8 +167,7 @@ void HvxLoads::carry(Run& run, int step, Value* origin, llvm::BasicBlock* entry)
     Value* start = byte_after(b, origin, run.lo);
     Value* fresh = byte_after(b, start, overlap);
     Value* shift = b.CreateNeg(low_bits_of(b, fresh));
-    llvm::PHINode* before =
-        carried(hvx_(HVX(vror), {read_part(array, start, overlap), b.getInt32(overlap)}));
+    llvm::PHINode* before = carried(hvx_(HVX(vror), {read(array, start, 1), b.getInt32(overlap)}));
     llvm::PHINode* earlier = carried(read(array, aligned_down(b, fresh)));
     llvm::PHINode* pointer = carried(aligned_down(b, byte_after(b, fresh, hvx_bytes - 1)));
     b.SetInsertPoint(body);

@@ -155,7 +155,7 @@ private:
         values_.forget_loads();
         if (loop.kind == LoopKind::parallel) return emit_tasks(loop, first, last);
         if (machine_.arch == Target::Hexagon && (loop.max - loop.min)->range.hi < UINT32_MAX)
-            return emit_counted(loop, first, last);
+            return emit_on_hexagon(loop, first, last);
         BasicBlock* before = b_.GetInsertBlock();
         // The name shows in annotated assembly, and says whose loop it is.
         BasicBlock* body = block(loop.var->name.str().c_str());
@@ -172,8 +172,20 @@ private:
         b_.SetInsertPoint(after);
     }
 
-    /// Hexagon has loops in hardware, for a count of 32 bits.
-    void emit_counted(const For& loop, Value* first, Value* last) {
+    void emit_on_hexagon(const For& loop, Value* first, Value* last) {
+        const std::vector<Store> stores =
+            values_.selects_hvx() ? vector_stores_of(loop) : std::vector<Store>();
+        const auto version = [&](bool is_aligned) {
+            emit_counted(loop, first, last, stores, is_aligned);
+        };
+        if (Value* is_aligned = HvxEmitter(b_, values_).test_alignment(loop, stores))
+            return emit_both(is_aligned, version);
+        version(false);
+    }
+
+    /// Hexagon has loops in hardware, for a count of 32 bits. Any `stores` stand for the body.
+    void emit_counted(const For& loop, Value* first, Value* last, std::span<const Store> stores,
+                      bool are_aligned) {
         BasicBlock* entry = block("enter");
         BasicBlock* body = block(loop.var->name.str().c_str());
         BasicBlock* after = block("after");
@@ -186,12 +198,10 @@ private:
         llvm::PHINode* done = b_.CreatePHI(b_.getInt32Ty(), 2);
         done->addIncoming(b_.getInt32(0), entry);
         values_.define(loop.var, b_.CreateNSWAdd(first, b_.CreateZExt(done, b_.getInt64Ty())));
-        const std::vector<Store> stores =
-            values_.selects_hvx() ? vector_stores_of(loop) : std::vector<Store>();
         if (stores.empty()) {
             emit(loop.body);
         } else {
-            HvxEmitter(b_, values_).store_each_iteration(loop, entry, stores);
+            HvxEmitter(b_, values_).store_each_iteration(loop, entry, stores, are_aligned);
         }
         Value* next = b_.CreateNUWAdd(done, b_.getInt32(1));
         done->addIncoming(next, b_.GetInsertBlock());
@@ -220,16 +230,20 @@ private:
     void emit(const If& test) {
         const auto kept = std::ranges::find(program_.kept, test.condition, &KeptArrays::is_stale);
         if (kept != program_.kept.end()) return emit_kept(*kept, test.then);
-        Value* condition = values_(test.condition);
+        emit_both(values_(test.condition),
+                  [&](bool holds) { emit(holds ? test.then : test.otherwise); });
+    }
+
+    /// Branches, and has `side` emit what runs where `condition` holds and where it fails.
+    void emit_both(Value* condition, llvm::function_ref<void(bool)> side) {
         BasicBlock* then = block("then");
         BasicBlock* otherwise = block("else");
         BasicBlock* after = block("after");
         b_.CreateCondBr(condition, then, otherwise);
-        for (const auto& [start, side] :
-             {std::pair(then, test.then), std::pair(otherwise, test.otherwise)}) {
+        for (const bool holds : {true, false}) {
             values_.enter();
-            b_.SetInsertPoint(start);
-            emit(side);
+            b_.SetInsertPoint(holds ? then : otherwise);
+            side(holds);
             b_.CreateBr(after);
             values_.leave();
         }
