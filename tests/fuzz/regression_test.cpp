@@ -153,5 +153,46 @@ TEST(Regression, ATileOfNaNsNeedsNoMoreThanTheWhole) {
     }
 }
 
+/// It takes this much to make LLVM copy a pair of registers, change one, and copy them back.
+TEST(Regression, HexagonKeepsACopyOfAPairThatIsHalfChanged) {
+    Trial trial = trial_of(R"(
+        input in1: i32[x, y]
+        input in0: u16[x, y]
+        param p: i32
+        param q: i32
+        s1(x, y) = in0(x + select(x < 36, 1, -2), y) +
+            in0(min(x + -3, in0.extent(1)), clamp(y + -2, 0, in0.min(1) - 1))
+        s2(x, y) =
+          let t1 = p + 4 - 1 in
+          let t2 = x + -1 - p in
+          let t3 = t2 % 4 in
+          let t4 = select(t2 / 4 % 2 == 0, p + t3, t1 - t3) in
+          f32(s1(clamp(x + -3, 0, p - 1), y)) +
+              (f32(s1(clamp(select(x + -1 < p || t1 < x + -1, t4, likely(x + -1)), p, t1), y / 2)) +
+               f32(s1(x / 5, y + 2)))
+        s3(x, y) = f32(s1(clamp(x + -2, -3, 32), y)) - f32(s1(x, y + select(y < 39, 3, -3)))
+        s4(x, y) = {u8(s2(5 * x, 5 * y)) + u8(s3(max(x + 3, 0), y)), u16(s3(x / 2 + 3, y + 3))}
+        output out(x, y) = f32(s4(min(x, in1.min(0) + in1.extent(0)), y + -2)[0])
+        estimate out(x: 0..15, y: 0..0)
+        schedule
+          out.parallel(x).prefetch(s4, y, 2)
+          s4.compute_at(out.pure(), y).vectorize(x, 128, GuardWithIf)
+          s3.compute_at(s4.pure(), x).store_at(s4, y).split(y, yo, yi, 1, ShiftInwards)
+            .split(yo, yoo, yoi, 33, GuardWithIf).split(yi, yio, yii, 16)
+            .vectorize(x, 32, GuardWithIf)
+          s2.compute_at(s4.pure(), x).split(y, yo, yi, 1, ShiftInwards)
+            .split(yo, yoo, yoi, 33, GuardWithIf).split(yi, yio, yii, 16)
+            .vectorize(x, 128, GuardWithIf).compute_with(s3, x)
+          s1.compute_at(s2, yoi).store_root().split(y, yo, yi, 1, GuardWithIf)
+            .split(yo, yoo, yoi, 7, ShiftInwardsAndBlend).split(yoo, yooo, yooi, p, GuardWithIf)
+            .vectorize(x, 128, GuardWithIf)
+    )",
+                           {});
+    trial.target = Target("hexagon-32-noos-hvx");
+    trial.layout_seed = 9227670759775469815U;
+    trial.calls = {{{{0, 2}, {0, 1}}, 669619220012205421}};
+    EXPECT_TRUE(agrees(trial));
+}
+
 }  // namespace
 }  // namespace tilewright::core::fuzz

@@ -40,7 +40,9 @@ public:
         // and on x86 those spill. Addresses are a hoisted pointer plus one index already.
         if (is_x86_ && pass == "Loop Strength Reduction") return false;
         // Hexagon's vector combiner truncates a scaled product before the clamp that follows.
-        return pass != "hexagon-vc";
+        if (pass == "hexagon-vc") return false;
+        // This one drops a copy between register pairs though half of one has changed.
+        return pass != "hexagon-rdf-opt";
     }
 
 private:
