@@ -21,9 +21,19 @@ _TYPES = {np.dtype(str(type)): type for type in [Bool(), Float(16), Float(32), F
 _TYPES |= {np.dtype(str(of(bits))): of(bits) for of in (Int, UInt) for bits in (8, 16, 32, 64)}
 
 
+def unmasked(array: NDArray[Any]) -> NDArray[Any]:
+    """What lies under a mask is no data, so a pipeline must not read it."""
+    if hasattr(array, "mask") and np.ma.is_masked(array):
+        raise run_error(
+            "the array has masked elements, and a pipeline knows no masks\n"
+            "  give them a value with filled()"
+        )
+    return array
+
+
 def _as_numpy(source: ArrayLike) -> NDArray[Any]:
     if isinstance(source, np.ndarray):
-        return source
+        return unmasked(source)
     try:
         return (
             np.from_dlpack(source)

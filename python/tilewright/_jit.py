@@ -114,7 +114,7 @@ class ArrayFunction:
 def jit(
     pipeline: Func | Sequence[Func] | Pipeline | Generator,
     inputs: Arguments | None = None,
-    target: Target | None = None,
+    target: Target | str | None = None,
 ) -> ArrayFunction:
     """Compiles a pipeline to a function that takes its inputs and returns arrays.
 
@@ -127,5 +127,6 @@ def jit(
         return ArrayFunction(pipeline.compile_to_callable(), has_order=True)
     if not isinstance(pipeline, Pipeline):
         pipeline = Pipeline(pipeline)
+    target = Target(target) if isinstance(target, str) else target
     arguments = pipeline.infer_arguments() if inputs is None else inputs
     return ArrayFunction(pipeline.compile_to_callable(arguments, target), inputs is not None)

@@ -21,7 +21,7 @@ from dask.highlevelgraph import HighLevelGraph
 from dask.utils import parse_bytes
 from numpy.typing import NDArray
 
-from ._buffer import Buffer
+from ._buffer import Buffer, unmasked
 from ._core import ArgumentKind, HalideError, Target
 from ._errors import run_error
 from ._expr import BFloat, listed
@@ -197,7 +197,7 @@ def _load(pickled: bytes) -> tuple[Callable, list[Any]]:
 
 def _cut(slices: Slices, block: NDArray[Any]) -> NDArray[Any]:
     """A copy, so that a halo does not keep its whole block in memory."""
-    return np.array(block[slices])
+    return np.array(unmasked(block[slices]))
 
 
 def _placed(array: NDArray[Any], box: Box) -> Buffer:
@@ -220,7 +220,7 @@ def _compute_chunk(
         else:
             array = np.empty(_extents(box), dtype)
             for place, part in zip(places, own, strict=True):
-                array[place] = part
+                array[place] = unmasked(part)
         buffers.append(_placed(array, box))
     results = [(np.zeros(_extents(box), dtype), box) for box, dtype in outputs]
     compiled(*buffers, *values, *itertools.starmap(_placed, results))
@@ -273,7 +273,7 @@ def _checked_array(name: str, argument: Argument, value: Any) -> da.Array:
             f"the Buffer for `{name}` does not start at coordinate 0, as a Dask array does\n"
             "  set() it on the ImageParam instead"
         )
-    array = da.asarray(np.asarray(value) if isinstance(value, Buffer) else value)
+    array = da.asanyarray(np.asarray(value) if isinstance(value, Buffer) else value)
     if array.dtype.name != str(argument.type) or array.ndim != argument.dimensions:
         raise run_error(
             f"`{name}` is {argument.type} with {argument.dimensions} dimensions, but its array is "

@@ -167,6 +167,7 @@ def test_a_callable_takes_its_outputs():
         ([np.broadcast_to(GRID[0, 0], (1, 2**31)), 2], {}, "extent"),
         ([as_strided(GRID, (2, 2), (2**33, 4)), 2], {}, "stride"),
         ([GRID.tolist(), 2], {}, "list"),
+        ([np.ma.masked_equal(GRID, 3), 2], {}, "masked"),
         ([GRID, 2], {"out": read_only(GRID)}, "read-only"),
         ([GRID, 2], {"out": hl.Buffer(read_only(GRID)).cropped(0, 1, 2)}, "read-only"),
         ([GRID, 2], {"out": GRID}, "overlap"),
@@ -185,6 +186,12 @@ def test_a_callable_takes_its_outputs():
 def test_bad_arguments_are_named(scale, arguments, keywords, message):
     with pytest.raises(hl.HalideError, match=f"(?s)test_arrays.py:[0-9]+: error: .*{message}"):
         scale(*arguments, **keywords)
+
+
+def test_a_mask_that_hides_nothing_and_a_named_target_are_accepted():
+    image = hl.ImageParam(hl.Float(32), 2)
+    double = hl.jit(hl.lambda_func(x, y, 2 * image[x, y]), target="host")
+    assert_array_equal(double(np.ma.masked_equal(GRID, -1)), 2 * GRID)
 
 
 def test_realize_writes_into_arrays_and_refuses_read_only_ones():

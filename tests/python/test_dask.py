@@ -171,6 +171,17 @@ def test_wrong_arguments(image):
             call()
 
 
+@pytest.mark.parametrize("chunks", [(45, 70), (15, 35), (10, 10)])
+def test_masked_elements_are_refused_wherever_a_chunk_gets_them(image, chunks):
+    masked = np.ma.array(NOISE, mask=False)
+    copy = hl.lambda_func(x, y, image[x, y])
+    assert_array_equal(apply(copy, {image: da.from_array(masked, (15, 35))}, chunks=chunks), NOISE)
+    masked[20, 40] = np.ma.masked
+    for array in (masked, da.from_array(masked, (15, 35))):
+        with pytest.raises(hl.RuntimeError, match="masked elements"):
+            apply(copy, {image: array}, chunks=chunks).compute()
+
+
 @pytest.mark.parametrize(
     ("inputs", "shape", "message"),
     [
