@@ -4,6 +4,7 @@
 #include "machine/target_support.h"
 #include "program/bounds.h"
 #include "program/rewrite.h"
+#include "program/validate.h"
 #include "schedule/added_stages.h"
 #include "schedule/build_tree.h"
 #include "support/error.h"

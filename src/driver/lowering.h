@@ -16,8 +16,6 @@ struct Lowered {
     std::string schedule_tree;
 };
 
-constexpr size_t max_stages = 10'000;
-
 /// `rewrite_algorithm`, for a target. Refuses one that is not supported, and too many stages.
 Program rewrite_for(const Program& program, const Target& target);
 

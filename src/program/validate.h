@@ -4,6 +4,9 @@
 
 namespace tilewright::core {
 
+/// In a program that is compiled, or read from text.
+constexpr size_t max_stages = 10'000;
+
 /// Puts producers before consumers, otherwise keeping the order, and numbers the outputs. Refuses a
 /// program that breaks a rule of `program.h`, names what is not defined, or has a cycle, a call of
 /// the wrong rank or type, or a rank or depth past the limits. Every front end ends here.

@@ -194,6 +194,12 @@ private:
     }
 
     void stage(const Token& name) {
+        if (scope_.program.stages.size() == max_stages) {
+            fail(lexer_.where(name),
+                 "`{}` is stage {}, and the limit is {}\n"
+                 "  split the program into several, or repeat stages with `iterate`",
+                 name.name, max_stages + 1, max_stages);
+        }
         scope_.declare({Declaration::stage, scope_.program.stages.size(), name});
         if (const auto sign = lexer_.assignment_ahead(); sign && !sign->is("=")) {
             fail(lexer_.where(*sign),

@@ -523,6 +523,9 @@ TEST(Refuse, TextPastTheLimits) {
         EXPECT_THAT(error_of(program_of(repeat(opening, 100000))),
                     HasSubstr("nested more than 256"));
     }
+    std::string stages;
+    for (int i = 0; i < 20000; ++i) stages += fmt::format("s{}(x) = x\n", i);
+    EXPECT_THAT(error_of(stages), HasSubstr(":10001:1: error: `s10000` is stage 10001"));
     EXPECT_EQ(value("x" + repeat("+y", max_definition_depth - 1))->depth, max_definition_depth);
     expect_refused(
         "",
