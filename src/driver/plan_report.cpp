@@ -178,7 +178,9 @@ std::string plan_text(const Accelerated& plan) {
 }
 
 std::string plan_json(const Accelerated& plan) {
-    PlanJson json = totals_json(plan);
+    constexpr int plan_format = 1;
+    PlanJson json = {{"format", plan_format}};
+    json.update(totals_json(plan));
     json["layers"] = PlanJson::array();
     for (const PlannedLayer& layer : plan.layers())
         json["layers"].push_back(layer_json(plan, layer));

@@ -128,7 +128,7 @@ def test_a_pipeline_runs_as_planned(tmp_path):
     planned = plan(ROOT / "examples/blur.tw", "-i", tmp_path / "a.npy")
     assert f"moved {planned['dram_bytes']} bytes" in report
     assert "equals the reference" in report
-    assert len(planned["layers"]) == 1
+    assert len(planned["layers"]) == 1 and planned["format"] == 1
 
 
 @pytest.mark.parametrize(("like", "has_hooks"), [("smv", True), ("npu-shared", False)])
