@@ -66,7 +66,8 @@ Expr checked_count(const std::vector<Expr>& extents, const Expr& count) {
 
 class Flattener {
 public:
-    explicit Flattener(Lowering& lowering) : lowering_(lowering) {
+    Flattener(const Stmt& body, Lowering& lowering)
+        : lowering_(lowering), machines_(body, lowering.options) {
         for (size_t i = 0; i < lowering.program.buffers.size(); ++i) describe(i);
     }
 
@@ -157,7 +158,7 @@ private:
     /// Gives the strides.
     std::vector<Expr> reserve(const Realize& realize, Symbol buffer, Type type,
                               std::vector<Stmt>& stmts) {
-        const std::vector<Expr> extents = extents_of(realize, type, lowering_.options.machine);
+        const std::vector<Expr> extents = extents_of(realize, type, machines_.of(realize.stage));
         std::vector<Expr> strides(extents.size());
         Expr count = index_constant(1);
         for (size_t i = 0; i < extents.size(); ++i) {
@@ -176,6 +177,7 @@ private:
     }
 
     Lowering& lowering_;
+    StageMachines machines_;
     /// For each component.
     std::unordered_map<Symbol, std::vector<Layout>> layouts_;
     std::unordered_set<Symbol> tables_;
@@ -184,7 +186,7 @@ private:
 }  // namespace
 
 Stmt flatten_storage(const Stmt& body, Lowering& lowering) {
-    Flattener flattener(lowering);
+    Flattener flattener(body, lowering);
     const Stmt allocated = flattener.allocate(body);
     Rewriter flatten(std::bind_front(&Flattener::flatten, &flattener));
     return flattener.with_margins(map_exprs(allocated, std::ref(flatten)));

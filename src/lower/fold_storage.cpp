@@ -44,7 +44,7 @@ void add_ring(const Realize& storage, const std::vector<const Produce*>& produce
     rings.try_emplace(d, index_constant(size));
 }
 
-Rings choose_rings(const Stmt& body, const Machine& machine) {
+Rings choose_rings(const Stmt& body, const StageMachines& machines) {
     std::unordered_map<Symbol, const Realize*> storage;
     std::unordered_map<Symbol, std::vector<const Produce*>> produces;
     for_each_stmt(body, [&](const Stmt& stmt) {
@@ -54,7 +54,7 @@ Rings choose_rings(const Stmt& body, const Machine& machine) {
     Rings rings;
     for (const auto& [stage, realize] : storage) {
         std::map<int, Expr> sizes = realize->rings;
-        add_ring(*realize, produces[stage], machine, sizes);
+        add_ring(*realize, produces[stage], machines.of(stage), sizes);
         if (!sizes.empty()) rings[stage] = std::move(sizes);
     }
     drop_vectorized(body, rings);
@@ -75,7 +75,7 @@ Stmt shrink(const Stmt& stmt, const Rings& rings) {
 }  // namespace
 
 Stmt fold_storage(const Stmt& body, Lowering& lowering) {
-    const Rings rings = choose_rings(body, lowering.options.machine);
+    const Rings rings = choose_rings(body, StageMachines(body, lowering.options));
     if (rings.empty()) return body;
     Rewriter wrap([&](const Expr& e, std::vector<Expr> args) {
         if (const auto found = e->op == Op::Call ? rings.find(e->name) : rings.end();

@@ -24,6 +24,21 @@ void find_offloads(const Stmt& stmt, bool is_within_stage, Lowering& lowering) {
 
 }  // namespace
 
+StageMachines::StageMachines(const Stmt& body, const LoweringOptions& options) : options_(options) {
+    if (!options.dsp) return;
+    for_each_stmt(body, [&](const Stmt& stmt) {
+        const auto* outer = stmt.as<Produce>();
+        if (outer == nullptr || !options.marked_for_dsp.contains(outer->stage)) return;
+        for_each_stmt(stmt, [&](const Stmt& part) {
+            if (const auto* produce = part.as<Produce>()) on_dsp_.insert(produce->stage);
+        });
+    });
+}
+
+const Machine& StageMachines::of(Symbol stage) const {
+    return options_.dsp && on_dsp_.contains(stage) ? *options_.dsp : options_.machine;
+}
+
 bool has_offloads(const Stmt& stmt, const LoopProgram& program) {
     if (program.offloaded.empty()) return false;
     bool has = false;

@@ -37,6 +37,17 @@ inline bool names_memory(const Expr& e) {
            e->op == Op::Address;
 }
 
+/// The machine that computes each stage of a body, before `choose_offloads` has parted them.
+class StageMachines {
+public:
+    StageMachines(const Stmt& body, const LoweringOptions& options);
+    const Machine& of(Symbol stage) const;
+
+private:
+    const LoweringOptions& options_;
+    std::unordered_set<Symbol> on_dsp_;
+};
+
 /// Whether an expression at any depth has a `require` or a `print`.
 bool has_effects(const Stmt& body);
 

@@ -44,6 +44,19 @@ protected:
     static inline uint64_t fetched;
 };
 
+TEST_F(Offload, LaysOutALineBufferForTheMachineThatFillsIt) {
+    const std::string text =
+        "input a: u8[x, y]\nf(x, y) = a(x, y) * 3\noutput o(x, y) = f(x, y) + f(x, y + 2)\n"
+        "schedule\n  o.vectorize(x, 128).split(y, yo, y, 16)\n"
+        "  f.store_at(o, yo).compute_at(o, y).vectorize(x, 128)\n";
+    for (const auto& [mark, ring] : {std::pair("", "% 3"), {"  o.hexagon()\n", "% 4"}}) {
+        const Source source = parse_text(text + mark, "test.tw");
+        EXPECT_THAT(Executable(source.program, source.directives, target).compile().loops,
+                    testing::HasSubstr(ring));
+        EXPECT_TRUE(Compiled(text + mark, target).agrees({input}, Buffer<uint8_t>(1000, 28)));
+    }
+}
+
 TEST_F(Offload, CopiesOnlyWhatIsStale) {
     // In images: the input goes once, and what only the DSP reads never comes back.
     for (const auto& [marked, images_sent, images_fetched] :
