@@ -6,6 +6,7 @@
 #include "cli/files/shape.h"
 #include "cli/inputs.h"
 #include "cli/options.h"
+#include "driver/failures.h"
 #include "driver/lowering.h"
 #include "runtime/kept.h"
 #include "support/error.h"
@@ -198,7 +199,7 @@ Job prepare_job(const Program& program, const Executable& executable, const Requ
 void with_size_note(const Job& job, const std::function<void()>& run) {
     try {
         run();
-    } catch (const RuntimeError& error) {
+    } catch (const CallRefused& error) {
         if (job.size_origin.empty()) throw;
         // Types and ranks have been checked, so the cause is a size.
         throw NotedError(error,

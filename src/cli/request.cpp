@@ -12,6 +12,7 @@
 #include "driver/executable.h"
 #include "driver/explain.h"
 #include "driver/planning.h"
+#include "machine/target_support.h"
 #include "support/error.h"
 #include "support/replacement_file.h"
 #include "text/text.h"
@@ -53,6 +54,9 @@ void benchmark(const Executable& executable, const Job& job, const Program& prog
         elements += output.array.number_of_elements();
     }
     fmt::print("target      {}\n", target.to_string());
+    if (uses_emulator(target))
+        fmt::print(
+            "note        an emulator runs this target, so the times say nothing of hardware\n");
     fmt::print("threads     {}\n", tw_thread_count());
     fmt::print("compile     {:.1f} ms\n", executable.compile(&arguments).seconds * 1e3);
     fmt::print("best        {:.4f} ms\n", timing.best_seconds * 1e3);

@@ -14,6 +14,7 @@
 #include "cli/program_file.h"
 #include "driver/planning.h"
 #include "driver/tune.h"
+#include "machine/target_support.h"
 #include "support/error.h"
 #include "support/replacement_file.h"
 #include "text/text.h"
@@ -119,6 +120,11 @@ void execute_tune(const Request& request) {
     TuneOptions options;
     options.budget_seconds = parse_duration(request.budget, {"--budget " + request.budget});
     const auto [machine, target] = hardware_of(request);
+    if (uses_emulator(target))
+        fail_run({},
+                 "cannot tune for {}, since an emulator's times say nothing of hardware\n"
+                 "  `explain` gives the cost model's schedule for it",
+                 target.to_string());
     if (is_model_file(request.program))
         fail_run({request.program},
                  "`tune` saves a schedule in a .tw file, so it cannot take a model");

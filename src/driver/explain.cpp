@@ -168,7 +168,7 @@ void measure_groups(LoopProgram loops, const GroupFinder& finder, const Argument
 }
 
 std::optional<std::string> obstacle_to_running(const Explanation& result, const SampleCall& call) {
-    if (is_foreign(result.target) || offload_target(result.target))
+    if (uses_emulator(result.target))
         return "an emulator's times would say nothing of the hardware's";
     if (!is_host(result.machine)) return "the machine is not this computer";
     if (!runs_natively(result.target)) return "this computer cannot run the target's code";

@@ -7,8 +7,9 @@
 namespace tilewright::core {
 
 void refuse(const Failure& failure, std::span<const int64_t> report) {
-    throw RuntimeError(failure.where,
-                       runtime::Message(failure.message.c_str(), report.data()).text());
+    const std::string cause = runtime::Message(failure.message.c_str(), report.data()).text();
+    if (failure.kind == Failure::dsp_failed) throw RuntimeError(failure.where, cause);
+    throw CallRefused(failure.where, cause);
 }
 
 std::string placed_message(const Failure& failure) {

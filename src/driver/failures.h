@@ -8,6 +8,11 @@
 
 namespace tilewright::core {
 
+/// Generated code has found fault with its arguments, or has no memory for them.
+struct CallRefused : RuntimeError {
+    using RuntimeError::RuntimeError;
+};
+
 [[noreturn]] void refuse(const Failure& failure, std::span<const int64_t> report);
 
 /// The template of the error that `refuse` gives, its place included.

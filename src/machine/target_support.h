@@ -25,6 +25,11 @@ bool runs_natively(const Target& target);
 /// The DSP beside a CPU target that has `hvx`.
 std::optional<Target> offload_target(const Target& target);
 
+/// Whether some of its code may run in an emulator, whose times say nothing of hardware.
+inline bool uses_emulator(const Target& target) {
+    return is_foreign(target) || offload_target(target);
+}
+
 /// Targets with commas between them.
 std::vector<Target> parse_targets(std::string_view text, const SourceLocation& where);
 

@@ -371,6 +371,20 @@ TEST_F(Example, TheDemoSharpensItsTestCard) {
     EXPECT_THAT(missing.err, HasSubstr("absent.jpg: "));
 }
 
+TEST_F(Command, SaysWhenAnEmulatorIsTimedAndDoesNotBlameItsAbsenceOnTheSize) {
+    save("p.tw", copy);
+    EXPECT_THAT(succeed({"bench", "p.tw", "-i", "a.png", "--target", "arm-64-linux"}),
+                HasSubstr("an emulator runs this target"));
+    EXPECT_THAT(
+        spawn(TILEWRIGHT_COMMAND, {"tune", "p.tw", "-i", "a.png", "--target", "host-hvx"}).err,
+        HasSubstr("cannot tune for"));
+    const Outcome outcome =
+        spawn("/usr/bin/env", {"PATH=/nowhere", TILEWRIGHT_COMMAND, "run", "p.tw", "-i", "a.png",
+                               "-o", "out.npy", "--target", "arm-64-linux"});
+    EXPECT_THAT(outcome.err,
+                testing::AllOf(HasSubstr("package"), testing::Not(HasSubstr("--size"))));
+}
+
 TEST_F(Command, ASizeMayBePartOfABoundedOutputButNoMore) {
     for (const std::string limit : {"bound f(x: 0..7)\n", "constrain f.extent(0) = 8\n"}) {
         for (const char* more : {"", "f(x) += 0\n", "constrain f.stride(0) = 2\n"}) {
