@@ -160,6 +160,11 @@ private:
             fail(directive.where, "cannot clone the input `{}`\n  copy it with in()",
                  directive.stage);
         }
+        if (source->is_output && !find_all(source->value, Op::Undef).empty()) {
+            fail(directive.where,
+                 "cannot clone `{}`: it keeps what its buffer holds already\n  copy it with in()",
+                 directive.stage);
+        }
         Stage twin = *source;
         twin.name = name;
         twin.is_output = false;

@@ -72,6 +72,12 @@ TEST(Clones, OfAnOutputInItselfTakeItsUpdates) {
                 is_refused_at(4, {"keeps what its buffer holds"}));
 }
 
+TEST(Clones, CannotStandForAnOutputThatKeepsItsContents) {
+    const std::string text = "output f(x) = select(x > 3, 1, undef(i32))\noutput o(x) = f(x) + 1\n";
+    EXPECT_THAT([&] { loops_of(text + "schedule\nf.clone_in(o)"); },
+                is_refused_at(4, {"keeps what its buffer holds"}));
+}
+
 TEST(Tiles, AreWholeWhenTheirVectorsAreUnrolled) {
     const std::string product = R"(input a: f32[x, y]
 c(x, y) = 0.0
