@@ -49,7 +49,9 @@ function(tilewright_embed_runtime)
   set(services bare/compiler_calls.cpp bare/services.cpp)
   tilewright_runtime_part(hexagon_runtime FLAGS ${hexagon} -emit-llvm
     SOURCES ${services} bare/text.cpp buffers.cpp message.cpp library/call.cpp)
-  tilewright_runtime_part(hexagon_guest FLAGS ${hexagon} SOURCES ${services} bare/guest.cpp)
+  # codegen/llvm/targets.cpp gives the reason for the option.
+  tilewright_runtime_part(hexagon_guest FLAGS ${hexagon} -mllvm -slot1-store-slot0-load=false
+    SOURCES ${services} bare/guest.cpp)
   tilewright_runtime_part(aarch64_guest FLAGS --target=aarch64-unknown-linux-gnu ${bare}
     SOURCES ${services} bare/guest.cpp)
 

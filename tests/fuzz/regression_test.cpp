@@ -194,5 +194,25 @@ TEST(Regression, HexagonKeepsACopyOfAPairThatIsHalfChanged) {
     EXPECT_TRUE(agrees(trial));
 }
 
+TEST(Regression, HexagonReloadsASpillInALaterPacket) {
+    Trial trial = trial_of(R"(
+        input in1: i32[x, y]
+        input in0: i32[x, y]
+        param p: i32
+        param q: u64
+        s1(x, y) = in0(2 * x, select(y / in0.extent(1) == 0, y % in0.extent(1),
+                                     in0.min(1) + in0.extent(1) - 1)) - 1
+        output out(x, y) = s1(i32(f32(x)), y)
+        estimate out(x: 0..511, y: 0..1999)
+        schedule
+          s1.compute_root().split(x, xo, xi, 16).fuse(xi, y, xi_y).fuse(xo, xi_y, xo_xi_y)
+            .vectorize(xo_xi_y, 128)
+    )",
+                           {});
+    trial.target = Target("hexagon-32-noos-hvx");
+    trial.calls = {{{{0, 117}, {0, 1}}, 404041022354722732}};
+    EXPECT_TRUE(agrees(trial));
+}
+
 }  // namespace
 }  // namespace tilewright::core::fuzz

@@ -56,9 +56,13 @@ void register_backends() {
               LLVMInitializeHexagonTarget, LLVMInitializeHexagonTargetMC,
               LLVMInitializeHexagonAsmPrinter})
             initialize();
+        const auto set = [](const char* option, const char* value) {
+            llvm::cl::getRegisteredOptions()[option]->addOccurrence(0, "", value);
+        };
         // On AArch64, a load can advance its own pointer.
-        llvm::cl::getRegisteredOptions()["lsr-preferred-addressing-mode"]->addOccurrence(
-            0, "", "postindexed");
+        set("lsr-preferred-addressing-mode", "postindexed");
+        // qemu 7.2 misreads some packets that store and then load from the same place.
+        set("slot1-store-slot0-load", "false");
         return true;
     }();
 }
