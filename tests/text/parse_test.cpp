@@ -6,6 +6,7 @@
 
 #include "ir/walk.h"
 #include "program/boundary.h"
+#include "program/validate.h"
 #include "support/error.h"
 #include "text/syntax.h"
 #include "text/text.h"
@@ -326,7 +327,7 @@ TEST(Parse, UsersNamesHideBuiltinsAndKeywordsAreContextual) {
 }
 
 TEST(Parse, StagesComeInAnyOrder) {
-    constexpr int count = 30000;
+    constexpr int count = max_stages - 1;
     std::string text = "output f0(x) = f1(x)\n";
     for (int i = 1; i < count; ++i) text += fmt::format("f{}(x) = f{}(x)\n", i, i + 1);
     const Program program = parse(text + fmt::format("f{}(x) = u8(x)", count)).program;
